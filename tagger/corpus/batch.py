@@ -1,0 +1,74 @@
+"""Sentences as flat arrays: the form in which they travel from file to lattice to file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.arrays import Doubles, Flags, Ints, Longs
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Strings that stay in their UTF-8 buffer: string i is `data[starts[i]:ends[i]]`."""
+
+    data: bytes
+    starts: Ints
+    ends: Ints
+
+    @classmethod
+    def of(cls, strings: Sequence[str]) -> "Spans":
+        encoded = [string.encode(errors="surrogatepass") for string in strings]
+        offsets = np.zeros(len(encoded) + 1, np.int32)
+        np.cumsum([len(string) for string in encoded], out=offsets[1:])
+        return cls(b"".join(encoded), offsets[:-1], offsets[1:])
+
+    def strings(self) -> list[str]:
+        spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        return [self.data[start:end].decode(errors="surrogatepass") for start, end in spans]
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+
+class Multiword(NamedTuple):
+    """One written token that stands for the words `first` up to, but not including, `stop`."""
+
+    first: int
+    stop: int
+    form: str
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Whole sentences. Sentence k is the words from `bounds[k]` up to `bounds[k + 1]`."""
+
+    words: Spans
+    bounds: Ints
+    # The given tag of each word; an empty string where it has none.
+    tags: Spans | None = None
+    # Whether no space follows each word. For a multiword token, its last word's flag counts.
+    joined: Flags | None = None
+    multiwords: Sequence[Multiword] = ()
+    # [word, 2]: where each word starts and ends in running text, in characters.
+    offsets: Longs | None = None
+
+    def locate(self, word: int) -> str:
+        """Say where a word came from, for an error message."""
+        return f"sentence {np.searchsorted(self.bounds, word, side='right')}"
+
+
+@dataclass(frozen=True)
+class Tagging:
+    """What a tagger says of each word of a batch. Tags are indices into `names`."""
+
+    names: Sequence[str]
+    tags: Ints
+    # Whether the model had never seen the word.
+    guessed: Flags
+    # The probability of the chosen tag.
+    confidence: Doubles | None = None
+    # [word, n]: the likeliest tags after the chosen one, best first, padded with -1.
+    alternatives: Ints | None = None
+    alternative_probabilities: Doubles | None = None

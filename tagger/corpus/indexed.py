@@ -1,0 +1,23 @@
+"""A corpus held in memory as numbers, which is what training reads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tagger.arrays import Flags, Ints, Longs
+from tagger.corpus.batch import Multiword
+
+UNLABELLED = -1
+
+
+@dataclass(frozen=True)
+class IndexedCorpus:
+    """Token i is `words[word_ids[i]]`. The other fields are as in `Batch`."""
+
+    words: list[str]
+    tags: list[str]
+    word_ids: Ints
+    tag_ids: Ints
+    bounds: Longs
+    # None when the corpus does not record its spacing, as in Brown.
+    joined: Flags | None = None
+    multiwords: Sequence[Multiword] = ()
