@@ -1,10 +1,20 @@
-"""Names for the array types that pass between modules."""
+"""The array types that pass between modules, and the way kernels enlarge their buffers."""
+
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+
+
+def grown(array: ArrayLike, size: int) -> NDArray[Any]:
+    """Copy `array` into one of at least `size` rows, with room to spare so growth is rare."""
+    old = np.asarray(array)
+    new = np.zeros((max(size, 2 * len(old)), *old.shape[1:]), old.dtype)
+    new[: len(old)] = old
+    return new
