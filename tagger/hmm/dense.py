@@ -1,0 +1,117 @@
+"""Plain first-order HMMs on plain arrays: the fast kernels, backed by the exact ones."""
+
+from functools import cached_property
+
+import numpy as np
+
+from tagger.arrays import Doubles, Ints, Longs
+from tagger.hmm.dense_kernels import Maximiser, Summer
+from tagger.hmm.errors import HMMError
+from tagger.hmm.graph import Graph
+from tagger.hmm.tables import Counts, log
+
+# The kernels' bounds on underflow assume weights no larger than this.
+MAX_WEIGHT = 1e12
+
+
+def expected_counts(
+    start: Doubles,
+    transitions: Doubles,
+    emissions: Doubles,
+    symbols: Ints,
+    bounds: Ints | Longs,
+    *,
+    end: Doubles | None = None,
+) -> Counts:
+    """The E step of Baum-Welch, for callers that have their own M step.
+
+    The tables are start[state], transitions[from, to], emissions[symbol, state] and end[state].
+    Their rows need not sum to 1. Sequence s is `symbols[bounds[s]:bounds[s + 1]]`. The counts
+    have the shapes of the tables; an impossible sequence adds none, and scores minus infinity.
+
+    The GIL is released. Transitions above 1e-100 keep ordinary sequences on the fast path.
+    """
+    n = np.size(start)
+    start = _weights("start", start, (n,))
+    transitions = _weights("transitions", transitions, (n, n))
+    emissions = _weights("emissions[symbol, state]", emissions, (len(emissions), n))
+    end = None if end is None else _weights("end", end, (n,))
+    symbols = _indices("symbols", symbols, len(emissions) - 1).astype(np.int32, copy=False)
+    bounds = _indices("bounds", bounds, len(symbols)).astype(np.int64, copy=False)
+    if not len(bounds) or (np.diff(bounds) < 0).any():
+        raise HMMError("bounds: expected rising offsets, one more than there are sequences")
+    return Dense(start, transitions, emissions, end).expected_counts(symbols, bounds)
+
+
+class Dense:
+    """Inference on valid tables and symbols. `emissions` is [symbol, state]."""
+
+    def __init__(
+        self, start: Doubles, transitions: Doubles, emissions: Doubles, end: Doubles | None
+    ) -> None:
+        stops = np.ones(len(start)) if end is None else end
+        self._tables = start, transitions, np.ascontiguousarray(emissions), stops
+        self._end = end
+
+    @cached_property
+    def graph(self) -> Graph:
+        start, transitions, emissions, _ = self._tables
+        return Graph(start, transitions, emissions, self._end, np.zeros(len(start), np.bool_))
+
+    @cached_property
+    def maximiser(self) -> Maximiser:
+        return Maximiser(*map(log, self._tables))
+
+    @cached_property
+    def _summer(self) -> Summer:
+        return Summer(*self._tables)
+
+    def log_likelihoods(self, symbols: Ints, bounds: Longs) -> Doubles:
+        result = self._summer.log_likelihoods(symbols, bounds)
+        for number in np.flatnonzero(np.isnan(result)):
+            result[number] = self.graph.log_likelihood(symbols[bounds[number] : bounds[number + 1]])
+        return result
+
+    def posteriors(self, symbols: Ints) -> Doubles:
+        counts, posteriors = self._expect(symbols, np.array([0, len(symbols)], np.int64))
+        if np.isnan(counts.log_likelihoods[0]):
+            return self.graph.posteriors(symbols)
+        return np.ascontiguousarray(posteriors)
+
+    def expected_counts(self, symbols: Ints, bounds: Longs) -> Counts:
+        counts, _ = self._expect(symbols, bounds)
+        doubtful = np.isnan(counts.log_likelihoods)
+        lengths = np.diff(bounds)
+        if doubtful.any():
+            exact = self.graph.expected_counts(
+                symbols[bounds[0] : bounds[-1]][np.repeat(doubtful, lengths)],
+                np.append(0, np.cumsum(lengths[doubtful])),
+            )
+            counts.log_likelihoods[doubtful] = exact.log_likelihoods
+            for table, more in zip(counts[:4], exact[:4], strict=True):
+                table += more
+        return counts
+
+    def _expect(self, symbols: Ints, bounds: Longs) -> tuple[Counts, Doubles]:
+        start, _, emissions, end = (np.zeros(table.shape) for table in self._tables)
+        log_likelihoods, transitions, posteriors = self._summer.expect(
+            symbols, bounds, start, emissions, end
+        )
+        return Counts(start, transitions, emissions, end, log_likelihoods), posteriors
+
+
+def _weights(title: str, values: Doubles, shape: tuple[int, ...]) -> Doubles:
+    table = np.ascontiguousarray(values, np.float64)
+    if table.shape != shape or not table.size:
+        raise HMMError(f"{title}: expected a table of shape {shape}, got {table.shape}")
+    if not (table.min() >= 0 and table.max() <= MAX_WEIGHT):
+        raise HMMError(f"{title}: expected weights from 0 to {MAX_WEIGHT:g}")
+    return table
+
+
+def _indices(title: str, values: Ints | Longs, highest: int) -> np.ndarray:
+    array = np.ascontiguousarray(values)
+    is_flat = array.ndim == 1 and array.dtype.kind in "iu"
+    if not is_flat or array.min(initial=0) < 0 or array.max(initial=0) > highest:
+        raise HMMError(f"{title}: expected a flat array of integers from 0 to {highest}")
+    return array

@@ -1,0 +1,318 @@
+"""The hidden Markov model that users build and question."""
+
+from collections.abc import Iterable
+from functools import cached_property, partial
+from graphlib import CycleError
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tagger.arrays import Doubles, Ints
+from tagger.files import StrPath
+from tagger.hmm import encoding, learning, paths, sampling, storage
+from tagger.hmm.dense import Dense
+from tagger.hmm.errors import HMMError, ImpossibleSequenceError
+from tagger.hmm.graph import Graph, silent_order
+from tagger.hmm.learning import Fit
+from tagger.hmm.names import Name, Names, as_rows, listing, names_in
+from tagger.hmm.paths import Path, Trellis
+from tagger.hmm.sampling import Sample, Seed
+from tagger.hmm.tables import as_table, check_count, check_smoothing, distributions
+from tagger.hmm.ties import Ties, check_transition_ties
+
+Sequence = Iterable[Name]
+
+
+class HMM:
+    """A first-order hidden Markov model over discrete symbols. It never changes.
+
+    The tables are start[state], transitions[from, to] and emissions[state, symbol]. States and
+    symbols are the integers from 0 unless they are named. Logarithms are natural.
+
+    - `end[state]` is the probability of stopping; each row of transitions sums to 1 with it.
+    - emissions[from, to, symbol] puts emissions on arcs, so that n symbols take n + 1 states.
+    - `silent` states emit nothing: their emission rows are zero, and they form no loop.
+    - `tied_emissions` are groups of states (or arcs) that learn one emission row together, and
+      `tied_transitions` are groups of (from, to) arcs that learn one probability.
+    """
+
+    def __init__(
+        self,
+        start: ArrayLike,
+        transitions: ArrayLike,
+        emissions: ArrayLike,
+        states: Iterable[Name] | None = None,
+        symbols: Iterable[Name] | None = None,
+        end: ArrayLike | None = None,
+        *,
+        silent: Iterable[Name] = (),
+        tied_emissions: Iterable[Iterable[Name]] = (),
+        tied_transitions: Iterable[Iterable[tuple[Name, Name]]] = (),
+    ) -> None:
+        start = as_table("start", start, ("states",))
+        n = len(start)
+        moves = as_table("transitions", transitions, (n, n))
+        emissions = as_table("emissions", emissions, (n, "symbols"), (n, n, "symbols"))
+        on_arcs = emissions.ndim == 3
+        self._states = Names("state", states, n)
+        self._symbols = Names("symbol", symbols, emissions.shape[-1])
+        self.states, self.symbols = self._states.names, self._symbols.names
+        self._silent = np.zeros(n, np.bool_)
+        self._silent[self._states.encode(silent)] = True
+        self.silent = tuple(self._states.decode(np.flatnonzero(self._silent)))
+
+        self.start = distributions("start", start, self.states)
+        if end is not None:
+            moves = np.column_stack([moves, as_table("end", end, (n,))])
+        title = "transitions" if end is None else "transitions with end"
+        self._moves = distributions(title, moves, self.states)
+        self.transitions = self._moves[:, :n]
+        self.end = None if end is None else self._moves[:, n]
+        self._stops = np.where(self._silent, 0.0, 1.0) if self.end is None else self.end
+        emitting = self.transitions > 0 if on_arcs else ~self._silent
+        self.emissions = distributions("emissions", emissions, self.states, emitting)
+        if self.silent:
+            self._check_silent_states()
+
+        self._emission_ties = Ties(
+            "tied_emissions", tied_emissions, self._states, self.emissions, on_arcs
+        )
+        self._transition_ties = Ties(
+            "tied_transitions", tied_transitions, self._states, self.transitions, True
+        )
+        check_transition_ties(self._transition_ties)
+        self.tied_emissions = self._emission_ties.groups
+        self.tied_transitions = self._transition_ties.groups
+
+    @classmethod
+    def random(
+        cls, states: int | Sequence, symbols: int | Sequence, *, end: bool = False, seed: Seed = 0
+    ) -> Self:
+        """A fully connected model to start Baum-Welch from. Give names, or how many."""
+        uniform = cls(**learning.uniform_tables(states, symbols, end))
+        return learning.randomised(uniform, np.random.default_rng(seed))
+
+    @classmethod
+    def left_to_right(
+        cls,
+        states: int | Sequence,
+        symbols: int | Sequence,
+        *,
+        jump: int = 1,
+        end: bool = False,
+        seed: Seed = 0,
+    ) -> Self:
+        """A random model that starts in its first state, and stays or moves up to `jump` on."""
+        check_count("jump", jump, 1)
+        uniform = cls(**learning.uniform_tables(states, symbols, end, jump))
+        return learning.randomised(uniform, np.random.default_rng(seed))
+
+    @classmethod
+    def estimate(
+        cls,
+        sequences: Iterable[Sequence],
+        paths: Iterable[Sequence],
+        *,
+        smoothing: float = 0,
+        states: Sequence | None = None,
+        symbols: Sequence | None = None,
+        end: bool = False,
+    ) -> Self:
+        """The most likely model for sequences whose paths are known.
+
+        `smoothing` is added to every count. States and symbols default to those seen, sorted.
+        """
+        sequences, paths = as_rows(sequences, "symbol"), as_rows(paths, "state")
+        states = names_in(paths) if states is None else states
+        symbols = names_in(sequences) if symbols is None else symbols
+        uniform = cls(**learning.uniform_tables(states, symbols, end))
+        return uniform.reestimate(sequences, paths, smoothing=smoothing)
+
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        return storage.load(cls, path)
+
+    def save(self, path: StrPath) -> None:
+        storage.save(self._arguments(), path)
+
+    def replace(self, **changes: Any) -> Self:
+        """A new model, with some arguments of the constructor changed."""
+        return type(self)(**self._arguments() | changes)
+
+    def log_likelihood(self, sequence: Sequence) -> float:
+        """log P(sequence), summed over all paths; minus infinity if there are none."""
+        return float(self.log_likelihoods([sequence])[0])
+
+    def log_likelihoods(self, sequences: Iterable[Sequence]) -> Doubles:
+        """`log_likelihood` of many sequences at once."""
+        return self._engine.log_likelihoods(*self._symbols.encode_all(sequences))
+
+    def log_joint(self, sequence: Sequence, path: Sequence) -> float:
+        """log P(sequence, path). The path lists silent states too."""
+        sequences, paths = as_rows([sequence], "symbol"), as_rows([path], "state")
+        counts = learning.path_counts(self, sequences, paths)
+        if not len(paths[0]):
+            return 0.0 if self.end is None else -np.inf
+        return learning.log_joint(self, counts)
+
+    def log_odds(self, sequence: Sequence, other: "HMM") -> float:
+        """log P(sequence | this model) - log P(sequence | other)"""
+        sequence = as_rows([sequence], "symbol")[0]
+        ours, theirs = self.log_likelihood(sequence), other.log_likelihood(sequence)
+        if ours == theirs == -np.inf:
+            raise HMMError("the sequence is impossible under both models, so it has no odds")
+        return ours - theirs
+
+    def forward(self, sequence: Sequence) -> Doubles:
+        """[time, state]: log P(the symbols up to this one, and this state).
+
+        With silent states or emissions on arcs, an extra first row comes before any symbol.
+        """
+        table = self._graph.forward(self._symbols.encode(sequence))
+        return table[self._graph.first_row :, : len(self.states)]
+
+    def backward(self, sequence: Sequence) -> Doubles:
+        """[time, state]: log P(the rest of the sequence | this state). Rows as in `forward`."""
+        table = self._graph.sweeper.backward(self._symbols.encode(sequence))
+        return table[self._graph.first_row :, : len(self.states)]
+
+    def filter(self, sequence: Sequence) -> Doubles:
+        """[time, state]: P(state | the symbols so far). Rows as in `posteriors`."""
+        return self._graph.occupancy(self._graph.forward(self._symbols.encode(sequence)))
+
+    def posteriors(self, sequence: Sequence) -> Doubles:
+        """[time, state]: P(the state emitted this symbol | the whole sequence), or smoothing.
+
+        With emissions on arcs, the rows are the n + 1 moments around the n symbols.
+        """
+        return self._engine.posteriors(self._symbols.encode(sequence))
+
+    def predict(self, sequence: Sequence, steps: int = 1) -> Doubles:
+        """P(state `steps` symbols later | sequence). What it lacks of 1 has ended by then."""
+        nodes = self._predict(sequence, steps)
+        return np.where(self._silent, 0, nodes[: len(self.states)])
+
+    def predict_symbols(self, sequence: Sequence, steps: int = 1) -> Doubles:
+        """P(symbol `steps` symbols later | sequence). What it lacks of 1 has ended by then."""
+        nodes, emitting = self._predict(sequence, steps), ~self._graph.silent
+        return np.exp(self._graph.log_emissions[:-1, emitting]) @ nodes[emitting]
+
+    def viterbi(self, sequence: Sequence) -> Path:
+        """The most probable path. Ties go to earlier states."""
+        return self.viterbi_paths([sequence])[0]
+
+    def viterbi_paths(self, sequences: Iterable[Sequence]) -> list[Path]:
+        """`viterbi` of many sequences at once."""
+        symbols, bounds = self._symbols.encode_all(sequences)
+        count = len(bounds) - 1
+        named: list[list[Name]]
+        if isinstance(self._engine, Dense):
+            states, log_probs = self._engine.maximiser.viterbi(symbols, bounds)
+            named = encoding.decode(states, bounds, self.states)
+        else:
+            named, log_probs = [[]] * count, np.full(count, np.nan)
+        for number in np.flatnonzero(~np.isfinite(log_probs)):
+            which = f"sequence {number}" if count > 1 else "the sequence"
+            sequence = symbols[bounds[number] : bounds[number + 1]]
+            named[number], log_probs[number] = self._best_paths(sequence, 1, which)[0]
+        return list(map(Path, named, log_probs.tolist()))
+
+    def best_paths(self, sequence: Sequence, k: int) -> list[Path]:
+        """The k most probable paths, best first; fewer if no more are possible."""
+        check_count("k", k, 1)
+        return self._best_paths(self._symbols.encode(sequence), k, "the sequence")
+
+    def posterior_decode(self, sequence: Sequence) -> list[Name]:
+        """The most probable state in each row of `posteriors`. They need not form a path."""
+        return self._states.decode(self.posteriors(sequence).argmax(axis=1))
+
+    def trellis(self, sequence: Sequence) -> Trellis:
+        """Every score and back-pointer behind `viterbi`, for an impossible sequence too."""
+        return paths.trellis(self, self._graph, self._symbols.encode(sequence))
+
+    def sample(self, length: int | None = None, *, seed: Seed = None) -> Sample:
+        """Draw symbols and their path, until the model ends or `length` symbols are out."""
+        return sampling.sample(self, length, seed)
+
+    def reestimate(
+        self, sequences: Iterable[Sequence], paths: Iterable[Sequence], *, smoothing: float = 0
+    ) -> Self:
+        """Like `estimate`, but with this model's zeros, ties and silent states."""
+        check_smoothing(smoothing)
+        counts = learning.path_counts(self, as_rows(sequences, "symbol"), as_rows(paths, "state"))
+        if learning.log_joint(self, counts) == -np.inf:
+            raise HMMError("a path needs a zero of this model's tables: check it with log_joint()")
+        return learning.maximise(self, counts, smoothing=smoothing)
+
+    def baum_welch(
+        self,
+        sequences: Iterable[Sequence],
+        iterations: int = 100,
+        *,
+        tolerance: float = 1e-6,
+        frozen: Iterable[str] = (),
+        restarts: int = 0,
+        seed: Seed = 0,
+    ) -> Fit[Self]:
+        """Raise the likelihood of `sequences` until a round gains `tolerance` nats or less.
+
+        `frozen` names tables to leave alone: "start", "transitions" (with the end) or
+        "emissions". Each restart draws the others afresh, and the best of all runs is returned.
+        Zeros stay zero, and a state that is never visited keeps its rows.
+        """
+        check_count("iterations", iterations)
+        check_count("restarts", restarts)
+        frozen = learning.frozen_tables(frozen)
+        symbols, bounds = self._symbols.encode_all(sequences)
+        if not len(symbols):
+            raise HMMError("there is nothing to learn from: expected a sequence that is not empty")
+        rng = np.random.default_rng(seed)
+        starts = (
+            learning.randomised(self, rng, frozen) if run else self for run in range(restarts + 1)
+        )
+        fits = (
+            learning.baum_welch(model, symbols, bounds, iterations, tolerance, frozen)
+            for model in starts
+        )
+        return max(fits, key=lambda fit: fit.log_likelihoods[-1])
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {len(self.states)} states, {len(self.symbols)} symbols>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(type(self), **self._arguments()), ()
+
+    @cached_property
+    def _engine(self) -> Dense | Graph:
+        tables = self.start, self.transitions, np.moveaxis(self.emissions, -1, 0), self.end
+        is_plain = self.emissions.ndim == 2 and not self.silent
+        return Dense(*tables) if is_plain else Graph(*tables, self._silent)
+
+    @property
+    def _graph(self) -> Graph:
+        return self._engine.graph if isinstance(self._engine, Dense) else self._engine
+
+    def _arguments(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in storage.TABLES + storage.LISTS}
+
+    def _best_paths(self, symbols: Ints, k: int, which: str) -> list[Path]:
+        found = paths.best_paths(self._graph, symbols, k)
+        if not found:
+            raise ImpossibleSequenceError(which)
+        return [Path(self._states.decode(states), log_prob) for states, log_prob in found]
+
+    def _predict(self, sequence: Sequence, steps: int) -> Doubles:
+        check_count("steps", steps, 1)
+        return self._graph.predict(self._symbols.encode(sequence), steps)
+
+    def _check_silent_states(self) -> None:
+        if self.emissions.ndim == 3:
+            raise HMMError("silent: expected no silent states when emissions are on arcs")
+        if self.emissions[self._silent].any():
+            raise HMMError(f"emissions: expected zeros for silent states {listing(self.silent)}")
+        try:
+            silent_order(self.transitions, self._silent)
+        except CycleError as error:
+            loop = " -> ".join(repr(self.states[state]) for state in error.args[1])
+            raise HMMError(f"silent states form the loop {loop}: expected one to emit") from None
