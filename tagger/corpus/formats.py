@@ -1,0 +1,215 @@
+"""The formats and tag columns by name, and how a file's first lines show which it has."""
+
+import re
+from typing import NamedTuple
+
+from tagger.corpus.tagsets import is_brown
+from tagger.errors import CorpusError
+
+FORMATS = ("text", "tokens", "slash", "vertical", "conllu", "jsonl")
+COLUMNS = ("upos", "xpos", "upos+feats")
+HEAD_BYTES = 64 * 1024
+
+# One of COLUMNS, a number from 1, or None for the format's usual column.
+TagColumn = str | int | None
+
+_EXTENSIONS = {
+    "conllu": "conllu",
+    "vrt": "vertical",
+    "vert": "vertical",
+    "vertical": "vertical",
+    "jsonl": "jsonl",
+    "ndjson": "jsonl",
+    "slash": "slash",
+    "tok": "tokens",
+    "tokens": "tokens",
+}
+_SAMPLE_LINES = 60
+_SAMPLE_TOKENS = 400
+
+
+class Layout(NamedTuple):
+    """How one file is written."""
+
+    format: str
+    # What parts a word from its tag in `slash`, and columns in `vertical`.
+    separator: str = "\t"
+    # Brown's tags are lower case on disk and upper case everywhere else.
+    upper_tags: bool = False
+
+
+def check_format(format: str) -> str:
+    """Return the format if it is one of ours."""
+    if format not in FORMATS:
+        raise CorpusError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
+    return format
+
+
+def check_column(column: TagColumn) -> TagColumn:
+    """Return the column as a lower-case name or a number."""
+    if column is None:
+        return None
+    name = str(column).lower()
+    if name in COLUMNS:
+        return name
+    if name.isdecimal() and 2 <= int(name) < 10_000:
+        return int(name)
+    raise CorpusError(
+        f"unknown tag column {column!r}; choose {', '.join(COLUMNS)} or a number from 2 up"
+    )
+
+
+def conllu_column(column: TagColumn) -> str | int:
+    """A CoNLL-U column, by its name if it has one."""
+    column = check_column(column) or "upos"
+    if isinstance(column, int) and not 3 <= column <= 9:
+        raise CorpusError(f"CoNLL-U has no tags in column {column}; choose upos, xpos or 3 to 9")
+    return {4: "upos", 5: "xpos"}.get(column, column) if isinstance(column, int) else column
+
+
+def detect(name: str, head: bytes, format: str | None, *, complete: bool) -> Layout | None:
+    """Work out a file's layout from its name and first bytes.
+
+    Return None if more must be read first, which never happens once `head` holds a whole
+    sentence, or is `complete`.
+    """
+    if b"\0" in head[:512]:
+        raise CorpusError(f"{name}:1: not a text file; if it is UTF-16, pass --encoding utf-16")
+    text = head[:HEAD_BYTES].decode(errors="replace").replace("\ufeff", "")
+    raw_lines = text.split("\n")
+    if len(raw_lines) > 1 and (len(head) > HEAD_BYTES or not complete):
+        raw_lines.pop()
+    elif not complete:
+        return None
+    lines = list(filter(None, map(str.strip, raw_lines)))
+    rows = [line for line in lines[: 10 * _SAMPLE_LINES] if line[0] + line[-1] != "<>"]
+    extension = re.sub(r"\.(gz|xz|bz2)$", "", name.lower()).rpartition(".")[2]
+    format = format or _EXTENSIONS.get(extension)
+    if not complete and _needs_more(rows, raw_lines[-1].strip(), format):
+        return None
+    marked_up = len(rows) < len(lines[: 10 * _SAMPLE_LINES])
+    format = format or _guess_format(rows, marked_up)
+    if format != "text" and "\r" in text.strip() and "\n" not in text:
+        raise CorpusError(f"{name}:1: lines end in CR alone; save the file with LF or CRLF")
+    if extension in ("mrg", "prd") or (format == "slash" and _is_chunked(lines)):
+        raise CorpusError(
+            f"{name}: Penn Treebank files do not have one sentence a line; read nltk:treebank"
+        )
+    if format == "slash":
+        return _slash_layout(name, _sample_tokens(lines))
+    if format == "vertical" and _has_spaced_columns(rows[:_SAMPLE_LINES]):
+        return Layout(format, " ")
+    return Layout(format)
+
+
+def _needs_more(rows: list[str], last_line: str, format: str | None) -> bool:
+    """Whether all that has come so far could be the start of a sentence written in rows."""
+    if format not in (None, "slash", "vertical"):
+        return False
+    if not rows:
+        return True
+    if format == "slash" or last_line in ("", "</s>"):
+        return False
+    if format == "vertical":
+        return True
+    if rows[0].startswith("{") or _is_slash(_sample_tokens(rows)):
+        return False
+    return all(row[0] == "#" or "\t" in row or _is_short_row(row) for row in rows)
+
+
+def _is_short_row(row: str) -> bool:
+    fields = row.split()
+    return len(fields) == 1 or (len(fields) <= 4 and fields[1].isupper())
+
+
+def _guess_format(rows: list[str], marked_up: bool) -> str:
+    if not rows:
+        return "vertical" if marked_up else "text"
+    if re.match(r'\{\s*"', rows[0]):
+        return "jsonl"
+    if _is_conllu(rows):
+        return "conllu"
+    rows = rows[:_SAMPLE_LINES]
+    tokens = _sample_tokens(rows)
+    if _is_slash(tokens) or _is_chunked(rows):
+        return "slash"
+    if _is_vertical(rows, marked_up):
+        return "vertical"
+    return "tokens" if _is_tokenised(rows, tokens) else "text"
+
+
+def _sample_tokens(lines: list[str]) -> list[str]:
+    return " ".join(lines[:_SAMPLE_LINES]).split(maxsplit=_SAMPLE_TOKENS)[:_SAMPLE_TOKENS]
+
+
+def _is_conllu(rows: list[str]) -> bool:
+    if any(row.startswith(("# sent_id =", "# text =")) for row in rows[:_SAMPLE_LINES]):
+        return True
+    words = [row for row in rows if row[0] != "#"][:3]
+    return bool(words) and all(re.match(r"\d+([-.]\d+)?(\t[^\t]*){5}", row) for row in words)
+
+
+def _tags(tokens: list[str], separator: str) -> list[str]:
+    pieces = (token.rpartition(separator) for token in tokens)
+    return [tag for word, _, tag in pieces if word and tag]
+
+
+def _is_slash(tokens: list[str]) -> bool:
+    for separator in "/_":
+        tags = _tags(tokens, separator)
+        # One token is too little to go on: it may be `and/or`, a date or a web address.
+        if len(tags) > 0.6 * len(tokens) and (len(tags) > 1 or tags[0].isupper()):
+            return True
+    return False
+
+
+def _is_chunked(lines: list[str]) -> bool:
+    """Whether tagged words stand between bare brackets, as in the Treebank's .pos files."""
+    chunks = [line for line in lines[:_SAMPLE_LINES] if line[:2] + line[-2:] == "[  ]"]
+    return bool(chunks) and all("/" in word for line in chunks for word in line.split()[1:-1])
+
+
+def _slash_layout(name: str, tokens: list[str]) -> Layout:
+    slashed, underscored = _tags(tokens, "/"), _tags(tokens, "_")
+    if len(underscored) > len(slashed):
+        return Layout("slash", "_")
+    brown = re.search(r"(^|[/\\])c[a-r]\d\d$", name) or is_brown(map(str.upper, set(slashed)))
+    return Layout("slash", "/", bool(brown) and "".join(slashed).islower())
+
+
+def _has_spaced_columns(rows: list[str]) -> bool:
+    """Whether every row has the same two or more columns, with spaces between them."""
+    widths = {len(row.split()) for row in rows}
+    if len(widths) != 1 or widths == {1} or any("\t" in row for row in rows):
+        return False
+    # A row or two may be names such as `New York`.
+    return len(rows) > 2 or "".join(row.split()[1] for row in rows).isupper()
+
+
+def _is_vertical(rows: list[str], marked_up: bool) -> bool:
+    tabbed = [row for row in rows if "\t" in row and row.count(" ") <= 6]
+    alone = [row for row in rows if len(row) <= 40 and len(row.split()) == 1]
+    if tabbed and len(tabbed) + len(alone) >= 0.8 * len(rows):
+        return True
+    if len(rows) < 2 and not marked_up:
+        return False
+    if len(alone) >= 0.8 * len(rows):
+        return _attached_punctuation(alone, alone) <= 0.3 * len(rows)
+    if not _has_spaced_columns(rows):
+        return False
+    tags = "".join(row.split()[1] for row in rows)
+    return tags.isupper() and not "".join(rows).isupper()
+
+
+def _attached_punctuation(lines: list[str], tokens: list[str]) -> int:
+    inside = sum(token[-1] in ",;!?。，" and token[-2:-1].isalpha() for token in tokens)
+    return inside + sum(line[-1] == "." and line[-3:-1].isalpha() for line in lines)
+
+
+def _is_tokenised(lines: list[str], tokens: list[str]) -> bool:
+    if len(lines) > 1 and "".join(tokens).isalnum():
+        return True
+    # French prose sets a space before ! and ?, so only full stops and commas are evidence.
+    sample = f" {' '.join(lines)} ".replace(" . . .", "")
+    detached = sample.count(" . ") + sample.count(" , ")
+    return detached > 3 * _attached_punctuation(lines, sample.split())

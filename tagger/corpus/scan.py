@@ -1,0 +1,409 @@
+"""Find the words and sentences in a file's bytes, without making a string of any of them."""
+
+from typing import NamedTuple
+
+import cython
+import numpy as np
+from cython.cimports.libc.string import memchr, memcmp
+
+from tagger.arrays import Flags, Ints
+from tagger.corpus.batch import Spans
+
+TAB = cython.declare(cython.const[cython.int], 9)
+NEWLINE = cython.declare(cython.const[cython.int], 10)
+RETURN = cython.declare(cython.const[cython.int], 13)
+SPACE = cython.declare(cython.const[cython.int], 32)
+
+
+class Rows(NamedTuple):
+    """The word lines of a file with one word a line. Lines exclude their line ends."""
+
+    lines: Spans
+    bounds: Ints
+    joined: Flags
+
+
+class MalformedLine(Exception):
+    """Its arguments are a position in the line, and what is wrong there."""
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _find(
+    text: cython.p_const_char, start: cython.int, end: cython.int, byte: cython.int
+) -> cython.int:
+    """The position of the first `byte` in the range, or else `end`."""
+    found = cython.cast(cython.p_const_char, memchr(text + start, byte, end - start))
+    return cython.cast(cython.int, found - text) if found else end
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _is_space(byte: cython.uchar) -> cython.bint:
+    return (byte == SPACE) | (cython.cast(cython.uchar, byte - TAB) <= RETURN - TAB)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _begins(
+    text: cython.p_const_char,
+    start: cython.int,
+    end: cython.int,
+    prefix: cython.p_const_char,
+    size: cython.int,
+) -> cython.bint:
+    return end - start >= size and memcmp(text + start, prefix, size) == 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _trim_start(text: cython.p_const_char, start: cython.int, end: cython.int) -> cython.int:
+    """Skip spaces and a byte-order mark, which joining files can leave on any line."""
+    if _begins(text, start, end, b"\xef\xbb\xbf", 3):
+        start += 3
+    while start < end and text[start] == SPACE:
+        start += 1
+    return start
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _trim_end(text: cython.p_const_char, start: cython.int, end: cython.int) -> cython.int:
+    while start < end:
+        if _is_space(text[end - 1]):
+            end -= 1
+        elif end - start >= 2 and memcmp(text + end - 2, b"\xc2\xa0", 2) == 0:
+            end -= 2
+        else:
+            break
+    return end
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _is_markup(text: cython.p_const_char, start: cython.int, end: cython.int) -> cython.bint:
+    if end - start < 3 or text[start] != ord("<") or text[end - 1] != ord(">"):
+        return False
+    # A row such as `<3 SYM <unknown>` has both brackets too, but a tab and no attribute.
+    return _find(text, start, end, TAB) == end or text[end - 2] == ord('"')
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _is_boundary(text: cython.p_const_char, start: cython.int, end: cython.int) -> cython.bint:
+    """Whether a markup line opens or closes a sentence, or something that holds sentences."""
+    start += 2 if text[start + 1] == ord("/") else 1
+    stop: cython.int = start
+    while stop < end - 1 and not _is_space(text[stop]) and text[stop] != ord("/"):
+        stop += 1
+    if stop - start == 1:
+        return text[start] in b"spSP"
+    return (
+        (stop - start == 3 and _begins(text, start, stop, b"doc", 3))
+        or (stop - start == 4 and _begins(text, start, stop, b"text", 4))
+        or (stop - start == 8 and _begins(text, start, stop, b"sentence", 8))
+    )
+
+
+def count_lines(data: bytes) -> int:
+    """The number of line feeds; many times quicker than `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == NEWLINE))
+
+
+def last_break(data: bytearray, searched: cython.int, markup: cython.bint) -> int:
+    """The end of the last line that ends a sentence, or 0. None ends in `data[:searched]`."""
+    text: cython.p_const_char = data
+    end: cython.int = data.rfind(b"\n", searched)
+    while end >= max(searched, 0):
+        line: cython.int = end
+        while line > 0 and text[line - 1] != NEWLINE:
+            line -= 1
+        start = _trim_start(text, line, end)
+        stop = _trim_end(text, start, end)
+        if start == stop:
+            return end + 1
+        if markup and _is_markup(text, start, stop) and _is_boundary(text, start, stop):
+            return end + 1
+        end = line - 1
+    return 0
+
+
+def _bounds(words_before_breaks: Ints, words: int) -> Ints:
+    """Sentence bounds, with no empty sentence, from the count of words before each break."""
+    bounds = np.concatenate(([0], words_before_breaks, [words]), dtype=np.int32)
+    return bounds[np.diff(bounds, prepend=-1) > 0]
+
+
+def scan_tokens(data: bytes) -> tuple[Ints, Ints, Ints]:
+    """The starts, ends and sentence bounds of words between spaces, one sentence a line."""
+    text: cython.p_const_char = data
+    size: cython.int = len(data)
+    edge_array, break_array = np.empty(size + 2, np.int32), np.empty(size + 1, np.int32)
+    edges: cython.int[::1] = edge_array
+    breaks: cython.int[::1] = break_array
+    found: cython.Py_ssize_t = 0
+    lines: cython.Py_ssize_t = 0
+    was_space: cython.int = 1
+    at: cython.int
+    with cython.nogil:
+        # Always write, and advance only on a hit: word lengths defeat branch prediction.
+        for at in range(size):
+            byte: cython.uchar = text[at]
+            space: cython.int = _is_space(byte)
+            edges[found] = at
+            found += space ^ was_space
+            breaks[lines] = found
+            lines += byte == NEWLINE
+            was_space = space
+        edges[found] = size
+    words = (found + 1) // 2
+    starts, ends = edge_array[: 2 * words].reshape(-1, 2).T.copy()
+    return starts, ends, _bounds(break_array[:lines] // 2, words)
+
+
+def last_separators(tokens: Spans, separator: cython.char) -> Ints:
+    """The position of each token's last `separator`; one before its start if it has none."""
+    text: cython.p_const_char = tokens.data
+    starts: cython.const_int[::1] = tokens.starts
+    positions = tokens.ends - np.int32(1)
+    at: cython.int[::1] = positions
+    token: cython.Py_ssize_t
+    with cython.nogil:
+        for token in range(starts.shape[0]):
+            while at[token] >= starts[token] and text[at[token]] != separator:
+                at[token] -= 1
+    return positions
+
+
+def field(lines: Spans, number: cython.int, separator: cython.char = 9) -> Spans:
+    """Column `number` (from 1) of each line, trimmed; empty where the line is too short."""
+    text: cython.p_const_char = lines.data
+    result = Spans(lines.data, lines.starts.copy(), lines.ends.copy())
+    starts: cython.int[::1] = result.starts
+    ends: cython.int[::1] = result.ends
+    line: cython.Py_ssize_t
+    _column: cython.int
+    with cython.nogil:
+        for line in range(starts.shape[0]):
+            start: cython.int = starts[line]
+            end: cython.int = ends[line]
+            for _column in range(1, number):
+                start = _find(text, start, end, separator)
+                if start == end:
+                    break
+                start += 1
+                while start < end and text[start] == SPACE:
+                    start += 1
+            starts[line] = start
+            ends[line] = _trim_end(text, start, _find(text, start, end, separator))
+    return result
+
+
+@cython.final
+@cython.cclass
+class _RowScanner:
+    """Walks the lines of a vertical or CoNLL-U file, and collects those that hold a word."""
+
+    data: bytes
+    text: cython.p_const_char
+    size: cython.int
+    # The current line is text[start:end], or text[start:stop] without its trailing spaces.
+    start: cython.int
+    stop: cython.int
+    end: cython.int
+    following: cython.int
+    words: cython.int
+    sentence_start: cython.int
+    sentences: cython.int
+    starts: cython.int[::1]
+    ends: cython.int[::1]
+    bounds: cython.int[::1]
+    joined: cython.uchar[::1]
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self.text = data
+        self.size = len(data)
+        capacity = count_lines(data) + 2
+        self.starts, self.ends, self.bounds = np.empty((3, capacity), np.int32)
+        self.joined = np.zeros(capacity, np.uint8)
+        self.bounds[0] = 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def advance(self) -> cython.bint:
+        if self.following >= self.size:
+            return False
+        end: cython.int = _find(self.text, self.following, self.size, NEWLINE)
+        self.start = _trim_start(self.text, self.following, end)
+        self.following = end + 1
+        while end > self.start and self.text[end - 1] == RETURN:
+            end -= 1
+        self.end = end
+        self.stop = _trim_end(self.text, self.start, end)
+        return True
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def add_word(self) -> cython.void:
+        self.starts[self.words] = self.start
+        self.ends[self.words] = self.end
+        self.words += 1
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def end_sentence(self) -> cython.void:
+        if self.words > self.sentence_start:
+            self.sentences += 1
+            self.bounds[self.sentences] = self.sentence_start = self.words
+
+    def rows(self) -> Rows:
+        self.end_sentence()
+        starts, ends = np.asarray(self.starts), np.asarray(self.ends)
+        return Rows(
+            Spans(self.data, starts[: self.words], ends[: self.words]),
+            np.asarray(self.bounds)[: self.sentences + 1],
+            np.asarray(self.joined)[: self.words].view(np.bool_),
+        )
+
+
+def scan_vertical(data: bytes) -> Rows:
+    """The token lines of a vertical file. A `<g/>` line joins the word before it to the next."""
+    scan: _RowScanner = _RowScanner(data)
+    text: cython.p_const_char = data
+    with cython.nogil:
+        while scan.advance():
+            if scan.start == scan.stop:
+                scan.end_sentence()
+            elif not _is_markup(text, scan.start, scan.stop):
+                scan.add_word()
+            elif _is_boundary(text, scan.start, scan.stop):
+                scan.end_sentence()
+            elif scan.words > scan.sentence_start and (
+                _begins(text, scan.start, scan.stop, b"<g/>", 4)
+                or _begins(text, scan.start, scan.stop, b"<g />", 5)
+            ):
+                scan.joined[scan.words - 1] = True
+    return scan.rows()
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _count_columns(text: cython.p_const_char, start: cython.int, end: cython.int) -> cython.int:
+    columns: cython.int = 1
+    at: cython.Py_ssize_t
+    for at in range(start, end):
+        columns += text[at] == TAB
+    return columns
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _read_number(text: cython.p_const_char, at: cython.p_int) -> cython.int:
+    """Read the digits at `at[0]`, which a tab follows sooner or later; -1 if there are none."""
+    number: cython.int = -1
+    while ord("0") <= text[at[0]] <= ord("9") and number < 100_000_000:
+        number = max(number, 0) * 10 + text[at[0]] - ord("0")
+        at[0] += 1
+    return number
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _no_space_after(text: cython.p_const_char, stop: cython.int) -> cython.bint:
+    """Whether the last column of the line that ends at `stop` says SpaceAfter=No."""
+    at: cython.int = stop
+    while text[at] != TAB or at == stop:
+        at -= 1
+        if text[at] in b"|\t" and _begins(text, at + 1, stop, b"SpaceAfter=No", 13):
+            return True
+    return False
+
+
+def scan_conllu(data: bytes) -> tuple[Rows, Ints]:
+    """The word lines, and [range, 4]: its first word, stop word, line start and line end."""
+    scan: _RowScanner = _RowScanner(data)
+    text: cython.p_const_char = data
+    range_array = np.empty((scan.starts.shape[0], 4), np.int32)
+    ranges: cython.int[:, ::1] = range_array
+    count: cython.int = 0
+    range_stop: cython.int = 0
+    at: cython.int
+    with cython.nogil:
+        while scan.advance():
+            if scan.start == scan.stop:
+                if range_stop > scan.words:
+                    break
+                scan.end_sentence()
+                continue
+            if text[scan.start] == ord("#"):
+                continue
+            columns: cython.int = _count_columns(text, scan.start, scan.stop)
+            if columns > 10 or (columns < 10 and _count_columns(text, scan.start, scan.end) < 10):
+                with cython.gil:
+                    raise MalformedLine(
+                        scan.start, f"expected 10 columns with tabs between them, found {columns}"
+                    )
+            expected: cython.int = scan.words - scan.sentence_start + 1
+            at = scan.start
+            first: cython.int = _read_number(text, cython.address(at))
+            last: cython.int = first
+            mark: cython.char = text[at]
+            if mark in b"-.":
+                at += 1
+                last = _read_number(text, cython.address(at))
+            if first < 0 or last < 0 or not _is_space(text[at]):
+                with cython.gil:
+                    raise MalformedLine(scan.start, "the ID is not like 1, 1-2 or 1.1")
+            if mark == ord("."):
+                continue
+            if first != expected:
+                with cython.gil:
+                    raise MalformedLine(
+                        scan.start,
+                        f"expected ID {expected}, found {first}: a line is missing or out of place",
+                    )
+            stop: cython.int = scan.words + 1 + last - first
+            if mark == ord("-"):
+                if last <= first or range_stop > scan.words or stop > scan.starts.shape[0]:
+                    with cython.gil:
+                        raise MalformedLine(
+                            scan.start, f"the range {first}-{last} does not fit the words after it"
+                        )
+                ranges[count, 0], ranges[count, 1] = scan.words, stop
+                ranges[count, 2], ranges[count, 3] = scan.start, scan.end
+                count += 1
+                range_stop = stop
+                scan.joined[stop - 1] = _no_space_after(text, scan.stop)
+            else:
+                if range_stop <= scan.words:
+                    scan.joined[scan.words] = _no_space_after(text, scan.stop)
+                scan.add_word()
+    if range_stop > scan.words:
+        raise MalformedLine(ranges[count - 1, 2], "the sentence ends inside this range")
+    return scan.rows(), range_array[:count]

@@ -1,0 +1,127 @@
+"""Write CoNLL-U: by filling in the file that was read, or from nothing."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tagger.corpus.batch import Batch, Spans, Tagging
+from tagger.corpus.columns import (
+    alternatives,
+    check_cells,
+    check_tags,
+    constant,
+    emptied,
+    is_last,
+    multiword_ranges,
+    probability_column,
+    sentence_texts,
+    sparse,
+    tag_column,
+)
+from tagger.corpus.formats import TagColumn, conllu_column
+from tagger.corpus.parsing import FEATS, MISC, conllu_number, is_blank
+from tagger.corpus.scan import field
+from tagger.corpus.splice import Column, choose, decimals, edit, respell, take, weave
+from tagger.corpus.tagsets import UPOS
+
+
+def output_column(column: TagColumn, names: Sequence[str]) -> str | int:
+    """The column for a model's tags. Without one, only universal tags may go in UPOS."""
+    return conllu_column(column or ("upos" if UPOS.issuperset(names) else "xpos"))
+
+
+def _cell(name: str, column: str | int, number: int) -> str:
+    """What a tag puts in column `number`."""
+    if column == "upos+feats":
+        name, _, features = name.partition("|")
+        if number == FEATS:
+            return features or "_"
+    return name if number == conllu_number(column) else "_"
+
+
+def _middle_cells(name: str, column: str | int) -> str:
+    return "".join(f"\t{_cell(name, column, number)}" for number in range(3, MISC)) + "\t"
+
+
+def _alternative(name: str, rank: int) -> str:
+    escaped = name.replace("|", r"\p")
+    return "" if name == "_" else f"|Alternative{rank}={escaped}:"
+
+
+def _confidence_items(tagging: Tagging) -> list[Column]:
+    assert tagging.confidence is not None
+    items: list[Column] = [probability_column(tagging.confidence)]
+    items.append(choose(tagging.guessed, "", "|Guessed=Yes"))
+    for rank, (tags, probabilities) in enumerate(alternatives(tagging), 1):
+        items += [tag_column(tagging.names, tags, _alternative, rank), probabilities]
+    return items
+
+
+def _without_confidence(misc: str) -> str:
+    """Drop what an earlier tagging wrote."""
+    ours = "Confidence", "Guessed", "Alternative"
+    keys = [(item.partition("=")[0].rstrip("0123456789"), item) for item in misc.split("|")]
+    return "|".join(item for key, item in keys if key not in ours)
+
+
+def fill_conllu(lines: Spans, tagging: Tagging, column: str | int) -> bytes:
+    """The file with new tags on these word lines, and with confidences if there are any."""
+    check_tags(tagging, "conllu", "\t\n\r")
+    numbers = [conllu_number(column), *([FEATS] if column == "upos+feats" else [])]
+    edits: list[tuple[Spans, list[Column]]] = [
+        (field(lines, number), [tag_column(tagging.names, tagging.tags, _cell, column, number)])
+        for number in numbers
+    ]
+    if tagging.confidence is not None:
+        misc = kept = field(lines, MISC)
+        if b"Confidence=" in lines.data:
+            kept = respell(misc, b"C", _without_confidence)
+        blank = is_blank(kept)
+        key = choose(blank, "|Confidence=", "Confidence=")
+        edits.append((misc, [emptied(kept, blank), key, *_confidence_items(tagging)]))
+    return edit(edits)
+
+
+def make_conllu(batch: Batch, tagging: Tagging, column: str | int) -> bytes:
+    """Whole sentences, lacking only the `sent_id` that `number_sentences` adds."""
+    check_cells(batch, "conllu")
+    check_tags(tagging, "conllu", " \t\n\r")
+    size = len(batch.words)
+    lengths = np.diff(batch.bounds)
+    ids = np.arange(1, size + 1, dtype=np.int32) - np.repeat(batch.bounds[:-1], lengths)
+    joined = np.zeros(size, np.bool_) if batch.joined is None else batch.joined
+    firsts, stops, inside = multiword_ranges(batch)
+    range_lines = weave(
+        decimals(ids[firsts]),
+        constant("-", len(firsts)),
+        decimals(ids[stops - 1]),
+        constant("\t", len(firsts)),
+        Spans.of([token.form for token in batch.multiwords]),
+        choose(joined[stops - 1], "\t_" * 8 + "\n", "\t_" * 7 + "\tSpaceAfter=No\n"),
+    )
+    texts = sentence_texts(batch)
+    comments = weave(constant("# text = ", len(texts)), texts, constant("\n", len(texts)))
+    misc: list[Column] = [choose(joined & ~inside, "_", "SpaceAfter=No")]
+    if tagging.confidence is not None:
+        misc = [choose(joined & ~inside, "Confidence=", "SpaceAfter=No|Confidence=")]
+        misc += _confidence_items(tagging)
+    filled = np.flatnonzero(lengths)
+    data = weave(
+        sparse(take(comments, filled), batch.bounds[filled], size),
+        sparse(range_lines, firsts, size),
+        decimals(ids),
+        constant("\t", size),
+        batch.words,
+        tag_column(tagging.names, tagging.tags, _middle_cells, column),
+        *misc,
+        choose(is_last(batch), "\n", "\n\n"),
+    ).data
+    # The format allows only composed characters.
+    return data if data.isascii() else unicodedata.normalize("NFC", data.decode()).encode()
+
+
+def number_sentences(data: bytes, numbers: Iterator[int]) -> bytes:
+    """Give each sentence from `make_conllu` the next of `numbers` as its `sent_id`."""
+    sentences = zip(data.split(b"\n\n")[:-1], numbers, strict=False)
+    return b"".join([b"# sent_id = %d\n%s\n\n" % (number, text) for text, number in sentences])

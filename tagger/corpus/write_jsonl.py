@@ -1,0 +1,81 @@
+"""Write JSON Lines: an object for each sentence."""
+
+import json
+
+import numpy as np
+
+from tagger.arrays import Longs
+from tagger.corpus.batch import Batch, Spans, Tagging
+from tagger.corpus.columns import (
+    alternatives,
+    by_sentence,
+    constant,
+    is_last,
+    multiword_ranges,
+    probability_column,
+    sentence_texts,
+    tag_column,
+    written_tokens,
+)
+from tagger.corpus.splice import Column, choose, decimals, respell, weave
+
+_NEEDS_ESCAPE = bytes(range(32)) + b'"\\'
+
+
+def _quoted(string: str) -> str:
+    return json.dumps(string, ensure_ascii=False)
+
+
+def _escaped(strings: Spans) -> Spans:
+    return respell(strings, _NEEDS_ESCAPE, lambda string: _quoted(string)[1:-1])
+
+
+def _key(name: str, before: str) -> str:
+    return "" if name == "_" else f"{before}{_quoted(name)}: "
+
+
+def make_jsonl(batch: Batch, tagging: Tagging) -> bytes:
+    """Tokens, tags and offsets, and the rest of what the tagging or the input line holds."""
+    words, sentences = len(batch.words), len(batch.bounds) - 1
+    last = is_last(batch)
+
+    def array(opening: str, *item: Column, closing: str = "") -> list[Column]:
+        items = by_sentence(batch, *item, choose(last, f"{closing}, ", closing))
+        return [constant(f"{opening}: [", sentences), items, constant("]", sentences)]
+
+    members = array('{"tokens"', constant('"', words), _escaped(batch.words), closing='"')
+    members += array(', "tags"', tag_column(tagging.names, tagging.tags, _quoted))
+    if tagging.confidence is not None:
+        members += array(', "confidence"', probability_column(tagging.confidence))
+        members += array(', "guessed"', choose(tagging.guessed, "false", "true"))
+    if ranks := alternatives(tagging):
+        item: list[Column] = [constant("{", words)]
+        for rank, (tags, probabilities) in enumerate(ranks):
+            item += [tag_column(tagging.names, tags, _key, ", " if rank else ""), probabilities]
+        members += array(', "alternatives"', *item, closing="}")
+    if (extras := getattr(batch, "extras", None)) is not None:
+        members.append(extras)
+    else:
+        starts, ends = (_offsets_in_sentence(batch) if batch.offsets is None else batch.offsets).T
+        pair = constant("[", words), decimals(starts), constant(", ", words), decimals(ends)
+        members += array(', "offsets"', *pair, closing="]")
+        if batch.offsets is None:
+            text = _escaped(sentence_texts(batch))
+            members += [constant(', "text": "', sentences), text, constant('"', sentences)]
+    return weave(*members, constant("}\n", sentences)).data
+
+
+def _offsets_in_sentence(batch: Batch) -> Longs:
+    """[word, 2]: where each word's written token stands in `sentence_texts`, in characters."""
+    tokens, spaced = written_tokens(batch)
+    packed = weave(tokens)
+    lengths = packed.ends - packed.starts
+    if not packed.data.isascii():
+        continuations = np.flatnonzero(np.frombuffer(packed.data, np.uint8) & 0xC0 == 0x80)
+        owners = np.searchsorted(packed.ends, continuations, side="right")
+        lengths -= np.bincount(owners, minlength=len(lengths)).astype(np.int32)
+    edges = np.concatenate(([0], np.cumsum(lengths + spaced)))
+    starts = edges[:-1] - np.repeat(edges[batch.bounds[:-1]], np.diff(batch.bounds))
+    firsts, stops, inside = multiword_ranges(batch)
+    lengths[inside] = np.repeat(lengths[stops - 1], stops - firsts)
+    return np.column_stack((starts, starts + lengths))
