@@ -5,7 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from tagger.arrays import Doubles, Ints, Longs
-from tagger.hmm.dense_kernels import Maximiser, Summer
+from tagger.hmm.dense_sums import Summer
+from tagger.hmm.dense_viterbi import Maximiser
 from tagger.hmm.errors import HMMError
 from tagger.hmm.graph import Graph
 from tagger.hmm.tables import Counts, log
@@ -73,13 +74,13 @@ class Dense:
         return result
 
     def posteriors(self, symbols: Ints) -> Doubles:
-        counts, posteriors = self._expect(symbols, np.array([0, len(symbols)], np.int64))
+        counts, posteriors = self._summer.expect(symbols, np.array([0, len(symbols)], np.int64))
         if np.isnan(counts.log_likelihoods[0]):
             return self.graph.posteriors(symbols)
         return np.ascontiguousarray(posteriors)
 
     def expected_counts(self, symbols: Ints, bounds: Longs) -> Counts:
-        counts, _ = self._expect(symbols, bounds)
+        counts, _ = self._summer.expect(symbols, bounds)
         doubtful = np.isnan(counts.log_likelihoods)
         lengths = np.diff(bounds)
         if doubtful.any():
@@ -91,13 +92,6 @@ class Dense:
             for table, more in zip(counts[:4], exact[:4], strict=True):
                 table += more
         return counts
-
-    def _expect(self, symbols: Ints, bounds: Longs) -> tuple[Counts, Doubles]:
-        start, _, emissions, end = (np.zeros(table.shape) for table in self._tables)
-        log_likelihoods, transitions, posteriors = self._summer.expect(
-            symbols, bounds, start, emissions, end
-        )
-        return Counts(start, transitions, emissions, end, log_likelihoods), posteriors
 
 
 def _weights(title: str, values: Doubles, shape: tuple[int, ...]) -> Doubles:

@@ -5,39 +5,64 @@ from typing import Any
 
 import cython
 import numpy as np
+from cython.cimports.cpython.list import PyList_New, PyList_SET_ITEM
+from cython.cimports.cpython.ref import Py_INCREF
 
-from tagger.arrays import Ints
+from tagger.arrays import Ints, Longs
 
 
-def encode(sequences: list[list[Any]], index: dict[Any, int], numbered: cython.bint) -> Ints:
-    """The numbers of all items, end to end. An item that is not in `index` gives -1."""
-    codes: cython.int[::1] = np.empty(sum(map(len, sequences)), np.int32)
+def bounds_of(sequences: list[Any]) -> Longs:
+    """Where each sequence would begin if all were laid end to end, and the total length."""
+    bounds: cython.longlong[::1] = np.zeros(len(sequences) + 1, np.int64)
+    for s in range(bounds.shape[0] - 1):
+        bounds[s + 1] = bounds[s] + len(sequences[s])
+    return np.asarray(bounds)
+
+
+def encode(
+    sequences: list[Any], total: cython.Py_ssize_t, index: dict[Any, int], numbered: cython.bint
+) -> Ints:
+    """The numbers of the `total` items, end to end. An item that is not in `index` gives -1."""
+    codes: cython.int[::1] = np.full(total, -1, np.int32)
     size: cython.long = len(index)
     position: cython.Py_ssize_t = 0
+    code: cython.long
     for sequence in sequences:
-        for item in sequence:
-            if position == codes.shape[0]:
-                raise RuntimeError("a sequence grew while it was being read")
-            code: cython.long
+        items: list[Any] = sequence if type(sequence) is list else as_list(sequence)
+        for item in items:
             try:
                 code = item if numbered and type(item) is int else index.get(item, -1)
             except (TypeError, OverflowError):
                 code = -1
-            codes[position] = code if 0 <= code < size else -1
+            if 0 <= code < size and position < total:
+                codes[position] = code
             position += 1
-    return np.asarray(codes)[:position]
+    return np.asarray(codes)
 
 
-def decode(
-    codes: cython.const_int[::1], bounds: cython.const_longlong[::1], names: tuple[Any, ...]
-) -> list[list[Any]]:
-    """One list of names for each sequence. The codes must be valid."""
-    sequences = []
-    for s in range(bounds.shape[0] - 1):
+def as_list(sequence: Any) -> list[Any]:
+    return sequence.tolist() if isinstance(sequence, np.ndarray) else list(sequence)
+
+
+def decode_paths(
+    path_type: Any,
+    names: tuple[Any, ...],
+    codes: cython.const_int[::1],
+    bounds: cython.const_longlong[::1],
+    log_probs: cython.const_double[::1],
+) -> list[Any]:
+    """A named tuple (names, log probability) for each sequence. The codes must be valid.
+
+    With few states this takes longer than Viterbi, so it skips the usual constructors.
+    """
+    paths, new = [], tuple.__new__
+    for s in range(log_probs.shape[0]):
         first: cython.Py_ssize_t = bounds[s]
         length: cython.Py_ssize_t = bounds[s + 1] - first
-        sequence: list[Any] = [None] * length
+        states = PyList_New(length)
         for i in range(length):
-            sequence[i] = names[codes[first + i]]
-        sequences.append(sequence)
-    return sequences
+            name = names[codes[first + i]]
+            Py_INCREF(name)
+            PyList_SET_ITEM(states, i, name)
+        paths.append(new(path_type, (states, log_probs[s])))
+    return paths

@@ -206,17 +206,18 @@ class HMM:
         """`viterbi` of many sequences at once."""
         symbols, bounds = self._symbols.encode_all(sequences)
         count = len(bounds) - 1
-        named: list[list[Name]]
+        found: list[Any] = [None] * count
+        pending: Iterable[int] = range(count)
         if isinstance(self._engine, Dense):
             states, log_probs = self._engine.maximiser.viterbi(symbols, bounds)
-            named = encoding.decode(states, bounds, self.states)
-        else:
-            named, log_probs = [[]] * count, np.full(count, np.nan)
-        for number in np.flatnonzero(~np.isfinite(log_probs)):
+            found = encoding.decode_paths(Path, self.states, states, bounds, log_probs)
+            pending = np.flatnonzero(~np.isfinite(log_probs)).tolist()  # empty or impossible
+        for number in pending:
             which = f"sequence {number}" if count > 1 else "the sequence"
-            sequence = symbols[bounds[number] : bounds[number + 1]]
-            named[number], log_probs[number] = self._best_paths(sequence, 1, which)[0]
-        return list(map(Path, named, log_probs.tolist()))
+            (found[number],) = self._best_paths(
+                symbols[bounds[number] : bounds[number + 1]], 1, which
+            )
+        return found
 
     def best_paths(self, sequence: Sequence, k: int) -> list[Path]:
         """The k most probable paths, best first; fewer if no more are possible."""

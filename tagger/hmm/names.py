@@ -46,15 +46,11 @@ class Names:
     def encode_all(self, sequences: Iterable[Iterable[Name]]) -> tuple[Ints, Longs]:
         """All the numbers end to end, and the bounds between sequences."""
         rows = as_rows(sequences, self.kind)
-        bounds = np.zeros(len(rows) + 1, np.int64)
-        np.cumsum(np.fromiter(map(len, rows), np.int64, len(rows)), out=bounds[1:])
+        bounds = encoding.bounds_of(rows)
         if self.numbered and rows and all(map(_is_integer_array, rows)):
             codes = rows[0] if len(rows) == 1 else np.concatenate(rows)
         else:
-            lists = [row if type(row) is list else _as_list(row) for row in rows]
-            codes = encoding.encode(lists, self.index, self.numbered)
-        if len(codes) != bounds[-1]:
-            raise HMMError("a sequence changed while it was being read")
+            codes = encoding.encode(rows, bounds[-1], self.index, self.numbered)
         if len(codes) and (codes.min() < 0 or codes.max() >= len(self.names)):
             first = np.argmax((codes < 0) | (codes >= len(self.names)))
             number = int(np.searchsorted(bounds, first, side="right")) - 1
@@ -68,7 +64,7 @@ class Names:
         row = rows[number]
         place = f"position {position}" + (f" of sequence {number}" if len(rows) > 1 else "")
         message = (
-            f"unknown {self.kind} {_as_list(row)[position]!r:.60} at {place}: "
+            f"unknown {self.kind} {encoding.as_list(row)[position]!r:.60} at {place}: "
             f"expected one of {listing(self.names)}"
         )
         if isinstance(row, str):
@@ -86,7 +82,7 @@ def as_rows(sequences: Iterable[Iterable[Name]], kind: str) -> list[Any]:
 def names_in(rows: list[Any]) -> list[Name]:
     """The distinct items of the sequences: sorted, or else in order of appearance."""
     try:
-        names = list(dict.fromkeys(name for row in rows for name in _as_list(row)))
+        names = list(dict.fromkeys(name for row in rows for name in encoding.as_list(row)))
     except TypeError as error:
         raise HMMError(f"expected sequences of hashable names: {error}") from None
     if not names:
@@ -103,10 +99,6 @@ def _as_row(row: Any, kind: str) -> Any:
     if not isinstance(row, Iterable):
         raise HMMError(f"expected a sequence of {kind}s, got {row!r:.60}: put it in a list")
     return row if isinstance(row, np.ndarray | str) else list(row)
-
-
-def _as_list(row: Any) -> list[Name]:
-    return row.tolist() if isinstance(row, np.ndarray) else list(row)
 
 
 def _is_integer_array(row: Any) -> bool:

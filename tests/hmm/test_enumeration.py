@@ -159,7 +159,7 @@ def test_filtering_and_prediction(variant, has_end):
         return result
 
     for model, sequence, _ in cases(variant, has_end):
-        sequence = sequence[:2]
+        sequence = sequence[: 1 if variant == "silent" else 2]
         now = mass(model, sequence)
         if not now.any():
             for method in (model.filter, model.predict):

@@ -1,0 +1,261 @@
+# cython: infer_types=True
+"""Forward and backward over a full transition matrix: the fast path.
+
+Nothing here checks an index; `dense.py` does. Sequence s is `symbols[bounds[s]:bounds[s + 1]]`.
+Matrices are padded to a multiple of four columns, so that four sums at a time stay in registers.
+
+Forward probabilities are rescaled as they shrink. One scale cannot serve states that drift
+hundreds of orders of magnitude apart, so the forward pass answers NaN as soon as underflow
+could matter, and the caller repeats that sequence in log space.
+"""
+
+from typing import Any
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import NAN, isnan, log
+
+from tagger.arrays import Doubles
+from tagger.hmm.tables import Counts
+
+# A row of forward probabilities is rescaled when its sum leaves this range.
+LOW = cython.declare(cython.double, 1e-40)
+HIGH = cython.declare(cython.double, 1e6)
+# Underflow loses under 1e-323 a cell, and so under 1e-193 after rescaling a sum above
+# SMALLEST_SUM. That is nothing to a state that is then reached with SMALLEST_REACH or more.
+SMALLEST_SUM = cython.declare(cython.double, 1e-130)
+SMALLEST_REACH = cython.declare(cython.double, 1e-170)
+
+
+def _padded(matrix: Doubles) -> Doubles:
+    padded = np.zeros((len(matrix), (matrix.shape[1] + 3) // 4 * 4))
+    padded[:, : matrix.shape[1]] = matrix
+    return padded
+
+
+def _smallest_positive(values: cython.const_double[::1]) -> float:
+    smallest: cython.double = 1
+    for i in range(values.shape[0]):
+        smallest = min(smallest, values[i] if values[i] > 0 else 1)
+    return smallest
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _sum_product(
+    vector: cython.p_double, matrix: cython.p_double, out: cython.p_double, n: cython.Py_ssize_t
+) -> cython.void:
+    """out[j] = Σ_i vector[i] × matrix[i, j]"""
+    width: cython.Py_ssize_t = (n + 3) & ~3
+    for j in range(0, width, 4):
+        a, b = vector[0] * matrix[j], vector[0] * matrix[j + 1]
+        c, d = vector[0] * matrix[j + 2], vector[0] * matrix[j + 3]
+        for i in range(1, n):
+            cells = matrix + i * width + j
+            a += vector[i] * cells[0]
+            b += vector[i] * cells[1]
+            c += vector[i] * cells[2]
+            d += vector[i] * cells[3]
+        out[j], out[j + 1], out[j + 2], out[j + 3] = a, b, c, d
+
+
+@cython.final
+@cython.cclass
+class Workspace:
+    """The memory of one call, so that threads can share a model.
+
+    pairs[i, j] gathers alpha[t, i] × ahead[t + 1, j], where ahead is emission × beta. It lacks
+    only the factor transitions[i, j] to be an expected count. The rows wait in `alphas` and
+    `aheads` until one matrix product can add many of them.
+    """
+
+    table: cython.double[:, ::1]  # [time, state + 1]: alpha, and the factor that rescaled it
+    vector: cython.double[::1]
+    alphas: cython.double[:, ::1]
+    aheads: cython.double[:, ::1]
+    waiting: cython.Py_ssize_t
+    pairs: Any
+
+    def __init__(self, rows: int, n: int) -> None:
+        self.table, self.vector = np.empty((rows, n + 1)), np.empty(n + 3)
+        self.alphas, self.aheads = np.empty((2, 16 + 16_000 // n, n))
+        self.waiting, self.pairs = 0, 0.0
+
+    def flush(self) -> None:
+        alphas, aheads = np.asarray(self.alphas), np.asarray(self.aheads)
+        self.pairs += alphas[: self.waiting].T @ aheads[: self.waiting]
+        self.waiting = 0
+
+
+@cython.final
+@cython.cclass
+class Summer:
+    """Sums over all paths, from start, transitions[from, to], emissions[symbol, state] and end."""
+
+    start: cython.double[::1]
+    outgoing: cython.double[:, ::1]
+    incoming: cython.double[:, ::1]
+    emissions: cython.const_double[:, ::1]
+    end: cython.double[::1]
+    zeros_are_exact: cython.bint
+
+    def __init__(
+        self, start: Doubles, transitions: Doubles, emissions: Doubles, end: Doubles
+    ) -> None:
+        self.start, self.emissions, self.end = start.copy(), emissions, end.copy()
+        self.outgoing, self.incoming = _padded(transitions), _padded(transitions.T)
+        # If no product can underflow, a state reached with probability 0 is truly out of reach.
+        smallest_product = (
+            min(SMALLEST_REACH, _smallest_positive(start))
+            * _smallest_positive(emissions.ravel())
+            * _smallest_positive(transitions.ravel())
+        )
+        self.zeros_are_exact = smallest_product > 1e-301
+
+    def log_likelihoods(
+        self, symbols: cython.const_int[::1], bounds: cython.const_longlong[::1]
+    ) -> Doubles:
+        """log P(sequence) for each sequence, in constant memory."""
+        result: cython.double[::1] = np.empty(bounds.shape[0] - 1)
+        space = Workspace(1, self.start.shape[0])
+        with cython.nogil:
+            for s in range(result.shape[0]):
+                seen = cython.address(symbols[bounds[s]])
+                result[s] = self._run_forward(seen, bounds[s + 1] - bounds[s], space)
+        return np.asarray(result)
+
+    def expect(
+        self, symbols: cython.const_int[::1], bounds: cython.const_longlong[::1]
+    ) -> tuple[Counts, Doubles]:
+        """Expected counts, and a table [time, state] headed by the last sequence's posteriors."""
+        n = self.start.shape[0]
+        result: cython.double[::1] = np.empty(bounds.shape[0] - 1)
+        starts: cython.double[::1] = np.zeros(n)
+        ends: cython.double[::1] = np.zeros(n)
+        emitted: cython.double[:, ::1] = np.zeros((self.emissions.shape[0], n))
+        counts = cython.address(emitted[0, 0])
+        space = Workspace(np.diff(bounds).max(initial=1), n)
+        with cython.nogil:
+            for s in range(result.shape[0]):
+                seen, length = cython.address(symbols[bounds[s]]), bounds[s + 1] - bounds[s]
+                result[s] = self._run_forward(seen, length, space)
+                if isnan(result[s]):
+                    continue
+                if n == 2:
+                    self._backward(seen, length, space, counts, 2)
+                elif n == 3:
+                    self._backward(seen, length, space, counts, 3)
+                else:
+                    self._backward(seen, length, space, counts, n)
+                for i in range(n):
+                    starts[i] += space.table[0, i]
+                    ends[i] += space.table[length - 1, i]
+        space.flush()
+        moves = space.pairs * np.asarray(self.outgoing)[:, :n]
+        tables = map(np.asarray, (starts, moves, emitted, ends, result))
+        return Counts(*tables), np.asarray(space.table)[:, :n]
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _run_forward(
+        self, symbols: cython.p_const_int, length: cython.Py_ssize_t, space: Workspace
+    ) -> cython.double:
+        # Given a constant, the compiler unrolls the loops over states.
+        if self.start.shape[0] == 2:
+            return self._forward(symbols, length, space, 2)
+        if self.start.shape[0] == 3:
+            return self._forward(symbols, length, space, 3)
+        return self._forward(symbols, length, space, self.start.shape[0])
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _forward(
+        self,
+        symbols: cython.p_const_int,
+        length: cython.Py_ssize_t,
+        space: Workspace,
+        n: cython.Py_ssize_t,
+    ) -> cython.double:
+        """Put alpha[t] in row t of the table, or in its only row. An empty sequence gives NaN."""
+        step = n + 1 if space.table.shape[0] > 1 else 0
+        alpha, outgoing = cython.address(space.table[0, 0]), cython.address(self.outgoing[0, 0])
+        registers = cython.declare(cython.double[4])
+        reach = cython.address(registers[0]) if n <= 4 else cython.address(space.vector[0])
+        log_scale = 0.0
+        for j in range(n):
+            reach[j] = self.start[j]
+        for t in range(length):
+            if t:
+                _sum_product(alpha, outgoing, reach, n)
+                alpha += step
+            emissions, total = cython.address(self.emissions[symbols[t], 0]), 0.0
+            for j in range(n):
+                if reach[j] < SMALLEST_REACH and t and (reach[j] > 0 or not self.zeros_are_exact):
+                    return NAN
+                alpha[j] = reach[j] * emissions[j]
+                total += alpha[j]
+            alpha[n] = 1
+            if not LOW < total < HIGH:
+                if total < SMALLEST_SUM:
+                    return NAN
+                log_scale += log(total)
+                alpha[n] = scale = 1 / total
+                for j in range(n):
+                    alpha[j] *= scale
+        total = self._ending(alpha) if length else 0
+        return log_scale + log(total) if total >= SMALLEST_REACH else NAN
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1)
+    def _backward(
+        self,
+        symbols: cython.p_const_int,
+        length: cython.Py_ssize_t,
+        space: Workspace,
+        emission_counts: cython.p_double,
+        n: cython.Py_ssize_t,
+    ) -> cython.int:
+        """Turn the table of alpha into posteriors, and count emissions and pairs."""
+        incoming = cython.address(self.incoming[0, 0])
+        registers = cython.declare(cython.double[4])
+        beta = cython.address(registers[0]) if n <= 4 else cython.address(space.vector[0])
+        total = self._ending(cython.address(space.table[length - 1, 0]))
+        for i in range(n):
+            beta[i] = self.end[i] / total
+        for t in range(length - 1, -1, -1):
+            alpha, symbol = cython.address(space.table[t, 0]), symbols[t]
+            if space.waiting == space.alphas.shape[0]:
+                with cython.gil:
+                    space.flush()
+            ahead = cython.address(space.aheads[space.waiting, 0])
+            emissions = cython.address(self.emissions[symbol, 0])
+            for i in range(n):
+                # The beta of a state out of reach has no bound, and must not spread.
+                scale = alpha[n] if alpha[i] > 0 else 0
+                ahead[i] = scale * emissions[i] * beta[i]
+                alpha[i] *= beta[i]
+                emission_counts[symbol * n + i] += alpha[i]
+            if t:
+                _sum_product(ahead, incoming, beta, n)
+                for i in range(n):
+                    space.alphas[space.waiting, i] = space.table[t - 1, i]
+                space.waiting += 1
+        return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _ending(self, alpha: cython.p_double) -> cython.double:
+        total = 0.0
+        for i in range(self.end.shape[0]):
+            total += alpha[i] * self.end[i]
+        return total
