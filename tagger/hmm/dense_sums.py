@@ -9,8 +9,6 @@ hundreds of orders of magnitude apart, so the forward pass answers NaN as soon a
 could matter, and the caller repeats that sequence in log space.
 """
 
-from typing import Any
-
 import cython
 import numpy as np
 from cython.cimports.libc.math import NAN, isnan, log
@@ -67,8 +65,8 @@ class Workspace:
     """The memory of one call, so that threads can share a model.
 
     pairs[i, j] gathers alpha[t, i] × ahead[t + 1, j], where ahead is emission × beta. It lacks
-    only the factor transitions[i, j] to be an expected count. The rows wait in `alphas` and
-    `aheads` until one matrix product can add many of them.
+    only the factor transitions[i, j] to be an expected count. Unless there are very few states,
+    the rows wait in `alphas` and `aheads` until one matrix product can add many of them.
     """
 
     table: cython.double[:, ::1]  # [time, state + 1]: alpha, and the factor that rescaled it
@@ -76,17 +74,37 @@ class Workspace:
     alphas: cython.double[:, ::1]
     aheads: cython.double[:, ::1]
     waiting: cython.Py_ssize_t
-    pairs: Any
+    pairs: cython.double[:, ::1]
 
     def __init__(self, rows: int, n: int) -> None:
         self.table, self.vector = np.empty((rows, n + 1)), np.empty(n + 3)
         self.alphas, self.aheads = np.empty((2, 16 + 16_000 // n, n))
-        self.waiting, self.pairs = 0, 0.0
+        self.waiting, self.pairs = 0, np.zeros((n, n))
 
     def flush(self) -> None:
         alphas, aheads = np.asarray(self.alphas), np.asarray(self.aheads)
-        self.pairs += alphas[: self.waiting].T @ aheads[: self.waiting]
+        self.pairs = np.asarray(self.pairs) + alphas[: self.waiting].T @ aheads[: self.waiting]
         self.waiting = 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1)
+    def add(self, alpha: cython.p_double, n: cython.Py_ssize_t) -> cython.int:
+        """Count `alpha` against the row that was just written to aheads[waiting]."""
+        if n <= 3:
+            pairs, ahead = cython.address(self.pairs[0, 0]), cython.address(self.aheads[0, 0])
+            for i in range(n):
+                for j in range(n):
+                    pairs[i * n + j] += alpha[i] * ahead[j]
+            return 0
+        for i in range(n):
+            self.alphas[self.waiting, i] = alpha[i]
+        self.waiting += 1
+        if self.waiting == self.alphas.shape[0]:
+            with cython.gil:
+                self.flush()
+        return 0
 
 
 @cython.final
@@ -153,7 +171,7 @@ class Summer:
                     starts[i] += space.table[0, i]
                     ends[i] += space.table[length - 1, i]
         space.flush()
-        moves = space.pairs * np.asarray(self.outgoing)[:, :n]
+        moves = np.asarray(self.outgoing)[:, :n] * space.pairs
         tables = map(np.asarray, (starts, moves, emitted, ends, result))
         return Counts(*tables), np.asarray(space.table)[:, :n]
 
@@ -232,9 +250,6 @@ class Summer:
             beta[i] = self.end[i] / total
         for t in range(length - 1, -1, -1):
             alpha, symbol = cython.address(space.table[t, 0]), symbols[t]
-            if space.waiting == space.alphas.shape[0]:
-                with cython.gil:
-                    space.flush()
             ahead = cython.address(space.aheads[space.waiting, 0])
             emissions = cython.address(self.emissions[symbol, 0])
             for i in range(n):
@@ -245,9 +260,7 @@ class Summer:
                 emission_counts[symbol * n + i] += alpha[i]
             if t:
                 _sum_product(ahead, incoming, beta, n)
-                for i in range(n):
-                    space.alphas[space.waiting, i] = space.table[t - 1, i]
-                space.waiting += 1
+                space.add(alpha - (n + 1), n)
         return 0
 
     @cython.cfunc

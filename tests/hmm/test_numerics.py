@@ -40,6 +40,17 @@ def test_agrees_with_hmmlearn(states):
     assert_allclose(fit.model.emissions, peer.emissionprob_, rtol=1e-8)
 
 
+def test_counts_are_whole_across_many_matrix_products():
+    model = HMM.random(6, 7)
+    symbols = np.random.default_rng(0).integers(7, size=10_000)
+    counts = expected_counts(
+        model.start, model.transitions, model.emissions.T, symbols, [0, 10_000]
+    )
+    posteriors = peer_of(model).predict_proba(symbols[:, None])
+    assert_allclose(counts.transitions.sum(axis=1), posteriors[:-1].sum(axis=0))
+    assert_allclose(counts.transitions.sum(axis=0), posteriors[1:].sum(axis=0))
+
+
 def test_a_million_symbols():
     model = HMM.random(3, 5)
     sequence = np.random.default_rng(0).integers(5, size=1_000_000)
