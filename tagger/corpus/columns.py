@@ -7,7 +7,17 @@ import numpy as np
 
 from tagger.arrays import Doubles, Flags, Ints
 from tagger.corpus.batch import Batch, Spans, Tagging
-from tagger.corpus.splice import Column, Picked, choose, containing, replace, table_of, take, weave
+from tagger.corpus.splice import (
+    Column,
+    Picked,
+    choose,
+    containing,
+    emptied,
+    replace,
+    table_of,
+    take,
+    weave,
+)
 from tagger.errors import CorpusError
 
 _STEPS = 10_000
@@ -23,11 +33,6 @@ def sparse(strings: Spans, at: Ints, rows: int) -> Spans:
     starts, ends = np.zeros((2, rows), np.int32)
     starts[at], ends[at] = strings.starts, strings.ends
     return Spans(strings.data, starts, ends)
-
-
-def emptied(strings: Spans, where: Flags) -> Spans:
-    """The same column, with nothing in the flagged rows."""
-    return Spans(strings.data, strings.starts, np.where(where, strings.starts, strings.ends))
 
 
 def by_sentence(batch: Batch, *columns: Column) -> Spans:
@@ -113,17 +118,28 @@ def refuse_words(batch: Batch, rows: Ints, to: str) -> None:
     """Raise an error for the first of these words, if there are any."""
     if len(rows):
         [word] = take(batch.words, rows[:1]).strings()
-        way_out = "vertical, conllu or jsonl" if word.isprintable() and word.strip() else "jsonl"
+        way_out = "vertical, conllu or jsonl" if to in ("slash", "tokens") else "jsonl"
         raise CorpusError(
             f"{batch.locate(rows[0])}: the word {word[:40]!r} would not read back from {to} "
             f"format; use --to {way_out}"
         )
 
 
-def check_cells(batch: Batch, to: str, forbidden: bytes = b"\t\n\r") -> None:
+def check_cells(batch: Batch, to: str, forbidden: bytes) -> None:
     """Refuse words that are empty or that hold a byte which `to` gives a meaning."""
     refuse_words(batch, np.flatnonzero(batch.words.starts == batch.words.ends).astype(np.int32), to)
     refuse_words(batch, containing(batch.words, forbidden), to)
+
+
+def check_row_words(batch: Batch, to: str) -> None:
+    """Refuse words that cannot stand in a column, whose edges readers trim."""
+    check_cells(batch, to, b"\t\n\r")
+    text = np.frombuffer(batch.words.data, np.uint8)
+    first, last = text.take(batch.words.starts), text.take(batch.words.ends - 1)
+    suspects = np.flatnonzero((first == 0x20) | (first == 0xEF) | (last <= 0x20) | (last == 0xA0))
+    words = take(batch.words, suspects).strings()
+    trimmed = [word != "\xa0" and word.strip(" \v\f\xa0\ufeff") != word for word in words]
+    refuse_words(batch, suspects[trimmed].astype(np.int32), to)
 
 
 def check_tags(tagging: Tagging, to: str, forbidden: str) -> None:

@@ -24,6 +24,8 @@ _EXTENSIONS = {
     "tok": "tokens",
     "tokens": "tokens",
 }
+# Comments or markup may fill many lines before the first word.
+_MOST_LINES = 600
 _SAMPLE_LINES = 60
 _SAMPLE_TOKENS = 400
 
@@ -70,51 +72,64 @@ def conllu_column(column: TagColumn) -> str | int:
 def detect(name: str, head: bytes, format: str | None, *, complete: bool) -> Layout | None:
     """Work out a file's layout from its name and first bytes.
 
-    Return None if more must be read first, which never happens once `head` holds a whole
-    sentence, or is `complete`.
+    Unless `head` is `complete`, return None if it may stop short of a sentence's end.
     """
     if b"\0" in head[:512]:
         raise CorpusError(f"{name}:1: not a text file; if it is UTF-16, pass --encoding utf-16")
-    text = head[:HEAD_BYTES].decode(errors="replace").replace("\ufeff", "")
-    raw_lines = text.split("\n")
-    if len(raw_lines) > 1 and (len(head) > HEAD_BYTES or not complete):
-        raw_lines.pop()
-    elif not complete:
-        return None
-    lines = list(filter(None, map(str.strip, raw_lines)))
-    rows = [line for line in lines[: 10 * _SAMPLE_LINES] if line[0] + line[-1] != "<>"]
     extension = re.sub(r"\.(gz|xz|bz2)$", "", name.lower()).rpartition(".")[2]
     format = format or _EXTENSIONS.get(extension)
-    if not complete and _needs_more(rows, raw_lines[-1].strip(), format):
+    if format == "text":
+        return Layout(format)
+    text = head[:HEAD_BYTES].decode(errors="replace").replace("\ufeff", "")
+    if len(head) > HEAD_BYTES:
+        text = text.rpartition("\n")[0] or text
+    lines = [line.strip() for line in text.lstrip().split("\n", _MOST_LINES)[:_MOST_LINES]]
+    markup = {line for line in lines if line[:1] == "<" and re.fullmatch("<[^<>]+>", line)}
+    rows = [line for line in lines if line and line not in markup]
+    if not complete and _needs_more(text, rows, format):
         return None
-    marked_up = len(rows) < len(lines[: 10 * _SAMPLE_LINES])
-    format = format or _guess_format(rows, marked_up)
-    if format != "text" and "\r" in text.strip() and "\n" not in text:
+    if format is None:
+        format = _guess_format(rows, bool(markup))
+        if format == "vertical" and _is_spreadsheet(rows):
+            raise CorpusError(
+                f"{name}: this looks like a spreadsheet's export; save it with tabs between "
+                "columns and no added quotes, or pass --from vertical to read it as it is"
+            )
+    if format != "text" and text.count("\r") > 2 * text.count("\n") + 1:
         raise CorpusError(f"{name}:1: lines end in CR alone; save the file with LF or CRLF")
-    if extension in ("mrg", "prd") or (format == "slash" and _is_chunked(lines)):
+    if extension in ("mrg", "prd") or (format == "slash" and _is_chunked(rows)):
         raise CorpusError(
             f"{name}: Penn Treebank files do not have one sentence a line; read nltk:treebank"
         )
     if format == "slash":
-        return _slash_layout(name, _sample_tokens(lines))
+        return _slash_layout(name, _sample_tokens(rows))
     if format == "vertical" and _has_spaced_columns(rows[:_SAMPLE_LINES]):
         return Layout(format, " ")
     return Layout(format)
 
 
-def _needs_more(rows: list[str], last_line: str, format: str | None) -> bool:
-    """Whether all that has come so far could be the start of a sentence written in rows."""
+def _needs_more(text: str, rows: list[str], format: str | None) -> bool:
     if format not in (None, "slash", "vertical"):
-        return False
-    if not rows:
+        return "\n" not in text
+    if not rows or (format is None and not text.endswith("\n")):
         return True
-    if format == "slash" or last_line in ("", "</s>"):
+    if format == "slash":
+        return "\n" not in text.lstrip()
+    if re.search(r"\n(</s>)?[ \t\r]*\n", text[text.index(rows[0]) :]):
         return False
     if format == "vertical":
         return True
     if rows[0].startswith("{") or _is_slash(_sample_tokens(rows)):
         return False
+    # These could be the first rows of a sentence that has one word a line.
     return all(row[0] == "#" or "\t" in row or _is_short_row(row) for row in rows)
+
+
+def _is_spreadsheet(rows: list[str]) -> bool:
+    quoted = [row for row in rows if re.match(r'"[^\t]+"(\t|$)', row)]
+    delimited = [row for row in rows if re.fullmatch(r"\S+[,;][A-Z][A-Z$]*", row)]
+    escaped = any(row.startswith(('""""\t', '","\t')) for row in quoted)
+    return escaped or len(quoted) + len(delimited) > len(rows) / 2
 
 
 def _is_short_row(row: str) -> bool:
@@ -155,9 +170,11 @@ def _tags(tokens: list[str], separator: str) -> list[str]:
 
 
 def _is_slash(tokens: list[str]) -> bool:
+    # Dates, fractions and web addresses have slashes of their own.
+    words = [token for token in tokens if "://" not in token and token.strip("0123456789/")]
     for separator in "/_":
-        tags = _tags(tokens, separator)
-        # One token is too little to go on: it may be `and/or`, a date or a web address.
+        tags = _tags(words, separator)
+        # A lone `and/or` is too little to go on.
         if len(tags) > 0.6 * len(tokens) and (len(tags) > 1 or tags[0].isupper()):
             return True
     return False

@@ -1,12 +1,13 @@
 """Turn a chunk in any format into a batch."""
 
 import re
+from codecs import BOM_UTF8
 from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 
-from tagger.arrays import Ints
+from tagger.arrays import Flags, Ints
 from tagger.corpus.batch import Batch, Multiword, Spans
 from tagger.corpus.chunks import Chunk, no_tokenizer
 from tagger.corpus.formats import TagColumn, check_column, conllu_column
@@ -18,7 +19,7 @@ from tagger.corpus.scan import (
     scan_tokens,
     scan_vertical,
 )
-from tagger.corpus.splice import choose, respell, weave
+from tagger.corpus.splice import choose, emptied, respell, weave
 from tagger.errors import CorpusError
 from tagger.limits import MAX_TOKEN_BYTES
 
@@ -94,7 +95,7 @@ def parse(
     _check_lengths(batch)
     if batch.tags is None:
         return batch
-    return replace(batch, tags=_without_blanks(batch.tags) if with_tags else None)
+    return replace(batch, tags=emptied(batch.tags, is_blank(batch.tags)) if with_tags else None)
 
 
 def _check_lengths(batch: CorpusBatch) -> None:
@@ -108,7 +109,7 @@ def _check_lengths(batch: CorpusBatch) -> None:
         )
 
 
-def is_blank(fields: Spans) -> np.ndarray:
+def is_blank(fields: Spans) -> Flags:
     """Whether each field is empty or `_`."""
     lengths = fields.ends - fields.starts
     if not fields.data:
@@ -117,13 +118,14 @@ def is_blank(fields: Spans) -> np.ndarray:
     return (lengths == 0) | ((lengths == 1) & (first == ord("_")))
 
 
-def _without_blanks(fields: Spans) -> Spans:
-    return Spans(fields.data, fields.starts, np.where(is_blank(fields), fields.starts, fields.ends))
+def may_hide_spaces(data: bytes) -> bool:
+    """A quick test for INVISIBLE_SPACE: one byte is much faster to search for than two."""
+    return (b"\xa0" in data and b"\xc2\xa0" in data) or (b"\xef" in data and BOM_UTF8 in data)
 
 
 def _parse_tokens(chunk: Chunk) -> CorpusBatch:
     data = chunk.data
-    if not data.isascii() and (b"\xc2\xa0" in data or b"\xef\xbb\xbf" in data):
+    if may_hide_spaces(data):
         data = re.sub(INVISIBLE_SPACE, lambda space: b" " * len(space[0]), data)
     starts, ends, bounds = scan_tokens(data)
     words = Spans(data, starts, ends)
@@ -195,5 +197,4 @@ def _conllu_tags(lines: Spans, column: str | int) -> Spans:
         return tags
     features = field(lines, FEATS)
     bare = is_blank(tags) | is_blank(features)
-    features = Spans(lines.data, features.starts, np.where(bare, features.starts, features.ends))
-    return weave(tags, choose(bare, "|", ""), features)
+    return weave(tags, choose(bare, "|", ""), emptied(features, bare))

@@ -207,8 +207,13 @@ def field(lines: Spans, number: cython.int, separator: cython.char = 9) -> Spans
                 start += 1
                 while start < end and text[start] == SPACE:
                     start += 1
+            end = _find(text, start, end, separator)
+            trimmed: cython.int = _trim_end(text, start, end)
             starts[line] = start
-            ends[line] = _trim_end(text, start, _find(text, start, end, separator))
+            # A no-break space with nothing else in its column is a token.
+            ends[line] = (
+                end if trimmed == start and start < end and not _is_space(text[start]) else trimmed
+            )
     return result
 
 

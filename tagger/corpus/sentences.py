@@ -86,7 +86,7 @@ def batches_of(sentences: Iterable[Any], column: TagColumn = None) -> Iterator[C
         )
     gathered: _Gatherer = _Gatherer(0)
     for number, sentence in enumerate(sentences, 1):
-        if type(sentence) is not list and type(sentence) is not Sentence:
+        if type(sentence) is not list and not isinstance(sentence, Sentence):
             sentence = _as_list(sentence, number, column)
         if not gathered.takes(sentence):
             yield gathered.batch()
@@ -119,11 +119,8 @@ class _Gatherer:
     def takes(self, sentence: Any) -> cython.bint:
         if not self.words or not sentence:
             return True
-        return (
-            len(self.words) < BATCH_WORDS
-            and _has_spacing(sentence) == self.spaced
-            and (sentence.column if type(sentence) is Sentence else None) == self.column
-        )
+        kind = _has_spacing(sentence), getattr(sentence, "column", None)
+        return len(self.words) < BATCH_WORDS and kind == (self.spaced, self.column)
 
     @cython.cfunc
     def add(self, sentence: Any, number: int) -> cython.void:
@@ -146,7 +143,7 @@ class _Gatherer:
             self.words.append(word)
             self.tags.append("" if tag is None or tag == "_" else tag)
         self.bounds.append(len(self.words))
-        if type(sentence) is Sentence and sentence:
+        if isinstance(sentence, Sentence) and sentence:
             self.column = sentence.column
             if _has_spacing(sentence):
                 self.spaced = True
@@ -168,7 +165,7 @@ class _Gatherer:
 @cython.cfunc
 def _has_spacing(sentence: Any) -> cython.bint:
     """False too if words were added or removed since the sentence was read."""
-    if type(sentence) is not Sentence:
+    if not isinstance(sentence, Sentence):
         return False
     return sentence.joined is not None and len(sentence.joined) == len(sentence)
 

@@ -10,7 +10,7 @@ from cython.cimports.cpython.mem import PyMem_Free, PyMem_Malloc
 from cython.cimports.libc.string import memcpy
 from numpy.typing import NDArray
 
-from tagger.arrays import Ints
+from tagger.arrays import Flags, Ints
 from tagger.corpus.batch import Spans
 from tagger.errors import CorpusError
 
@@ -170,6 +170,11 @@ def containing(spans: Spans, wanted: bytes) -> Ints:
 def take(spans: Spans, rows: Any) -> Spans:
     """The strings at the given indices, or in the given slice."""
     return Spans(spans.data, spans.starts[rows], spans.ends[rows])
+
+
+def emptied(strings: Spans, where: Flags) -> Spans:
+    """The same column, with nothing in the flagged rows."""
+    return Spans(strings.data, strings.starts, np.where(where, strings.starts, strings.ends))
 
 
 def replace(spans: Spans, rows: Any, strings: Sequence[str]) -> Spans:

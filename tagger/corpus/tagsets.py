@@ -135,7 +135,7 @@ def load_tagset(tagset: StrPath | Tagset) -> Tagset:
 
     table: dict[str, str] = {}
     for line, fields in read_rows(name, "utf-8"):
-        if len(fields) != 2:
+        if len(fields) != 2 or not all(fields):
             raise CorpusError(f"{name}:{line}: expected a tag, a tab and the tag's new name")
         old, new = fields
         if table.setdefault(old, new) != new:

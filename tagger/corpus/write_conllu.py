@@ -8,10 +8,9 @@ import numpy as np
 from tagger.corpus.batch import Batch, Spans, Tagging
 from tagger.corpus.columns import (
     alternatives,
-    check_cells,
+    check_row_words,
     check_tags,
     constant,
-    emptied,
     is_last,
     multiword_ranges,
     probability_column,
@@ -22,7 +21,7 @@ from tagger.corpus.columns import (
 from tagger.corpus.formats import TagColumn, conllu_column
 from tagger.corpus.parsing import FEATS, MISC, conllu_number, is_blank
 from tagger.corpus.scan import field
-from tagger.corpus.splice import Column, choose, decimals, edit, respell, take, weave
+from tagger.corpus.splice import Column, choose, decimals, edit, emptied, respell, take, weave
 from tagger.corpus.tagsets import UPOS
 
 
@@ -85,7 +84,7 @@ def fill_conllu(lines: Spans, tagging: Tagging, column: str | int) -> bytes:
 
 def make_conllu(batch: Batch, tagging: Tagging, column: str | int) -> bytes:
     """Whole sentences, lacking only the `sent_id` that `number_sentences` adds."""
-    check_cells(batch, "conllu")
+    check_row_words(batch, "conllu")
     check_tags(tagging, "conllu", " \t\n\r")
     size = len(batch.words)
     lengths = np.diff(batch.bounds)

@@ -17,6 +17,7 @@ from tagger.corpus.columns import (
     alternatives,
     between,
     check_cells,
+    check_row_words,
     check_tags,
     constant,
     is_last,
@@ -26,7 +27,7 @@ from tagger.corpus.columns import (
     tag_column,
 )
 from tagger.corpus.formats import TagColumn, check_format
-from tagger.corpus.parsing import ENTITY, INVISIBLE_SPACE
+from tagger.corpus.parsing import ENTITY, INVISIBLE_SPACE, may_hide_spaces
 from tagger.corpus.splice import Column, choose, containing, edit, respell, take, weave
 from tagger.corpus.write_conllu import fill_conllu, make_conllu, number_sentences, output_column
 from tagger.errors import CorpusError
@@ -129,7 +130,7 @@ def _check_spaceless(batch: Batch, to: str) -> None:
     packed = weave(batch.words)
     if any(space in packed.data for space in _SPACES.encode()) or 0 in packed.ends - packed.starts:
         check_cells(batch, to, _SPACES.encode())
-    if not packed.data.isascii() and (b"\xc2\xa0" in packed.data or BOM_UTF8 in packed.data):
+    if may_hide_spaces(packed.data):
         rows = containing(packed, b"\xa0\xef")
         words = take(packed, rows).strings()
         refuse_words(batch, rows[[bool(re.search(INVISIBLE_SPACE, w.encode())) for w in words]], to)
@@ -160,6 +161,6 @@ def _vertical_cells(tagging: Tagging, separator: str) -> list[Column]:
 
 
 def _make_vertical(batch: Batch, tagging: Tagging) -> bytes:
-    check_cells(batch, "vertical")
+    check_row_words(batch, "vertical")
     words = respell(batch.words, b"&", lambda word: re.sub(ENTITY, r"&amp;\1;", word))
     return weave(words, *_vertical_cells(tagging, "\t"), choose(is_last(batch), "\n", "\n\n")).data
