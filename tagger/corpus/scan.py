@@ -340,10 +340,10 @@ def _read_number(text: cython.p_const_char, at: cython.p_int) -> cython.int:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _no_space_after(text: cython.p_const_char, stop: cython.int) -> cython.bint:
-    """Whether the last column of the line that ends at `stop` says SpaceAfter=No."""
+def _no_space_after(text: cython.p_const_char, start: cython.int, stop: cython.int) -> cython.bint:
+    """Whether the line's last column says SpaceAfter=No."""
     at: cython.int = stop
-    while text[at] != TAB or at == stop:
+    while at > start and (text[at] != TAB or at == stop):
         at -= 1
         if text[at] in b"|\t" and _begins(text, at + 1, stop, b"SpaceAfter=No", 13):
             return True
@@ -404,10 +404,10 @@ def scan_conllu(data: bytes) -> tuple[Rows, Ints]:
                 ranges[count, 2], ranges[count, 3] = scan.start, scan.end
                 count += 1
                 range_stop = stop
-                scan.joined[stop - 1] = _no_space_after(text, scan.stop)
+                scan.joined[stop - 1] = _no_space_after(text, scan.start, scan.stop)
             else:
                 if range_stop <= scan.words:
-                    scan.joined[scan.words] = _no_space_after(text, scan.stop)
+                    scan.joined[scan.words] = _no_space_after(text, scan.start, scan.stop)
                 scan.add_word()
     if range_stop > scan.words:
         raise MalformedLine(ranges[count - 1, 2], "the sentence ends inside this range")

@@ -187,6 +187,7 @@ def test_dirt_is_kept_and_reported(save):
         (row(1, "a") + "2\tb\t_\tX\t_\t_\n", ":2: expected 10 columns"),
         (row(1, "a") + row(1, "b"), ":2: expected ID 2"),
         (row("1-3", "ab") + row(1, "a") + row(2, "b") + "\n", ":1: the sentence ends inside"),
+        ("# text = a\n1" + "\t" * 9, ":2: the word is empty"),
         ("a\tD\n\tN\n", ":2: the word is empty"),
         ("a/D b/N\n" + "x" * 100_001 + "/N\n", ":2: a word is longer"),
         ('{"tokens": ["a"]}\n{"tokens": ["a"], "tags": []}\n', ':2: "tags" is not'),
