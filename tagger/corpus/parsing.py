@@ -28,6 +28,8 @@ FORM, FEATS, MISC = 2, 6, 10
 ENTITY = r"&(amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});"
 # A no-break space parts tokens like any other, except between the digits of one number.
 INVISIBLE_SPACE = rb"\xc2\xa0(?:(?!\d)|(?<!\d..))|\xef\xbb\xbf"
+# A number such as 20 000, which a tokeniser may take for one word.
+SPACED_NUMBER = rb"(?:\d[\d.,]* ){1,9}\d\S*"
 
 
 class Tokenizer(Protocol):
@@ -132,10 +134,26 @@ def _parse_tokens(chunk: Chunk) -> CorpusBatch:
     return CorpusBatch(words, bounds, chunk=chunk, places=words)
 
 
+def _digit_groups(tokens: Spans, separators: Ints) -> list[int]:
+    """The untagged tokens that belong to the next one, as 20 does in `20 000/NUM`."""
+    untagged = np.flatnonzero(separators < tokens.starts).tolist()
+    if not untagged:
+        return []
+    number = re.compile(SPACED_NUMBER + rb"/\S")
+    return [token for token in untagged if number.match(tokens.data, tokens.starts[token])]
+
+
 def _parse_slash(chunk: Chunk) -> CorpusBatch:
     batch = _parse_tokens(chunk)
-    data, starts, ends = batch.words.data, batch.words.starts, batch.words.ends
     marks = last_separators(batch.words, ord(chunk.layout.separator))
+    if groups := _digit_groups(batch.words, marks):
+        tokens = batch.words
+        starts, ends = np.delete(tokens.starts, np.add(groups, 1)), np.delete(tokens.ends, groups)
+        tokens = Spans(tokens.data, starts, ends)
+        bounds = batch.bounds - np.searchsorted(groups, batch.bounds).astype(np.int32)
+        batch = replace(batch, words=tokens, bounds=bounds, places=tokens)
+        marks = np.delete(marks, groups)
+    data, starts, ends = batch.words.data, batch.words.starts, batch.words.ends
     # A token that is not a word and a tag stays whole, as a word with no tag.
     clean = (marks > starts) & (marks < ends - 1)
     tag_data = data.upper() if chunk.layout.upper_tags else data

@@ -204,7 +204,7 @@ def _from_token_list(tokens: list[Any], column: TagColumn) -> Sentence:
 def _token_tag(token: Any, column: TagColumn) -> Any:
     if column != "upos+feats":
         return token.get(column)
-    if token.get("upos") in (None, "_"):
+    if (token.get("upos") or "_") == "_":
         return None
     features = [f"{name}={value}" for name, value in (token.get("feats") or {}).items()]
     return "|".join([token["upos"], *features])

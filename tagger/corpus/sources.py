@@ -13,7 +13,7 @@ from tagger.errors import CorpusError
 from tagger.files import StrPath
 
 BLOCK_BYTES = 256 * 1024
-_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\xfd7zXZ": "lzma", b"BZh91AY": "bz2"}
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\xfd7zXZ": "lzma", b"BZh": "bz2"}
 _NOT_CORPUS = (
     r"(?i)(^|/)((readme|licen[cs]e|copying|copyright|changelog|citation|contributing|notice)"
     r"(\.[^/]*)?|contents|cats\.txt|categories\.txt|stats\.xml|olac\.xml|thumbs\.db|desktop\.ini"

@@ -27,7 +27,7 @@ from tagger.corpus.columns import (
     tag_column,
 )
 from tagger.corpus.formats import TagColumn, check_format
-from tagger.corpus.parsing import ENTITY, INVISIBLE_SPACE, may_hide_spaces
+from tagger.corpus.parsing import ENTITY, INVISIBLE_SPACE, SPACED_NUMBER, may_hide_spaces
 from tagger.corpus.splice import Column, choose, containing, edit, respell, take, weave
 from tagger.corpus.write_conllu import fill_conllu, make_conllu, number_sentences, output_column
 from tagger.errors import CorpusError
@@ -129,7 +129,13 @@ def _check_spaceless(batch: Batch, to: str) -> None:
     # Packed, the words are free of the spaces between them, and one search clears them all.
     packed = weave(batch.words)
     if any(space in packed.data for space in _SPACES.encode()) or 0 in packed.ends - packed.starts:
-        check_cells(batch, to, _SPACES.encode())
+        check_cells(batch, to, _SPACES.replace(" ", "").encode())
+        rows = containing(packed, b" ")
+        if chunk and chunk.format == "text" and to == "slash":
+            # The default output must take the numbers that our own tokeniser makes.
+            words = take(packed, rows).strings()
+            rows = rows[[not re.fullmatch(SPACED_NUMBER, word.encode()) for word in words]]
+        refuse_words(batch, rows, to)
     if may_hide_spaces(packed.data):
         rows = containing(packed, b"\xa0\xef")
         words = take(packed, rows).strings()

@@ -1,3 +1,4 @@
+import bz2
 import gzip
 import lzma
 import os
@@ -43,6 +44,7 @@ HABITS = {
     "trailing no-break spaces": lambda text: text.replace("\n", "\xa0\n"),
     "gzip": lambda text: gzip.compress(text.encode()),
     "xz": lambda text: lzma.compress(text.encode()),
+    "bzip2": lambda text: bz2.compress(text.encode(), 1),
 }
 
 

@@ -6,9 +6,11 @@ import conllu
 import numpy as np
 import pytest
 
-from tagger.corpus.batch import Spans
+from tagger.corpus.batch import Spans, Tagging
+from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.reader import read_corpus
 from tagger.corpus.splice import Picked, weave
+from tagger.corpus.writing import render
 from tagger.errors import CorpusError
 
 CONLLU = (
@@ -142,6 +144,15 @@ def test_a_word_reads_back_or_is_refused(convert, save, word, to):
         assert any(character.isspace() or character == "\ufeff" for character in word)
     else:
         assert words(save(output, "output"), format=to) == [["x"], [word, "x"]]
+
+
+def test_a_spaced_number_from_running_text_survives_slash(save):
+    tokens = ["Il", "a", "1 200 000", "3", "20 000,5"]
+    chunk = next(read_corpus(save("Il a 1 200 000 3 20 000,5"), format="text").chunks(len))
+    batch = CorpusBatch(Spans.of(tokens), np.array([0, 3, 5], np.int32), chunk=chunk)
+    output = render(batch, Tagging(["X"], np.zeros(5, np.int32), np.zeros(5, bool)))
+    assert output == b"Il/X a/X 1 200 000/X\n3/X 20 000,5/X\n"
+    assert words(save(output), format="slash") == [tokens[:3], tokens[3:]]
 
 
 def test_slash_refuses_a_tag_with_a_slash(convert, save):
