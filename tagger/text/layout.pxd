@@ -1,0 +1,102 @@
+# The types that the compiled stages of the tokenizer pass to one another.
+
+from libc.stdint cimport uint32_t, uint64_t
+
+# Kinds of character and of piece. Order matters: kinds up to DIGITS make up words and numbers,
+# and kinds from FORMAT on are passed over between chunks.
+cdef enum:
+    MARK = 1
+    LOWER
+    CASELESS
+    UPPER
+    TITLE
+    MIXED
+    DIGITS
+    TERMINAL
+    OPENER
+    CLOSER
+    QUOTE
+    SYMBOL
+    EMOJI
+    FORMAT
+    SPACE
+    NEWLINE
+
+# What comes before a piece. A BREAK is a blank line or an edge of the text.
+cdef enum:
+    NO_GAP
+    ONE_SPACE
+    WIDE_GAP
+    BREAK
+
+# What training knows about a byte of its text, as bits.
+cdef enum:
+    STARTS_TOKEN = 1
+    STARTS_SENTENCE = 2
+    STARTS_MULTIWORD = 4
+
+# How one word of a multiword token is found.
+cdef enum:
+    WRITTEN
+    STEM
+    SPELLED
+
+# What may hold a space, as bits.
+cdef enum:
+    SPACED_WORDS = 1
+    SPACED_NUMBERS = 2
+
+cdef enum:
+    LONGEST_CHUNK = 10000  # Bytes with no space, after which the token and the sentence end.
+    LONGEST_SENTENCE = 1000  # Pieces, after which the sentence ends at the next space.
+    MOST_CLUES = 20
+
+
+cdef struct Cursor:
+    const unsigned char* text
+    int size
+    int position
+    int character
+
+
+# A run of letters, digits or one punctuation mark, or one emoji. Also a token made of these.
+cdef struct Piece:
+    uint64_t key  # The fingerprint. That of a single ASCII character is its code.
+    uint32_t shape  # The kind and rough length of a word; the mark itself for punctuation.
+    int start  # In bytes.
+    int end
+    int first_character
+    int end_character
+    unsigned char kind
+    unsigned char gap
+    unsigned char compound  # Whether this is a token of several pieces.
+    unsigned char length  # In characters without their combining marks, up to 255.
+
+
+cdef inline uint64_t mix(uint64_t first, uint64_t second) noexcept nogil:
+    return first * 0xD6E8FEB86659FD93ULL + second
+
+
+cdef inline const Piece* piece_at(const Piece* pieces, int count, int index) noexcept nogil:
+    """A sentence's buffer keeps a blank piece at -1, which stands for all that lies outside it."""
+    return pieces + (index if 0 <= index < count else -1)
+
+
+cdef inline bint looks_abbreviated(const Piece* piece) noexcept nogil:
+    """An initial, or a short word with no vowel."""
+    if piece.kind == TITLE and piece.length == 1:
+        return True
+    return (piece.kind == TITLE or piece.kind == LOWER) and 1 < piece.length < 5 and not piece.shape & 32
+
+
+cdef inline bint is_word(const Piece* piece) noexcept nogil:
+    return LOWER <= piece.kind <= DIGITS
+
+
+cdef inline bint is_letters(const Piece* piece) noexcept nogil:
+    return LOWER <= piece.kind < DIGITS
+
+
+cdef inline uint64_t outline(const Piece* piece) noexcept nogil:
+    """A piece's shape and whether a space precedes it, but not how that space is written."""
+    return (<uint64_t>piece.shape << 1) | (piece.gap != NO_GAP)

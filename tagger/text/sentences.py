@@ -1,0 +1,218 @@
+"""Finding where sentences end.
+
+A sentence ends only at a space. The decision sees the sentence so far and the next chunk, and
+nothing else, so a text may be cut at any sentence end without changing what either side gives.
+"""
+
+import cython
+from cython.cimports.libc.stdint import uint64_t
+from cython.cimports.libc.stdlib import free, malloc
+from cython.cimports.libc.string import memmove, memset
+from cython.cimports.tagger.text.judge import Judge
+from cython.cimports.tagger.text.layout import (
+    BREAK,
+    CASELESS,
+    CLOSER,
+    DIGITS,
+    EMOJI,
+    LONGEST_CHUNK,
+    LONGEST_SENTENCE,
+    LOWER,
+    NO_GAP,
+    QUOTE,
+    STARTS_SENTENCE,
+    TERMINAL,
+    Cursor,
+    Piece,
+    is_letters,
+    is_word,
+    looks_abbreviated,
+    mix,
+    outline,
+    piece_at,
+)
+from cython.cimports.tagger.text.pieces import read_chunk
+
+# How many pieces back a decision can see.
+HORIZON = cython.declare(cython.int, 12)
+
+
+def _rule(
+    pieces: cython.pointer[cython.const[Piece]],
+    first: cython.int,
+    end: cython.int,
+    mark: cython.int,
+    ahead: cython.int,
+) -> cython.float:
+    """The general log odds that `pieces[first:end]`, with a final stop at `mark`, is a sentence."""
+    following = pieces + end
+    if following.kind in (LOWER, TERMINAL, CLOSER) or (
+        following.key == ord(",") or following.key == ord(";")
+    ):
+        return -2
+    if following.kind == QUOTE and ahead == 1 and following.key != ord("«"):
+        return -2
+    if pieces[mark].key == ord(".") and pieces[mark].gap == NO_GAP and mark == end - 1 > first:
+        word = pieces + mark - 1
+        dotted: cython.bint = (
+            mark - 2 > first and word.gap == NO_GAP and pieces[mark - 2].key == ord(".")
+        )
+        if looks_abbreviated(word) or (dotted and is_letters(word) and word.length == 1):
+            return -2
+        if word.kind == DIGITS and mark - 1 == first:
+            return -2
+    return 3
+
+
+@cython.final
+@cython.cclass
+class SentenceReader:
+    """Reads `data[start:end]` one sentence at a time.
+
+    The sentence is `pieces[:count]`, and the `ahead` pieces after it are the next chunk.
+    """
+
+    def __init__(self, data: bytes, start: int, end: int, judge: Judge) -> None:
+        self.data = data
+        self.judge = judge
+        self.cursor = Cursor(text=self.data, size=end, position=start, character=0)
+        self.room = min(end - start, LONGEST_SENTENCE + 2 * LONGEST_CHUNK) + 2
+        self.buffer = cython.cast(cython.pointer[Piece], malloc(self.room * cython.sizeof(Piece)))
+        if self.buffer == cython.NULL:
+            raise MemoryError
+        memset(self.buffer, 0, cython.sizeof(Piece))
+        self.buffer.gap = BREAK
+        self.pieces = self.buffer + 1
+        self.count = 0
+        self.ahead = read_chunk(cython.address(self.cursor), self.pieces)
+
+    def __dealloc__(self) -> None:
+        free(self.buffer)
+
+    def advance(self) -> cython.int:
+        """Read the next sentence and return its count of pieces: 0 at the end of the text."""
+        memmove(self.pieces, self.pieces + self.count, self.ahead * cython.sizeof(Piece))
+        self.count = 0
+        while self.ahead:
+            self.count += self.ahead
+            self.ahead = read_chunk(cython.address(self.cursor), self.pieces + self.count)
+            if self.ahead and self._ends(0):
+                break
+            if self.count >= LONGEST_SENTENCE:
+                break
+        return self.count
+
+    def _ends(self, first: cython.int) -> cython.bint:
+        """Whether the sentence would end here, if it had begun at piece `first`."""
+        pieces: cython.pointer[cython.const[Piece]] = self.pieces
+        end: cython.int = self.count
+        last = pieces + end - 1
+        following = pieces + end
+        if following.gap == BREAK:
+            return True
+        if following.kind in (LOWER, CASELESS) and last.kind not in (
+            TERMINAL,
+            CLOSER,
+            QUOTE,
+            EMOJI,
+        ):
+            return False
+
+        mark: cython.int = end - 1
+        while mark > max(first, end - 4) and pieces[mark].kind in (CLOSER, QUOTE, EMOJI):
+            mark -= 1
+        stopped: cython.bint = pieces[mark].kind == TERMINAL
+        rule: cython.float = -5 - self.judge.caution
+        if stopped:
+            rule = _rule(pieces, first, end, mark, self.ahead)
+
+        # The last word before the gap and the first after it, each past some punctuation.
+        at: cython.int = mark - (mark > first and not is_word(pieces + mark))
+        word = pieces + at
+        before = pieces + (at - 1 if at > first else -1)
+        earlier = pieces + (at - 2 if at - 1 > first else -1)
+        second = piece_at(pieces, end + self.ahead, end + 1)
+        coming = second if self.ahead > 1 and not is_word(following) else following
+        length: cython.int = min(end - first, HORIZON)
+        opening = pieces + (first if length < HORIZON else -1)
+
+        edge: uint64_t = mix(outline(last) if not is_word(last) else 0, following.kind)
+        word_class: uint64_t = mix(self.judge.word_class(word.key), word.kind)
+        coming_class: uint64_t = mix(self.judge.word_class(coming.key), coming.kind)
+        clues = cython.declare(
+            uint64_t[16],
+            [
+                mix(STARTS_SENTENCE, stopped),
+                mix(edge, rule > 0),
+                mix(mix(outline(last), following.shape), outline(second)),
+                mix(mix(word.key, word.kind), last.kind),
+                mix(word.key, edge),
+                mix(mix(word.key, before.key), last.kind),
+                mix(coming.key, coming.kind),
+                mix(coming.key, edge),
+                mix(mix(outline(word), outline(before)), edge),
+                mix(mix(mix(outline(word), outline(before)), outline(earlier)), last.kind),
+                mix(length, edge),
+                mix(mix(opening.key, length), last.kind),
+                mix(word_class, edge),
+                mix(coming_class, last.kind),
+                mix(mix(word_class, coming_class), is_word(last)),
+                mix(
+                    mix(word_class, self.judge.word_class(before.key)), mix(before.kind, last.kind)
+                ),
+            ],
+        )
+        return self.judge.decide(STARTS_SENTENCE, following.start, rule, clues, 16)
+
+    def _ends_however_it_began(self) -> cython.bint:
+        if self.pieces[self.count].gap == BREAK:
+            return True
+        if self.count < HORIZON:
+            return False
+        first: cython.int
+        for first in range(self.count - HORIZON + 1, self.count):
+            if self.pieces[first].gap != NO_GAP and not self._ends(first):
+                return False
+        return self._ends(0)
+
+    def last_sure_end(self, in_step: cython.bint) -> cython.int:
+        """The last sentence end that more text cannot change, or 0.
+
+        A reader that starts in mid-text is not `in_step` with one that starts at the beginning
+        until it meets an end that both must find.
+        """
+        sure: cython.int = 0
+        while self.advance():
+            following = self.pieces + self.count
+            if not self.ahead:
+                if following.gap == BREAK and self.pieces[self.count - 1].end < self.cursor.size:
+                    sure = self.cursor.size
+            elif following.gap == BREAK or self.cursor.position < self.cursor.size:
+                in_step = in_step or self._ends_however_it_began()
+                if in_step:
+                    sure = following.start
+        return sure
+
+
+def cut(data: bytes, judge: Judge) -> int:
+    """See `Tokenizer.cut`."""
+    # The last character may be incomplete, or grow with a mark; what precedes it is enough.
+    end = len(data)
+    while end > max(0, len(data) - 4) and data[end - 1] >= 0x80:
+        end -= 1
+        if data[end] >= 0xC0:
+            break
+    tail = 2048
+    while True:
+        start = max(
+            0,
+            data.rfind(b" ", 0, max(0, end - tail)),
+            data.rfind(b"\n", max(0, end - 2 * tail), max(0, end - tail)),
+        )
+        reader: SentenceReader = SentenceReader(data, start, end, judge)
+        in_step: cython.bint = start == 0
+        with cython.nogil:
+            sure: cython.int = reader.last_sure_end(in_step)
+        if sure or in_step:
+            return sure
+        tail = 8 * (end - start)

@@ -1,0 +1,118 @@
+"""Turning a corpus back into the running text that it was made from."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tagger.arrays import Flags
+from tagger.corpus.batch import Multiword, Spans
+from tagger.corpus.indexed import IndexedCorpus
+
+# The bits of `Written.answers`, as in layout.pxd.
+STARTS_TOKEN, STARTS_SENTENCE, STARTS_MULTIWORD = 1, 2, 4
+
+
+@dataclass(frozen=True)
+class Written:
+    text: bytes
+    # For each byte, what starts there.
+    answers: NDArray[np.uint8]
+
+
+def write_out(corpus: IndexedCorpus, joined: Flags, multiwords: Sequence[Multiword]) -> Written:
+    """The corpus as one paragraph."""
+    forms = Spans.of([*corpus.words, *(multiword.form for multiword in multiwords)])
+    ids = corpus.word_ids.copy()
+    spaced = ~joined
+    spaced[corpus.bounds[1:] - 1] = True
+    answers = np.full(len(ids) + 1, STARTS_TOKEN, np.uint8)
+    answers[corpus.bounds] |= STARTS_SENTENCE
+
+    first = np.array([multiword.first for multiword in multiwords], np.intp)
+    stop = np.array([multiword.stop for multiword in multiwords], np.intp)
+    ids[first] = len(corpus.words) + np.arange(len(first))
+    spaced[first] = spaced[stop - 1]
+    answers[first] |= STARTS_MULTIWORD
+    depth = np.zeros(len(ids) + 1, np.int32)
+    depth[first + 1] += 1
+    depth[stop] -= 1
+    shown = np.cumsum(depth[:-1]) == 0
+    ids, spaced, answers = ids[shown], spaced[shown], answers[:-1][shown]
+
+    sizes = (forms.ends - forms.starts)[ids] + spaced
+    starts = np.cumsum(sizes, dtype=np.int32) - sizes
+    sources = np.repeat(forms.starts[ids] - starts, sizes)
+    sources += np.arange(len(sources), dtype=np.int32)
+    text = np.frombuffer(forms.data + b" ", np.uint8).take(sources)
+    text[(starts + sizes - 1)[spaced]] = ord(" ")
+    flags = np.zeros(len(text) + 1, np.uint8)
+    flags[starts] = answers
+    return Written(text.tobytes(), flags)
+
+
+def guess_spacing(corpus: IndexedCorpus, counts: NDArray[np.intp]) -> Flags:
+    """Whether each word is joined to the next, for a corpus that does not say."""
+    leans_left, leans_right = np.zeros((2, len(corpus.words)), np.bool_)
+    for number, word in enumerate(corpus.words):
+        if word and not word.isalnum():
+            leans_left[number], leans_right[number] = _leaning(word)
+    enclitics, proclitics = _clitics(corpus, counts)
+    leans_left[enclitics] = leans_right[proclitics] = True
+    left, right = leans_left[corpus.word_ids], leans_right[corpus.word_ids]
+    if '"' in corpus.words:
+        # Straight quotes open and close by turns within a sentence, and a last one closes.
+        places = np.flatnonzero(corpus.word_ids == corpus.words.index('"'))
+        sentences = np.searchsorted(corpus.bounds, places, side="right")
+        turn = np.arange(len(places)) - np.searchsorted(sentences, sentences)
+        closes = (turn % 2 == 1) | (places + 1 == corpus.bounds[sentences])
+        left[places], right[places] = closes, ~closes
+    right[:-1] |= left[1:]
+    return right
+
+
+def _leaning(word: str) -> tuple[bool, bool]:
+    """Whether a word is punctuation that is written against the word on its left, or its right."""
+    if any(map(str.isalnum, word)):
+        return False, False
+    category = unicodedata.category(word[0])
+    if word == "-":
+        return True, True
+    if category in ("Ps", "Pi", "Sc") or word[0] in "`¿¡":
+        return False, True
+    return category in ("Pe", "Pf") or word[0] in ".,;:!?%'…।؟،", False
+
+
+def _clitics(corpus: IndexedCorpus, counts: NDArray[np.intp]) -> tuple[list[int], list[int]]:
+    """Short words with an apostrophe that stand alone more often than inside others.
+
+    Returns those like 's and n't, and those like l'.
+    """
+    marked = {
+        number: word.replace("’", "'")
+        for number, word in enumerate(corpus.words)
+        if ("'" in word or "’" in word) and counts[number]
+    }
+    openers = set(corpus.word_ids[corpus.bounds[:-1][np.diff(corpus.bounds) > 0]].tolist())
+    heads: dict[str, int] = {}
+    tails: dict[str, int] = {}
+    for number, word in marked.items():
+        for size in range(2, min(len(word), 7)):
+            head, tail = word[:size].lower(), word[-size:].lower()
+            heads[head] = heads.get(head, 0) + counts[number]
+            tails[tail] = tails.get(tail, 0) + counts[number]
+    enclitics, proclitics = [], []
+    for number, word in marked.items():
+        left, _, right = word.partition("'")
+        if not (left + right).isalpha():
+            continue
+        if not right:
+            if len(left) <= 2 and counts[number] > heads.get(word.lower(), 0):
+                proclitics.append(number)
+        elif (
+            len(word) <= 3 and counts[number] > tails.get(word.lower(), 0) and number not in openers
+        ):
+            enclitics.append(number)
+    return enclitics, proclitics
