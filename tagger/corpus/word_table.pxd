@@ -9,10 +9,11 @@ cdef class WordTable:
     cdef int shift
     cdef int size
 
+    cdef void clear(self) noexcept nogil
     cdef int find(self, const unsigned char* word, Py_ssize_t length) noexcept nogil
     cdef int add(self, const unsigned char* word, Py_ssize_t length) except -1 nogil
     cdef int find_key(self, unsigned long long key) noexcept nogil
     cdef int add_key(self, unsigned long long key) except -1 nogil
-    cdef Py_ssize_t _slot(
+    cdef inline Py_ssize_t _slot(
         self, unsigned long long key, const unsigned char* word, Py_ssize_t length
     ) noexcept nogil

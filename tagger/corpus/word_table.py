@@ -1,5 +1,7 @@
 """A hash table that numbers byte strings where they lie, with no Python object and no GIL."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 import cython
@@ -57,6 +59,12 @@ class WordTable:
         if len(words):
             self.number(Spans.of(words), add=True)
 
+    @staticmethod
+    def of(spans: Spans) -> WordTable:
+        table = WordTable(capacity=len(spans))
+        table.number(spans, add=True)
+        return table
+
     def __len__(self) -> int:
         return self.size
 
@@ -82,6 +90,10 @@ class WordTable:
         return Spans(
             np.asarray(self.text)[: offsets[self.size]].tobytes(), offsets[: self.size], offsets[1:]
         )
+
+    def clear(self) -> None:
+        self.size = 0
+        self.slots[:] = 0
 
     def find(self, word: cython.p_const_uchar, length: cython.Py_ssize_t) -> cython.int:
         slot: cython.Py_ssize_t = self._slot(_key(word, length), word, length)
@@ -147,6 +159,6 @@ class WordTable:
         for source in range(0, old.shape[0], 2):
             if old[source + 1]:
                 # No string has a negative length, so this finds an empty slot.
-                slot = self._slot(old[source], cython.NULL, -1)
+                slot = self._slot(old[source], cython.address(self.text[0]), -1)
                 self.slots[slot] = old[source]
                 self.slots[slot + 1] = old[source + 1]
