@@ -1,6 +1,35 @@
-"""A part-of-speech tagger built on hidden Markov models."""
+"""A part-of-speech tagger built on hidden Markov models.
+
+Names are imported on first use, so that each command loads only what it needs.
+"""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
 
 from tagger.errors import TaggerError
 from tagger.version import __version__
 
-__all__ = ["TaggerError", "__version__"]
+if find_spec("tagger._runtime") is None:
+    raise ImportError(
+        f"the copy of tagger in {__path__[0]} is not compiled. Run `pip install -e .` in its "
+        "checkout, or leave the checkout to use an installed copy."
+    )
+
+if TYPE_CHECKING:
+    from tagger.api import Tagger
+    from tagger.corpus.reader import read_corpus
+    from tagger.model.results import Token
+
+__all__ = ["Tagger", "TaggerError", "Token", "__version__", "read_corpus"]
+_MODULES = {"Tagger": "api", "Token": "model.results", "read_corpus": "corpus.reader"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,6 +1,8 @@
 """Sizes past which input is refused. The manual lists them."""
 
 MAX_TAGS = 4_000
+MAX_STATES = 12_000
+MAX_ALTERNATIVES = 100
 MAX_HMM_STATES = 10_000
 MAX_TOKEN_BYTES = 100_000
 MAX_SENTENCE_BYTES = 256 * 1024 * 1024

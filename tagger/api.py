@@ -1,0 +1,181 @@
+"""The `Tagger` class."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+from tagger.corpus.batch import Batch, Tagging
+from tagger.corpus.formats import TagColumn, check_column
+from tagger.corpus.sentences import batches_of
+from tagger.errors import TaggerError
+from tagger.files import StrPath
+from tagger.model import storage
+from tagger.model.lexicon import Lexicon, unknown_tag
+from tagger.model.model import Model, Parameters
+from tagger.model.results import Pairs, Token, collector_paused, pairs_of, tokens_of
+from tagger.model.settings import Settings
+from tagger.model.tagging import Request, given_tags, tag_batch, tag_posteriors
+from tagger.model.workspaces import Workspaces
+
+if TYPE_CHECKING:
+    from tagger.model.language_model import LanguageModel
+    from tagger.text import Tokenizer
+
+
+class Tagger:
+    """A trained part-of-speech tagger. It never changes, so threads may share it."""
+
+    def __init__(self, parameters: Parameters) -> None:
+        self.model = Model(parameters)
+        self._workspaces = Workspaces(self.model)
+
+    @classmethod
+    def load(cls, model: StrPath | None = None) -> "Tagger":
+        """Open a model file, or the bundled `en` (the default) or `en-penn`."""
+        return cls(storage.load(storage.locate(model)))
+
+    @classmethod
+    def train(
+        cls, sentences: Iterable[Any], *, order: int = 2, column: TagColumn = None
+    ) -> "Tagger":
+        """Learn from `read_corpus(...)`, or from any sentences of (word, tag) pairs.
+
+        `column` is the CoNLL-U column that the tags belong in, where the sentences do not say.
+        """
+        from tagger.training.indexing import index_batch, merge_parts
+        from tagger.training.supervised import train
+
+        if order not in (1, 2):
+            raise TaggerError(f"the order must be 1 or 2, not {order!r}")
+        column = check_column(column)
+        corpus, found = merge_parts(map(index_batch, batches_of(sentences, column)))
+        name = getattr(sentences, "name", "the corpus")
+        return cls(train(corpus, found or column, Settings(order=order), name))
+
+    def save(self, path: StrPath) -> None:
+        storage.save(self.model.parameters, path)
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return tuple(self.model.tags)
+
+    @property
+    def column(self) -> TagColumn:
+        """The CoNLL-U column that it was trained on, if it was."""
+        return self.model.parameters.column
+
+    @cached_property
+    def tokenizer(self) -> "Tokenizer":
+        from tagger.text import Tokenizer
+
+        return Tokenizer(self.model.parameters.habits)
+
+    def tag(
+        self, words: Iterable[Any], *, decoder: str = "viterbi", keep_tags: bool = False
+    ) -> Pairs:
+        """Tag one sentence that is already split into words.
+
+        With `keep_tags`, a word given as a (word, tag) pair keeps that tag, and steers the others.
+        """
+        if type(words) is list and decoder == "viterbi":
+            workspace = self._workspaces.take()
+            pairs = workspace.pairs(words)
+            self._workspaces.give_back(workspace)
+            if pairs is not None:
+                return pairs
+        return self.tag_sents([_sentence(words)], decoder=decoder, keep_tags=keep_tags)[0]
+
+    def tag_sents(
+        self, sentences: Iterable[Any], *, decoder: str = "viterbi", keep_tags: bool = False
+    ) -> list[Pairs]:
+        """Tag many sentences, each as `tag` would."""
+        if not hasattr(sentences, "batches"):
+            sentences = [*_sentence(sentences)]
+            if decoder == "viterbi":
+                with self._workspaces.borrow() as workspace, collector_paused():
+                    tagged = workspace.all_pairs(sentences)
+                if tagged is not None:
+                    return tagged
+        request, tagged = Request(decoder, keep_tags=keep_tags), []
+        for batch in batches_of(sentences, self.column):
+            tagged += pairs_of(batch, self.tag_batch(batch, request))
+        return tagged
+
+    def tag_text(
+        self, text: str, *, decoder: str = "viterbi", confidence: bool = False
+    ) -> list[list[Token]]:
+        """Split running text as the training corpus was split, and tag it."""
+        if not isinstance(text, str):
+            raise TypeError(f"expected a str, not {type(text).__name__}; `tag` takes a word list")
+        batch = self.tokenizer.tokenize(text.encode(errors="surrogatepass"))
+        tagging = self.tag_batch(batch, Request(decoder, confidence))
+        return tokens_of(batch, tagging)
+
+    def tag_batch(self, batch: Batch, request: Request = Request()) -> Tagging:  # noqa: B008
+        """Tag sentences that are held as arrays. Files are tagged this way."""
+        with self._workspaces.borrow() as workspace:
+            return tag_batch(self.model, workspace, batch, request)
+
+    def probabilities(
+        self, words: Iterable[Any], *, keep_tags: bool = False
+    ) -> list[dict[str, float]]:
+        """P(tag | sentence) for each word, likeliest first. Negligible tags are left out."""
+        [batch] = batches_of([_sentence(words)], self.column)
+        with self._workspaces.borrow() as workspace:
+            workspace.fill(batch.words, given_tags(self.model, batch) if keep_tags else None)
+            bounds, tags, shares = tag_posteriors(self.model, workspace, batch.bounds)
+        ranked = list(zip((-shares).tolist(), tags.tolist(), strict=True))
+        return [
+            {self.model.tags[tag]: min(-share, 1.0) for share, tag in sorted(ranked[a:b]) if share}
+            for a, b in pairwise(bounds.tolist())
+        ]
+
+    def score(self, words: Iterable[Any]) -> float:
+        """The natural log of the sentence's probability. Unknown words count as one symbol."""
+        return self.score_sents([_sentence(words)])[0]
+
+    def score_sents(self, sentences: Iterable[Any]) -> list[float]:
+        scores = map(self.language_model.log_probabilities, batches_of(sentences))
+        return [score for batch in scores for score in batch.tolist()]
+
+    @cached_property
+    def language_model(self) -> "LanguageModel":
+        from tagger.model.language_model import LanguageModel
+
+        return LanguageModel(self.model)
+
+    def with_lexicon(
+        self, lexicon: StrPath | Mapping[str, Iterable[str]], *, encoding: str = "utf-8"
+    ) -> "Tagger":
+        """A tagger that gives the listed words only their listed tags."""
+        tags, parameters = self.model.tags, self.model.parameters
+        if not isinstance(lexicon, Mapping):
+            from tagger.corpus.lexicon import read_lexicon
+
+            listed = read_lexicon(lexicon, encoding)
+            for tag in listed.tag_lines:
+                if tag not in tags:
+                    raise unknown_tag(listed.locate(tag), tag, tags)
+            lexicon = listed.words
+        entries = {**parameters.lexicon.entries(tags), **Lexicon.of(lexicon, tags).entries(tags)}
+        return Tagger(parameters._replace(lexicon=Lexicon.of(entries, tags)))
+
+    def without_pruning(self) -> "Tagger":
+        """A far slower tagger that weighs every tag of every word, so that its search is exact."""
+        parameters = self.model.parameters
+        settings = parameters.settings._replace(candidate_floor=0, beam=0)
+        return Tagger(parameters._replace(settings=settings))
+
+    def __reduce__(self) -> tuple[type["Tagger"], tuple[Parameters]]:
+        return Tagger, (self.model.parameters,)
+
+    def __repr__(self) -> str:
+        counts = self.model.parameters.counts
+        return f"<Tagger: {len(counts.tags):,} tags, {len(counts.words):,} words>"
+
+
+def _sentence(words: Iterable[Any]) -> Iterable[Any]:
+    if isinstance(words, str | bytes):
+        raise TypeError("expected a list, not one string; for running text, use `tag_text`")
+    return words

@@ -1,0 +1,187 @@
+"""From words to their lattice, and from lists of words straight to their tags."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import cython
+import numpy as np
+from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
+from cython.cimports.tagger.corpus.word_table import WordTable
+from cython.cimports.tagger.hmm.lattice import Lattice
+from cython.cimports.tagger.hmm.lattice_search import LatticeSearch
+from cython.cimports.tagger.model.emissions import Emissions
+from cython.cimports.tagger.model.python_api import PyObject_GC_UnTrack
+
+from tagger.arrays import Flags, grown
+from tagger.corpus.batch import Spans
+from tagger.model.canonical import canonical
+from tagger.model.model import Model
+
+# The cache of unknown words starts afresh when it is full, which bounds its memory.
+CACHE_WORDS = cython.declare(cython.int, 65_536)
+CACHE_WORD_BYTES = cython.declare(cython.int, 64)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _is_ascii(word: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.bint:
+    bits: cython.uchar = 0
+    at: cython.Py_ssize_t
+    for at in range(size):
+        bits |= word[at]
+    return bits < 0x80
+
+
+@cython.final
+@cython.cclass
+class Decoder:
+    """One thread's workspace."""
+
+    lattice = cython.declare(Lattice, visibility="readonly")
+    search = cython.declare(LatticeSearch, visibility="readonly")
+    emissions: Emissions
+    known_words: WordTable
+    known_columns: Lattice
+    unlabelled: cython.const_uchar[::1]
+    lexicon_words: WordTable
+    lexicon_columns: Lattice
+    cached_words: WordTable
+    cached_columns: Lattice
+    cached_guessed: cython.uchar[::1]
+    tag_names: list
+    path: cython.int[::1]
+
+    def __init__(self, model: Model) -> None:
+        settings = model.parameters.settings
+        self.lattice = Lattice(capacity=256)
+        self.search = LatticeSearch(model.automaton, settings.beam)
+        self.emissions = Emissions(model.emission_tables, settings)
+        self.known_words, self.known_columns = model.vocabulary.words, model.known_columns
+        self.unlabelled = model.unlabelled.view(np.uint8)
+        self.lexicon_words, self.lexicon_columns = model.lexicon_words, model.lexicon_columns
+        self.cached_words, self.cached_columns = WordTable(capacity=4096), Lattice(capacity=4096)
+        self.cached_guessed = np.zeros(CACHE_WORDS, np.uint8)
+        self.tag_names = [model.tags[tag] for tag in model.tag_of_state.tolist()]
+        self.path = np.zeros(256, np.int32)
+
+    def fill(self, words: Spans, given: cython.const_int[::1] = None) -> Flags:
+        """Give `lattice` a column for each word, and say which words were guessed.
+
+        A word whose `given` tag is not -1 has that tag as its only candidate.
+        """
+        data: cython.p_const_uchar = words.data
+        starts: cython.const_int[:] = words.starts
+        ends: cython.const_int[:] = words.ends
+        guessed: cython.uchar[::1] = np.empty(len(words), np.uint8)
+        constrained: cython.bint = given is not None
+        i: cython.Py_ssize_t
+        with cython.nogil:
+            self.lattice.clear()
+            for i in range(starts.shape[0]):
+                if constrained and given[i] >= 0:
+                    guessed[i] = self._add_afresh(data + starts[i], ends[i] - starts[i], given[i])
+                else:
+                    guessed[i] = self._add(data + starts[i], ends[i] - starts[i])
+        return np.asarray(guessed).view(np.bool_)
+
+    def all_pairs(self, sentences: list) -> list | None:
+        """`pairs` for each sentence, or None unless all are plain lists or tuples of strings."""
+        tagged: list = []
+        for words in sentences:
+            pairs = self.pairs(words) if type(words) is list or type(words) is tuple else None
+            if pairs is None:
+                return None
+            tagged.append(pairs)
+        return tagged
+
+    @cython.ccall
+    def pairs(self, sentence: Sequence[object]) -> list | None:
+        """Each word with its Viterbi tag, or None if one of them is not a string."""
+        # A copy, which no other thread can shorten under the unchecked indexing.
+        words: tuple = tuple(sentence)
+        length: cython.Py_ssize_t = len(words)
+        if length > self.path.shape[0]:
+            self.path = grown(self.path, length)
+        self.lattice.clear()
+        for word in words:
+            if not isinstance(word, str):
+                return None
+            self._add_string(word)
+        self.search.viterbi(self.lattice, 0, length, cython.address(self.path[0]))
+        pairs: list = [None] * length
+        i: cython.Py_ssize_t
+        for i in range(length):
+            pairs[i] = pair = (words[i], self.tag_names[self.path[i]])
+            # Two strings cannot form a cycle, so the garbage collector need never visit them.
+            PyObject_GC_UnTrack(pair)
+        return pairs
+
+    @cython.cfunc
+    def _add_string(self, word: Any) -> cython.int:
+        size: cython.Py_ssize_t = 0
+        try:
+            text: cython.p_const_char = PyUnicode_AsUTF8AndSize(word, cython.address(size))
+        except UnicodeEncodeError:
+            encoded: bytes = word.encode(errors="surrogatepass")
+            return self._add(encoded, len(encoded))
+        return self._add(cython.cast(cython.p_const_uchar, text), size)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _add(self, word: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
+        """Add the word's column to the lattice. Return 1 if it was guessed."""
+        number: cython.int
+        if self.lexicon_words.size and (number := self.lexicon_words.find(word, size)) >= 0:
+            return self.lattice.copy_column(self.lexicon_columns, number)
+        number = self.known_words.find(word, size)
+        if number >= 0:
+            self.lattice.copy_column(self.known_columns, number)
+            return self.unlabelled[number]
+        number = self.cached_words.find(word, size)
+        if number >= 0:
+            self.lattice.copy_column(self.cached_columns, number)
+            return self.cached_guessed[number]
+        guessed: cython.int = self._add_afresh(word, size, -1)
+        if size <= CACHE_WORD_BYTES:
+            if self.cached_words.size == CACHE_WORDS:
+                self.cached_words.clear()
+                self.cached_columns.clear()
+            self.cached_columns.copy_column(self.lattice, self.lattice.length - 1)
+            self.cached_guessed[self.cached_words.add(word, size)] = guessed
+        return guessed
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _add_afresh(
+        self, word: cython.p_const_uchar, size: cython.Py_ssize_t, given: cython.int
+    ) -> cython.int:
+        if _is_ascii(word, size):
+            return self._add_canonical(word, size, given)
+        with cython.gil:
+            text = word[:size].decode("utf-8", "surrogatepass")
+            plain: bytes = canonical(text).encode("utf-8", "surrogatepass")
+            return self._add_canonical(plain, len(plain), given)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _add_canonical(
+        self, word: cython.p_const_uchar, size: cython.Py_ssize_t, given: cython.int
+    ) -> cython.int:
+        known: cython.int = self.known_words.find(word, size)
+        listed: cython.int = self.lexicon_words.find(word, size)
+        if given >= 0:
+            self.emissions.consider(word, size, known)
+            self.emissions.restrict(cython.address(given), 1)
+            self.emissions.add_column(self.lattice, 0)
+        elif listed >= 0:
+            self.lattice.copy_column(self.lexicon_columns, listed)
+        else:
+            self.emissions.consider(word, size, known)
+            self.emissions.add_column(self.lattice, self.emissions.floor)
+        return listed < 0 and (known < 0 or self.unlabelled[known])

@@ -1,0 +1,26 @@
+cimport cython
+
+from tagger.hmm.lattice cimport Lattice
+from tagger.model.guesser cimport Guesser
+from tagger.model.spelling cimport Spelling
+from tagger.model.vocabulary cimport Vocabulary
+
+
+@cython.final
+cdef class Emissions:
+    cdef Vocabulary vocabulary
+    cdef Guesser guesser
+    cdef const long long[::1] count_bounds
+    cdef const int[::1] count_tags
+    cdef const double[::1] counts
+    cdef const int[::1] groups
+    cdef const int[:, ::1] state_table
+    cdef const double[::1] inverse_priors
+    cdef double guess_weight
+    cdef double floor
+    cdef Spelling spelling
+    cdef float[::1] shares
+
+    cdef void consider(self, const unsigned char* word, Py_ssize_t size, int known) noexcept nogil
+    cdef void restrict(self, const int* allowed, Py_ssize_t count) noexcept nogil
+    cdef int add_column(self, Lattice lattice, double floor) except -1 nogil

@@ -1,0 +1,136 @@
+"""A word's candidate states and their emission weights.
+
+P(tag | word) blends the word's counts with the guesser's opinion, so that a rare word can take a
+tag it was never seen with. By Bayes' rule, P(word | state) is proportional to that over P(state).
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import cython
+import numpy as np
+from cython.cimports.tagger.hmm.lattice import Lattice
+from cython.cimports.tagger.model.features import extract
+from cython.cimports.tagger.model.guesser import Guesser
+from cython.cimports.tagger.model.hashing import MAX_FEATURES
+from cython.cimports.tagger.model.spelling import Spelling
+from cython.cimports.tagger.model.vocabulary import Vocabulary
+
+from tagger.arrays import Doubles
+from tagger.hmm.lattice import Columns
+from tagger.model.lexicon import Lexicon
+from tagger.model.settings import Settings
+from tagger.model.states import StateMap
+
+# The least probability of a tag that the user allows, or of any tag when pruning is off.
+SLIGHT = cython.declare(cython.float, 1e-7)
+# While pruning, the floor rises until no more tags than this are left.
+MAX_CANDIDATES = cython.declare(cython.int, 24)
+
+
+class EmissionTables(NamedTuple):
+    vocabulary: Vocabulary
+    guesser: Guesser
+    word_tags: Columns
+    state_map: StateMap
+    state_priors: Doubles
+
+
+@cython.final
+@cython.cclass
+class Emissions:
+    """One thread's workspace: `consider` a word, perhaps `restrict` it, then `add_column`."""
+
+    def __init__(self, tables: EmissionTables, settings: Settings) -> None:
+        self.vocabulary, self.guesser = tables.vocabulary, tables.guesser
+        self.count_bounds, self.count_tags, self.counts = tables.word_tags
+        self.groups, self.state_table = tables.state_map.groups, tables.state_map.table
+        self.inverse_priors = 1 / tables.state_priors
+        self.guess_weight, self.floor = settings.guess_weight, settings.candidate_floor
+        self.spelling = Spelling()
+        self.shares = np.zeros(self.state_table.shape[1], np.float32)
+
+    def of_known_words(self) -> Lattice:
+        """A column for each word of the vocabulary."""
+        lattice: Lattice = Lattice()
+        words = self.vocabulary.words
+        word: cython.int
+        for word in range(words.size):
+            start: cython.longlong = words.offsets[word]
+            self.consider(cython.address(words.text[start]), words.offsets[word + 1] - start, word)
+            self.add_column(lattice, self.floor)
+        return lattice
+
+    def of_lexicon(self, lexicon: Lexicon) -> Lattice:
+        """A column for each word of the lexicon, with all its allowed tags and no others."""
+        lattice: Lattice = Lattice()
+        data: cython.p_const_uchar = lexicon.words.data
+        starts: cython.const_int[:] = lexicon.words.starts
+        ends: cython.const_int[:] = lexicon.words.ends
+        known: cython.const_int[::1] = self.vocabulary.words.number(lexicon.words)
+        bounds: cython.const_longlong[::1] = lexicon.bounds
+        tags: cython.const_int[::1] = lexicon.tags
+        word: cython.Py_ssize_t
+        for word in range(known.shape[0]):
+            self.consider(data + starts[word], ends[word] - starts[word], known[word])
+            self.restrict(cython.address(tags[bounds[word]]), bounds[word + 1] - bounds[word])
+            self.add_column(lattice, 0)
+        return lattice
+
+    def consider(
+        self, word: cython.p_const_uchar, size: cython.Py_ssize_t, known: cython.int
+    ) -> None:
+        """Set `shares` to P(tag | word). `known` is the word's number in the vocabulary, or -1."""
+        keys = cython.declare(cython.ulonglong[MAX_FEATURES])
+        self.spelling.read(word, size)
+        count: cython.int = extract(self.spelling, self.vocabulary, keys)
+        self.guesser.guess(keys, count, cython.address(self.shares[0]))
+        if known < 0:
+            return
+        total: cython.double = self.guess_weight
+        at: cython.Py_ssize_t
+        for at in range(self.count_bounds[known], self.count_bounds[known + 1]):
+            total += self.counts[at]
+        guess_share: cython.float = self.guess_weight / total
+        for at in range(self.shares.shape[0]):
+            self.shares[at] *= guess_share
+        for at in range(self.count_bounds[known], self.count_bounds[known + 1]):
+            self.shares[self.count_tags[at]] += self.counts[at] / total
+
+    def restrict(self, allowed: cython.p_const_int, count: cython.Py_ssize_t) -> None:
+        """Rule out every tag but the allowed ones, which are in rising order."""
+        passed: cython.Py_ssize_t = 0
+        tag: cython.Py_ssize_t
+        for tag in range(self.shares.shape[0]):
+            if passed < count and allowed[passed] == tag:
+                self.shares[tag] = max(self.shares[tag], SLIGHT)
+                passed += 1
+            else:
+                self.shares[tag] = -1
+
+    def add_column(self, lattice: Lattice, floor: cython.double) -> cython.int:
+        """Add the states whose tags are at least `floor` times as likely as the best."""
+        tag_count: cython.Py_ssize_t = self.shares.shape[0]
+        best: cython.float = 0
+        tag: cython.Py_ssize_t
+        for tag in range(tag_count):
+            best = max(best, self.shares[tag])
+        least: cython.float = best * floor
+        count: cython.int = 0
+        while True:
+            count = 0
+            for tag in range(tag_count):
+                count += self.shares[tag] >= least
+            if count <= MAX_CANDIDATES or least == 0 or 2 * least > best:
+                break
+            least *= 2
+        family: cython.int = self.vocabulary.family(self.spelling)
+        row: cython.int = self.spelling.capital + (2 * self.groups[family] if family >= 0 else 0)
+        lattice.reserve(count)
+        for tag in range(tag_count):
+            if self.shares[tag] >= least:
+                state: cython.int = self.state_table[row, tag]
+                lattice.add(state, max(self.shares[tag], SLIGHT) * self.inverse_priors[state])
+        lattice.close_column()
+        return 0

@@ -1,0 +1,129 @@
+"""The clues to a word's tag that its spelling gives. None belongs to one language.
+
+A feature is a 64-bit hash of its kind and its value. Saved models hold these hashes, so a kind
+may be added but never redefined. Each function below writes keys and returns how many it wrote.
+"""
+
+import cython
+import numpy as np
+from cython.cimports.tagger.model.hashing import MAX_FEATURES, mix
+from cython.cimports.tagger.model.spelling import Spelling
+from cython.cimports.tagger.model.vocabulary import Vocabulary
+
+from tagger.arrays import Longs
+
+SUFFIX = cython.declare(cython.int, 1)
+PREFIX = cython.declare(cython.int, 2)
+SHAPE = cython.declare(cython.int, 3)
+LENGTH = cython.declare(cython.int, 4)
+CASED_SUFFIX = cython.declare(cython.int, 5)
+CASED_RELATIVE = cython.declare(cython.int, 6)
+STEM_AND_ENDING = cython.declare(cython.int, 7)
+LAST_PART = cython.declare(cython.int, 8)
+STEM = cython.declare(cython.int, 9)
+RELATIVE = cython.declare(cython.int, 10)
+NO_RELATIVE = cython.declare(cython.int, 11)
+
+
+def extract(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulonglong) -> cython.int:
+    keys[0] = _key(SHAPE, word.shape)
+    keys[1] = _key(LENGTH, min(word.length, 12))
+    count: cython.int = 2
+    count += _affixes(word, keys + count)
+    count += _stems(word, vocabulary, keys + count)
+    count += _other_casings(word, vocabulary, keys + count)
+    return count + _last_part(word, vocabulary, keys + count)
+
+
+def features_of(words: cython.const_int[::1], vocabulary: Vocabulary) -> tuple[Longs, Longs]:
+    """The features of known words, end to end, and the bounds of each word's."""
+    keys: cython.ulonglong[::1] = np.empty((words.shape[0] + 1) * MAX_FEATURES, np.uint64)
+    bounds: cython.longlong[::1] = np.zeros(words.shape[0] + 1, np.int64)
+    spelling: Spelling = Spelling()
+    i: cython.Py_ssize_t
+    for i in range(words.shape[0]):
+        vocabulary.spell(words[i], spelling)
+        bounds[i + 1] = bounds[i] + extract(spelling, vocabulary, cython.address(keys[bounds[i]]))
+    return np.asarray(keys)[: bounds[words.shape[0]]].view(np.int64), np.asarray(bounds)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _key(kind: cython.int, value: cython.ulonglong) -> cython.ulonglong:
+    return mix(mix(0, kind), value)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _affixes(word: Spelling, keys: cython.p_ulonglong) -> cython.int:
+    count: cython.int = 0
+    size: cython.int
+    for size in range(1, min(word.length, 6) + 1):
+        keys[count] = _key(SUFFIX, word.suffixes[size])
+        count += 1
+        if size <= 5:
+            keys[count] = _key(PREFIX, word.prefixes[size])
+            count += 1
+        if size <= 3:
+            keys[count] = _key(CASED_SUFFIX, mix(word.suffixes[size], word.casing))
+            count += 1
+    return count
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _stems(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulonglong) -> cython.int:
+    """The tags of the two longest known words that this one is made of, with an ending."""
+    count: cython.int = 0
+    size: cython.int
+    for size in range(1, min(word.length - 3, 6) + 1):
+        stem: cython.int = vocabulary.head(word.prefixes[word.length - size])
+        if stem >= 0:
+            tag: cython.int = vocabulary.usual_tags[stem, 0]
+            keys[count] = _key(STEM_AND_ENDING, mix(word.suffixes[size], tag))
+            if count:
+                return count + 1
+            keys[1] = _key(STEM, mix(word.casing, tag))
+            count = 2
+    return count
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _other_casings(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulonglong) -> cython.int:
+    family: cython.int = vocabulary.family(word)
+    count: cython.int = 0
+    casing: cython.int
+    for casing in range(vocabulary.members.shape[1] if family >= 0 else 0):
+        relative: cython.int = vocabulary.members[family, casing]
+        if relative >= 0 and casing != word.casing:
+            tag: cython.int = vocabulary.usual_tags[relative, 0]
+            both: cython.ulonglong = mix(3 * word.casing + casing, tag)
+            keys[count] = _key(RELATIVE, tag)
+            keys[count + 1] = _key(CASED_RELATIVE, both)
+            keys[count + 2] = _key(CASED_RELATIVE, mix(both, vocabulary.usual_tags[relative, 1]))
+            count += 3
+    if count == 0:
+        keys[0] = _key(NO_RELATIVE, word.casing)
+    return max(count, 1)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _last_part(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulonglong) -> cython.int:
+    """The tag of what follows the last hyphen."""
+    if not 0 < word.after_hyphen < word.length:
+        return 0
+    family_key: cython.ulonglong = 0
+    at: cython.int
+    for at in range(word.after_hyphen, word.length):
+        family_key = mix(family_key, word.letters[at])
+    part: cython.int = vocabulary.head(family_key)
+    keys[0] = _key(LAST_PART, vocabulary.usual_tags[part, 0] if part >= 0 else -1)
+    return 1

@@ -1,0 +1,53 @@
+"""A trained model: what its file holds, and the tables that are derived from that."""
+
+from typing import NamedTuple
+
+from tagger.corpus.formats import TagColumn
+from tagger.corpus.word_table import WordTable
+from tagger.model.counts import Counts
+from tagger.model.emissions import Emissions, EmissionTables
+from tagger.model.guesser import Guesser, GuesserWeights
+from tagger.model.lexicon import Lexicon
+from tagger.model.settings import Settings
+from tagger.model.states import StateMap
+from tagger.model.transitions import estimate_transitions, state_priors
+from tagger.model.vocabulary import Vocabulary
+from tagger.text.habits import Habits
+
+
+class Parameters(NamedTuple):
+    """All that a model file holds."""
+
+    counts: Counts
+    guesser: GuesserWeights
+    lexicon: Lexicon
+    settings: Settings
+    # How the training corpus split its text into sentences and tokens.
+    habits: Habits
+    # The CoNLL-U column that the tags belong in.
+    column: TagColumn
+
+
+class Model:
+    """Read-only tables, shared by every thread's `Decoder`."""
+
+    def __init__(self, parameters: Parameters) -> None:
+        counts, settings = parameters.counts, parameters.settings
+        self.parameters = parameters
+        self.tags = counts.tags
+        self.tag_table = WordTable(counts.tags)
+        self.tag_of_state = counts.states.tags
+        self.vocabulary = Vocabulary(counts.words, counts.word_tags)
+        self.unlabelled = counts.word_totals() == 0
+        self.automaton = estimate_transitions(counts, settings)
+        self.emission_tables = EmissionTables(
+            self.vocabulary,
+            Guesser(parameters.guesser),
+            counts.word_tags,
+            StateMap(counts.states, self.vocabulary, len(counts.tags)),
+            state_priors(counts),
+        )
+        emissions = Emissions(self.emission_tables, settings)
+        self.known_columns = emissions.of_known_words()
+        self.lexicon_words = WordTable.of(parameters.lexicon.words)
+        self.lexicon_columns = emissions.of_lexicon(parameters.lexicon)

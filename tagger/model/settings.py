@@ -1,0 +1,31 @@
+"""The numbers that turn counts into a model. A model file keeps the ones it was trained with."""
+
+from typing import NamedTuple
+
+
+class Settings(NamedTuple):
+    # How many tags back the transitions look.
+    order: int = 2
+
+    # The commonest words get states of their own, one for each tag they take often enough.
+    own_state_words: int = 500
+    own_state_word_count: int = 15
+    own_state_pair_count: int = 2
+
+    # Witten-Bell: a history backs off as if each kind of successor had been seen this often.
+    backoff: float = 6.0
+    long_backoff: float = 10.0
+    # The power of the tag trigram's say in a row that a long history backs off to.
+    trigram_power: float = 0.6
+
+    # The guesser learns from words seen at most this often, since new words resemble them.
+    rare_count: int = 30
+    guesser_rate: float = 0.25
+    guesser_decay: float = 0.001
+    guesser_passes: int = 4
+    # How many sightings of a known word the guess is worth.
+    guess_weight: float = 0.5
+
+    # A word keeps the tags within this factor of its likeliest, and a step the paths within `beam`.
+    candidate_floor: float = 0.01
+    beam: float = 0.005

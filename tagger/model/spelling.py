@@ -1,0 +1,86 @@
+"""What a word looks like: its letters in lower case, its casing and its shape."""
+
+import cython
+import numpy as np
+from cython.cimports.tagger.model.hashing import mix
+from cython.cimports.tagger.model.python_api import (
+    Py_UNICODE_ISALPHA,
+    Py_UNICODE_ISDIGIT,
+    Py_UNICODE_ISUPPER,
+    Py_UNICODE_TOLOWER,
+)
+
+# Of a longer word, only this many bytes at each end are read.
+END_BYTES = cython.declare(cython.int, 32)
+UPPER = cython.declare(cython.uint, ord("X"))
+LOWER = cython.declare(cython.uint, ord("x"))
+DIGIT = cython.declare(cython.uint, ord("9"))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _kind(code: cython.uint) -> cython.uint:
+    """The character's stand-in in a shape such as `Xx-9`."""
+    if ord("a") <= code <= ord("z"):
+        return LOWER
+    if Py_UNICODE_ISUPPER(code):
+        return UPPER
+    if Py_UNICODE_ISALPHA(code):
+        return LOWER
+    return DIGIT if Py_UNICODE_ISDIGIT(code) else code
+
+
+@cython.final
+@cython.cclass
+class Spelling:
+    """A reusable view of one word.
+
+    `prefixes[k]` is the hash of its first k letters, and `suffixes[k]` of its last. The longest
+    prefix names its family: the words that differ from it only in case. `casing` is 0 for `word`,
+    1 for `Word` and 2 for any other use of capitals.
+    """
+
+    def __init__(self) -> None:
+        self.letters = np.zeros(2 * END_BYTES, np.uint32)
+        self.prefixes, self.suffixes = np.zeros((2, 2 * END_BYTES + 1), np.uint64)
+
+    def read(self, word: cython.p_const_uchar, size: cython.Py_ssize_t) -> None:
+        self.length = 0
+        if size <= 2 * END_BYTES:
+            self._decode(word, size)
+        else:
+            self._decode(word, END_BYTES)
+            self._decode(word + size - END_BYTES, END_BYTES)
+        self.casing = self.after_hyphen = self.capital = self.shape = self.prefixes[0] = 0
+        previous: cython.uint = 0
+        at: cython.int
+        for at in range(self.length):
+            kind: cython.uint = _kind(self.letters[at])
+            if kind == UPPER:
+                self.letters[at] = Py_UNICODE_TOLOWER(self.letters[at])
+                self.casing = 2 if at else 1
+                self.capital |= at == 0
+            elif kind == ord("-"):
+                self.after_hyphen = at + 1
+            if kind != previous:
+                self.shape = mix(self.shape, kind)
+            previous = kind
+            self.prefixes[at + 1] = mix(self.prefixes[at], self.letters[at])
+        for at in range(min(self.length, 6)):
+            self.suffixes[at + 1] = mix(self.suffixes[at], self.letters[self.length - 1 - at])
+
+    def _decode(self, word: cython.p_const_uchar, size: cython.Py_ssize_t) -> None:
+        """Append the code points of some UTF-8. A character cut in two does no harm."""
+        at: cython.Py_ssize_t = 0
+        while at < size:
+            code: cython.uint = word[at]
+            at += 1
+            if code >= 0xC0:
+                code &= 0x1F if code < 0xE0 else 0x0F if code < 0xF0 else 0x07
+                while at < size and word[at] & 0xC0 == 0x80:
+                    code = code << 6 | word[at] & 0x3F
+                    at += 1
+            self.letters[self.length] = code
+            self.length += 1

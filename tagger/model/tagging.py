@@ -1,0 +1,66 @@
+"""Tag a batch: build its lattice, search it, and report what was asked for."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.arrays import Ints
+from tagger.corpus.batch import Batch, Tagging
+from tagger.corpus.splice import take
+from tagger.errors import TaggerError
+from tagger.hmm.lattice import Columns
+from tagger.limits import MAX_ALTERNATIVES
+from tagger.model.decoder import Decoder
+from tagger.model.lexicon import unknown_tag
+from tagger.model.model import Model
+from tagger.model.ranking import likeliest, probability_of
+
+
+class Request(NamedTuple):
+    """How to tag. `viterbi` gives the likeliest sequence, `posterior` each word's likeliest tag."""
+
+    decoder: str = "viterbi"
+    confidence: bool = False
+    alternatives: int = 0
+    keep_tags: bool = False
+
+    def check(self) -> None:
+        if self.decoder not in ("viterbi", "posterior"):
+            raise TaggerError(f"unknown decoder {self.decoder!r}; choose viterbi or posterior")
+        if not 0 <= self.alternatives <= MAX_ALTERNATIVES:
+            raise TaggerError(f"alternatives must be from 0 to {MAX_ALTERNATIVES}")
+
+
+def tag_batch(model: Model, decoder: Decoder, batch: Batch, request: Request) -> Tagging:
+    request.check()
+    guessed = decoder.fill(batch.words, given_tags(model, batch) if request.keep_tags else None)
+    confident = request.confidence or request.alternatives > 0
+    if confident or request.decoder == "posterior":
+        posteriors = tag_posteriors(model, decoder, batch.bounds)
+    if request.decoder == "posterior":
+        tags = likeliest(posteriors, 1)[0].ravel()
+    else:
+        tags = model.tag_of_state.take(decoder.search.best_paths(decoder.lattice, batch.bounds))
+    if not confident:
+        return Tagging(model.tags, tags, guessed)
+    others = likeliest(posteriors, request.alternatives, tags) if request.alternatives else ()
+    return Tagging(model.tags, tags, guessed, probability_of(posteriors, tags), *others)
+
+
+def tag_posteriors(model: Model, decoder: Decoder, bounds: Ints) -> Columns:
+    """P(tag | sentence) for the words in the decoder's lattice. A column has each tag once."""
+    columns = decoder.lattice.columns()
+    probabilities = decoder.search.posteriors(decoder.lattice, bounds)
+    return Columns(columns.bounds, model.tag_of_state.take(columns.states), probabilities)
+
+
+def given_tags(model: Model, batch: Batch) -> Ints | None:
+    """The model's number for each tag that the batch already has, and -1 elsewhere."""
+    if batch.tags is None:
+        return None
+    given = model.tag_table.number(batch.tags)
+    strangers = np.flatnonzero((given < 0) & (batch.tags.ends > batch.tags.starts))
+    if len(strangers):
+        [tag] = take(batch.tags, strangers[:1].astype(np.int32)).strings()
+        raise unknown_tag(batch.locate(int(strangers[0])), tag, model.tags)
+    return given

@@ -1,0 +1,92 @@
+"""The one boundary between a model file and the unchecked indexing of the kernels."""
+
+import numpy as np
+
+from tagger.corpus.batch import Spans
+from tagger.corpus.formats import check_column
+from tagger.corpus.word_table import WordTable
+from tagger.limits import MAX_STATES, MAX_TAGS
+from tagger.model.counts import CAPITALISED, Counts
+from tagger.model.guesser import GuesserWeights
+from tagger.model.lexicon import Lexicon
+from tagger.model.model import Parameters
+from tagger.model.settings import Settings
+
+MAX_COUNT = 1e12
+
+
+def require(condition: object, fault: str) -> None:
+    if not condition:
+        raise ValueError(fault)
+
+
+def validate(parameters: Parameters) -> None:
+    """Raise a ValueError for anything that training could not have made."""
+    _check_counts(parameters.counts)
+    _check_guesser(parameters.guesser, len(parameters.counts.tags))
+    _check_lexicon(parameters.lexicon, len(parameters.counts.tags))
+    _check_settings(parameters.settings)
+    require(check_column(parameters.column) == parameters.column, "the column is unknown")
+
+
+def _check_counts(counts: Counts) -> None:
+    tags, words, word_tags, states, trigrams = counts
+    require(isinstance(tags, list) and 0 < len(tags) <= MAX_TAGS, "the tags are not a list")
+    require(all(isinstance(tag, str) and tag for tag in tags), "a tag is not a name")
+    require(len(set(tags)) == len(tags), "a tag is listed twice")
+    _check_words("words", words)
+    _check_ragged("word counts", word_tags.bounds, len(words), word_tags.states, word_tags.weights)
+    _check_range("word tags", word_tags.states, 0, len(tags) - 1)
+    _check_range("word counts", word_tags.weights, 0, MAX_COUNT)
+
+    require(len(states.tags) == len(states.owners) <= MAX_STATES, "the states do not line up")
+    _check_range("state tags", states.tags, 0, len(tags) - 1)
+    _check_range("state owners", states.owners, CAPITALISED, len(words) - 1)
+    open_states = np.bincount(states.tags[states.owners < 0], minlength=len(tags))
+    require(open_states.all(), "a tag has no open state")
+
+    require(len({np.size(part) for part in trigrams}) == 1, "the trigrams do not line up")
+    _check_range("trigram tags", trigrams.earlier_tags, 0, len(tags))
+    _check_range("trigram states", trigrams.previous_states, 0, len(states.tags))
+    _check_range("trigram states", trigrams.states, 0, len(states.tags))
+    _check_range("trigram counts", trigrams.counts, 0, MAX_COUNT)
+
+
+def _check_guesser(guesser: GuesserWeights, tag_count: int) -> None:
+    require(len(guesser.bias) == tag_count, "the guesser has other tags")
+    require(tag_count <= len(guesser.table) < 2**31, "the guesser's table has the wrong size")
+
+
+def _check_lexicon(lexicon: Lexicon, tag_count: int) -> None:
+    _check_words("lexicon words", lexicon.words)
+    _check_ragged("lexicon", lexicon.bounds, len(lexicon.words), lexicon.tags)
+    require(np.diff(lexicon.bounds).all(), "a lexicon word has no tag")
+    _check_range("lexicon tags", lexicon.tags, 0, tag_count - 1)
+
+
+def _check_settings(settings: Settings) -> None:
+    for name, value in settings._asdict().items():
+        require(type(value) in (int, float) and 0 <= value < 1e6, f"{name} is out of range")
+    require(settings.order in (1, 2), "the order is not 1 or 2")
+    fractions = settings.candidate_floor, settings.beam, settings.trigram_power
+    require(max(fractions) <= 1, "a fraction is over 1")
+    smoothing = settings.backoff, settings.long_backoff, settings.guess_weight
+    require(min(smoothing) >= 1e-3, "the smoothing is too weak")
+
+
+def _check_words(name: str, words: Spans) -> None:
+    _check_ragged(name, np.insert(words.ends, 0, 0), len(words), words.data)
+    words.data.decode(errors="surrogatepass")
+    first_bytes = np.frombuffer(words.data + b" ", np.uint8)[words.starts]
+    require((first_bytes & 0xC0 != 0x80).all(), f"the {name} are cut within a character")
+    require(len(WordTable.of(words)) == len(words), f"one of the {name} is listed twice")
+
+
+def _check_ragged(name: str, bounds: np.ndarray, rows: int, *items: np.ndarray | bytes) -> None:
+    whole = len(bounds) == rows + 1 and bounds[0] == 0 and (bounds[1:] >= bounds[:-1]).all()
+    require(whole and all(len(item) == bounds[-1] for item in items), f"the {name} do not line up")
+
+
+def _check_range(name: str, values: np.ndarray, low: float, high: float) -> None:
+    inside = not len(values) or (low <= values.min() and values.max() <= high)
+    require(inside, f"the {name} are out of range")

@@ -1,0 +1,78 @@
+"""The words that a model knows, grouped in families that differ only in case."""
+
+import cython
+import numpy as np
+from cython.cimports.tagger.corpus.word_table import WordTable
+from cython.cimports.tagger.model.spelling import Spelling
+
+from tagger.corpus.batch import Spans
+from tagger.hmm.lattice import Columns
+
+CASINGS = cython.declare(cython.int, 3)
+# A second tag is part of a word's habits when it is at least this common beside the first.
+SECOND_TAG_SHARE = cython.declare(cython.double, 0.1)
+
+
+@cython.final
+@cython.cclass
+class Vocabulary:
+    """`members[family, casing]` is a word, and `usual_tags[word]` its two commonest tags.
+
+    Both hold -1 where there is none.
+    """
+
+    def __init__(self, words: Spans, word_tags: Columns) -> None:
+        self.words = WordTable.of(words)
+        self.families = WordTable(capacity=len(words))
+        self.family_of, self.casing_of, self.capital_of = np.zeros((3, len(words)), np.int32)
+        self.members = np.full((len(words), CASINGS), -1, np.int32)
+        self.usual_tags = _usual_tags(*word_tags)
+        spelling: Spelling = Spelling()
+        word: cython.int
+        for word in range(self.words.size):
+            self.spell(word, spelling)
+            family: cython.int = self.families.add_key(spelling.prefixes[spelling.length])
+            self.family_of[word] = family
+            self.casing_of[word] = spelling.casing
+            self.capital_of[word] = spelling.capital
+            if self.usual_tags[word, 0] >= 0 and self.members[family, spelling.casing] < 0:
+                self.members[family, spelling.casing] = word
+
+    def spell(self, word: cython.int, spelling: Spelling) -> None:
+        start: cython.longlong = self.words.offsets[word]
+        spelling.read(cython.address(self.words.text[start]), self.words.offsets[word + 1] - start)
+
+    def family(self, spelling: Spelling) -> cython.int:
+        return self.families.find_key(spelling.prefixes[spelling.length])
+
+    def head(self, family_key: cython.ulonglong) -> cython.int:
+        """The tagged member of a family with the fewest capitals, or -1."""
+        family: cython.int = self.families.find_key(family_key)
+        casing: cython.int
+        if family >= 0:
+            for casing in range(CASINGS):
+                if self.members[family, casing] >= 0:
+                    return self.members[family, casing]
+        return -1
+
+
+def _usual_tags(
+    bounds: cython.const_longlong[::1],
+    tags: cython.const_int[::1],
+    counts: cython.const_double[::1],
+) -> cython.int[:, ::1]:
+    usual: cython.int[:, ::1] = np.full((bounds.shape[0] - 1, 2), -1, np.int32)
+    word: cython.Py_ssize_t
+    at: cython.Py_ssize_t
+    for word in range(usual.shape[0]):
+        most: cython.double = 0
+        second: cython.double = 0
+        for at in range(bounds[word], bounds[word + 1]):
+            if counts[at] > most:
+                usual[word, 1], second = usual[word, 0], most
+                usual[word, 0], most = tags[at], counts[at]
+            elif counts[at] > second:
+                usual[word, 1], second = tags[at], counts[at]
+        if second < SECOND_TAG_SHARE * most:
+            usual[word, 1] = -1
+    return usual

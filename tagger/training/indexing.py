@@ -1,0 +1,95 @@
+"""Number the words and tags of a corpus. Parts can be numbered apart and merged in order."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.arrays import Ints
+from tagger.corpus.batch import Batch, Multiword, Spans
+from tagger.corpus.formats import TagColumn
+from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
+from tagger.corpus.word_table import WordTable
+from tagger.errors import CorpusError
+from tagger.limits import MAX_TAGS
+from tagger.model.canonical import canonical
+
+# A corpus may have more tags than words only if it has fewer tags than this.
+FEW_TAGS = 50
+
+
+class Part(NamedTuple):
+    """One batch, with each distinct word and tag spelled once. The empty tag means none."""
+
+    words: Spans
+    tags: Spans
+    word_ids: Ints
+    tag_ids: Ints
+    layout: Batch
+    column: TagColumn
+    place: str
+
+
+def index_batch(batch: Batch) -> Part:
+    words, tags = WordTable(capacity=len(batch.words) // 4), WordTable([""])
+    word_ids = words.number(batch.words, add=True)
+    tag_ids = np.zeros_like(word_ids) if batch.tags is None else tags.number(batch.tags, add=True)
+    layout = Batch(Spans.of([]), np.unique(batch.bounds), None, batch.joined, batch.multiwords)
+    place = batch.locate(len(word_ids) - 1) if len(word_ids) else ""
+    column = getattr(batch, "column", None)
+    return Part(words.spans(), tags.spans(), word_ids, tag_ids, layout, column, place)
+
+
+def merge_parts(parts: Iterable[Part]) -> tuple[IndexedCorpus, TagColumn]:
+    """The whole corpus, with its tags sorted and no empty sentence, and the tags' column."""
+    words, tags = WordTable(), WordTable([""])
+    word_ids, tag_ids = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
+    bounds, joined = [np.zeros(1, np.int64)], [np.zeros(0, np.bool_)]
+    multiwords: list[Multiword] = []
+    column: TagColumn = None
+    size, spaced = 0, False
+    for part in parts:
+        word_ids.append(words.number(part.words, add=True)[part.word_ids])
+        tag_ids.append(tags.number(part.tags, add=True)[part.tag_ids])
+        _check_tag_count(len(tags) - 1, len(words), part.place)
+        layout = part.layout
+        bounds.append(layout.bounds[1:].astype(np.int64) + size)
+        spaced |= layout.joined is not None
+        joined.append(
+            np.zeros(len(part.word_ids), bool) if layout.joined is None else layout.joined
+        )
+        multiwords += [Multiword(m.first + size, m.stop + size, m.form) for m in layout.multiwords]
+        column = column or part.column
+        size += len(part.word_ids)
+    names = tags.spans().strings()
+    ranks = {name: rank for rank, name in enumerate(sorted(names), UNLABELLED)}
+    corpus = IndexedCorpus(
+        words.spans().strings(),
+        sorted(names)[1:],
+        np.concatenate(word_ids),
+        np.array([ranks[name] for name in names], np.int32)[np.concatenate(tag_ids)],
+        np.concatenate(bounds),
+        np.concatenate(joined) if spaced else None,
+        multiwords,
+    )
+    return _with_canonical_words(corpus), column
+
+
+def _with_canonical_words(corpus: IndexedCorpus) -> IndexedCorpus:
+    words = [canonical(word) for word in corpus.words]
+    if words == corpus.words:
+        return corpus
+    numbers: dict[str, int] = {}
+    renumbered = np.array([numbers.setdefault(word, len(numbers)) for word in words], np.int32)
+    return replace(corpus, words=list(numbers), word_ids=renumbered[corpus.word_ids])
+
+
+def _check_tag_count(tags: int, words: int, place: str) -> None:
+    if tags > MAX_TAGS or tags > max(words, FEW_TAGS):
+        limit = f", over the limit of {MAX_TAGS:,}" if tags > MAX_TAGS else ""
+        raise CorpusError(
+            f"{place}: {tags:,} different tags so far{limit}, for {words:,} different words. "
+            "Are the word and tag columns swapped? The word comes first, and --column "
+            "chooses the tag"
+        )
