@@ -1,7 +1,11 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+
+from tagger import Tagger
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("TAGGER_DATA", ROOT.parent / "shared" / "data"))
@@ -19,3 +23,37 @@ def data():
 def treebank(data):
     """The path of one split of a UD treebank."""
     return lambda name, split: data / "ud" / name / f"{name}-ud-{split}.conllu.gz"
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    """The folder of the project's own small samples."""
+    return ROOT / "corpora"
+
+
+@pytest.fixture(scope="session")
+def english():
+    return Tagger.load()
+
+
+@pytest.fixture(scope="session")
+def toy():
+    return Tagger.train(
+        [[("the", "D"), ("dog", "N"), ("runs", "V")], [("a", "D"), ("cat", "N"), ("sleeps", "V")]]
+    )
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Run the command line in a process of its own. It must end with `status`, and no traceback."""
+
+    def run(*arguments, stdin="", status=0, **options):
+        command = [sys.executable, "-m", "tagger", *map(str, arguments)]
+        data = stdin.encode() if isinstance(stdin, str) else stdin
+        done = subprocess.run(command, input=data, capture_output=True, timeout=300, **options)
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        assert "Traceback" not in done.stderr
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run

@@ -1,0 +1,74 @@
+"""Text and progress bars for a person at a terminal."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Event, Thread
+
+from tagger.corpus.reader import Corpus
+
+# Work that ends sooner than this shows no bar, and does not pay for importing one.
+QUIET_SECONDS = 0.4
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a corpus cannot steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def show(text: str) -> None:
+    """Print a result that is meant for people, in UTF-8 whatever the locale."""
+    sys.stdout.buffer.write(f"{printable(text)}\n".encode())
+    sys.stdout.buffer.flush()
+
+
+def tell(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+@contextmanager
+def reading(corpus: Corpus, activity: str, *, shown: bool = True) -> Iterator[None]:
+    """Show how much of the corpus has been read, and afterwards what the reader noticed."""
+
+    def share() -> float | None:
+        total = corpus.total_bytes
+        return corpus.bytes_read / total if total and corpus.bytes_read < total else None
+
+    with progress(activity, share, shown=shown):
+        yield
+    for note in corpus.notes:
+        tell(note)
+
+
+@contextmanager
+def progress(
+    activity: str, share: Callable[[], float | None], *, shown: bool = True
+) -> Iterator[None]:
+    """Draw a bar on a terminal while the block runs. `share` says how far it is, if it knows."""
+    if not (shown and sys.stderr.isatty()):
+        yield
+        return
+    finished = Event()
+    painter = Thread(target=_paint, args=(activity, share, finished), daemon=True)
+    painter.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        painter.join()
+
+
+def _paint(activity: str, share: Callable[[], float | None], finished: Event) -> None:
+    if finished.wait(QUIET_SECONDS):
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+
+    columns = activity, BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(activity, total=None)
+        while not finished.wait(0.1):
+            done = share()
+            bar.tasks[0].total = None if done is None else 1
+            bar.update(task, completed=done or 0)

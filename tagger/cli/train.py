@@ -1,0 +1,43 @@
+"""`tagger train`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tagger.api import Tagger
+from tagger.cli.options import Column, Encoding, From, ModelOutput, TagsetName, protect_inputs
+from tagger.cli.terminal import reading, tell
+from tagger.corpus.reader import read_corpus
+from tagger.model.summary import summarise
+
+
+def train(
+    output: ModelOutput,
+    corpora: Annotated[
+        list[str] | None,
+        Argument(metavar="CORPUS...", help="Tagged files, folders, zips, nltk:NAME, or -."),
+    ] = None,
+    format: From = None,
+    column: Column = None,
+    tagset: TagsetName = None,
+    order: Annotated[int, Option(min=1, max=2, help="How many tags back the model looks.")] = 2,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Train a model on tagged text."""
+    corpus = read_corpus(
+        *corpora or ["-"],
+        format=format,
+        column=column,
+        tagset=tagset,
+        encoding=encoding,
+        split="train",
+    )
+    protect_inputs(output, [*(source.path for source in corpus.sources), *filter(None, [tagset])])
+    with reading(corpus, "Training"):
+        tagger = Tagger.train(corpus, order=order)
+        tagger.save(output)
+    facts = summarise(tagger.model.parameters)
+    tell(
+        f"Saved {output}: {len(facts['tags']):,} tags and {facts['words']:,} words, "
+        f"from {facts['tokens']:,} tokens in {facts['sentences']:,} sentences"
+    )

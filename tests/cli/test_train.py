@@ -1,0 +1,45 @@
+import json
+
+import pytest
+
+UNTAGGED = "1\tHello" + "\t_" * 8 + "\n\n"
+
+
+@pytest.mark.parametrize("column", ["upos", "xpos", "upos+feats"])
+def test_a_model_fills_the_column_it_was_trained_on(cli, corpora, tmp_path, column):
+    model = tmp_path / "model"
+    cli("train", corpora / "sample-train.conllu", "--column", column, "--order", 1, "-o", model)
+    facts = json.loads(cli("info", model, "--json").stdout)
+    assert (facts["column"], facts["order"]) == (column, 1)
+    assert facts["tokens"] == sum(facts["tags"].values()) > 900
+    fields = cli("tag", "-m", model, stdin=UNTAGGED.replace("Hello", "the")).stdout.split("\t")
+    assert fields[3:5] == (["_", "DT"] if column == "xpos" else ["DET", "_"])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (None, "No such file"),
+        ("", "no sentences"),
+        (UNTAGGED, "upos column is empty"),
+        (UNTAGGED + "1\tbroken\n", "corpus.conllu:3"),
+    ],
+)
+def test_a_bad_corpus_gives_one_error_and_keeps_the_old_model(cli, tmp_path, content, cause):
+    corpus, model = tmp_path / "corpus.conllu", tmp_path / "model"
+    if content is not None:
+        corpus.write_text(content)
+    model.write_text("old")
+    [message] = cli("train", corpus, "-o", model, status=1).stderr.splitlines()
+    assert "corpus.conllu" in message and cause in message
+    assert model.read_text() == "old"
+
+
+def test_a_treebank_folder_gives_only_its_train_files(cli, data, tmp_path):
+    message = cli("train", data / "ud" / "hu_szeged", "-o", tmp_path / "model").stderr
+    assert "only the train files" in message and "20,166 tokens" in message
+
+
+def test_tags_cannot_steer_the_terminal(cli, tmp_path):
+    cli("train", "--from", "slash", "-o", tmp_path / "model", stdin="a/\x1b[2J b/[bold]\n")
+    assert r"\x1b[2J [bold]" in cli("info", tmp_path / "model").stdout
