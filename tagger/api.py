@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from tagger.corpus.batch import Batch, Tagging
 from tagger.corpus.formats import TagColumn, check_column
@@ -19,6 +19,7 @@ from tagger.model.tagging import Request, given_tags, tag_batch, tag_posteriors
 from tagger.model.workspaces import Workspaces
 
 if TYPE_CHECKING:
+    from tagger.corpus.reader import Corpus
     from tagger.model.language_model import LanguageModel
     from tagger.text import Tokenizer
 
@@ -37,19 +38,26 @@ class Tagger:
 
     @classmethod
     def train(
-        cls, sentences: Iterable[Any], *, order: int = 2, column: TagColumn = None
+        cls,
+        sentences: Iterable[Any],
+        *,
+        order: int = 2,
+        column: TagColumn = None,
+        jobs: int = 1,
+        client: Any = None,
     ) -> "Tagger":
         """Learn from `read_corpus(...)`, or from any sentences of (word, tag) pairs.
 
         `column` is the CoNLL-U column that the tags belong in, where the sentences do not say.
+        `jobs` threads, or a Dask `client`'s workers, share the reading; the model is the same.
         """
-        from tagger.training.indexing import index_batch, merge_parts
+        from tagger.training.indexing import index_corpus
         from tagger.training.supervised import train
 
         if order not in (1, 2):
             raise TaggerError(f"the order must be 1 or 2, not {order!r}")
         column = check_column(column)
-        corpus, found = merge_parts(map(index_batch, batches_of(sentences, column)))
+        corpus, found = index_corpus(sentences, column, jobs=jobs, client=client)
         name = getattr(sentences, "name", "the corpus")
         return cls(train(corpus, found or column, Settings(order=order), name))
 
@@ -111,6 +119,30 @@ class Tagger:
         batch = self.tokenizer.tokenize(text.encode(errors="surrogatepass"))
         tagging = self.tag_batch(batch, Request(decoder, confidence))
         return tokens_of(batch, tagging)
+
+    def tag_files(
+        self,
+        inputs: "StrPath | Iterable[StrPath] | Corpus",
+        output: StrPath | BinaryIO,
+        *,
+        to: str | None = None,
+        decoder: str = "viterbi",
+        confidence: bool = False,
+        alternatives: int = 0,
+        keep_tags: bool = False,
+        jobs: int = 1,
+        client: Any = None,
+    ) -> list[str]:
+        """Do what `tagger tag` does, in bounded memory, and return its notes on the input.
+
+        `inputs` are paths, or `read_corpus(...)` to name their format or encoding. `output` is a
+        file, a binary stream, or a folder (existing, or ending in a slash) for one result each.
+        """
+        from tagger.pipeline import as_corpus, tag_files
+
+        corpus, request = as_corpus(inputs), Request(decoder, confidence, alternatives, keep_tags)
+        tag_files(self, corpus, output, request, to, jobs=jobs, client=client)
+        return corpus.notes
 
     def tag_batch(self, batch: Batch, request: Request = Request()) -> Tagging:  # noqa: B008
         """Tag sentences that are held as arrays. Files are tagged this way."""

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -12,10 +12,30 @@ from tagger.errors import TaggerError
 StrPath = str | os.PathLike[str]
 
 
+def is_folder(path: StrPath) -> bool:
+    """Whether the path is a folder, or names a new one by ending in a slash."""
+    return os.path.isdir(path) or os.fspath(path).endswith(("/", os.sep))
+
+
+def refuse_overwrite(outputs: Iterable[StrPath], inputs: Iterable[StrPath | None]) -> None:
+    """Refuse to write over a file that is read. None is standard input, which may be a file."""
+    existing = {_identity(path): path for path in outputs if os.path.isfile(path)}
+    for path in inputs if existing else ():
+        if os.path.exists(path or 0) and (output := existing.get(_identity(path or 0))):
+            raise TaggerError(f"{output}: is also an input, and would be lost; choose another -o")
+
+
+def _identity(path: StrPath | int) -> tuple[int, int]:
+    status = os.stat(path)
+    return status.st_dev, status.st_ino
+
+
 @contextmanager
-def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
+def atomic_write(path: StrPath, *, make_folders: bool = False) -> Iterator[BinaryIO]:
     """Open a draft that replaces `path` only if the block ends without an error."""
     try:
+        if make_folders:
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
         if os.path.exists(path) and not os.path.isfile(path):
             # A device or a pipe, such as /dev/null, must not be replaced by a file.
             with open(path, "wb") as stream:

@@ -1,30 +1,133 @@
-"""Tag a corpus as a stream: chunks of bytes in, bytes out."""
+"""Tag files as a stream: chunks of bytes in, bytes out."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, nullcontext
+from itertools import takewhile
+from typing import Any, BinaryIO, NamedTuple
 
 from tagger.api import Tagger
 from tagger.corpus.chunks import Chunk
-from tagger.corpus.formats import TagColumn
+from tagger.corpus.formats import TagColumn, check_format
 from tagger.corpus.parsing import parse
-from tagger.corpus.reader import Corpus
+from tagger.corpus.reader import Corpus, Findings, read_corpus
 from tagger.corpus.write_conllu import output_column
-from tagger.corpus.writing import Piece, join_pieces, render_piece
+from tagger.corpus.writing import Piece, default_output, join_pieces, render_piece
+from tagger.files import StrPath, atomic_write, is_folder, refuse_overwrite
 from tagger.model.tagging import Request
+from tagger.parallel import ordered_map
 
 
-def tag_corpus(tagger: Tagger, corpus: Corpus, request: Request, to: str | None) -> Iterator[bytes]:
-    """Yield the output for each chunk of the corpus as soon as it is ready."""
-    chunks = corpus.chunks(lambda data: tagger.tokenizer.cut(data))
-    return join_pieces(tag_chunk(tagger, chunk, request, to, corpus.column) for chunk in chunks)
+class Job(NamedTuple):
+    """All that a worker needs in order to tag any chunk."""
+
+    tagger: Tagger
+    request: Request
+    # The column that holds the tags to keep, and in CoNLL-U takes the new ones.
+    column: TagColumn
 
 
-def tag_chunk(
-    tagger: Tagger, chunk: Chunk, request: Request, to: str | None, column: TagColumn
-) -> Piece:
-    """`column` holds the tags to keep, and in CoNLL-U takes the new ones."""
+class Order(NamedTuple):
+    """A chunk and the format to write it in. An empty chunk marks the end of a source."""
+
+    chunk: Chunk
+    to: str | None
+
+
+def as_corpus(inputs: StrPath | Iterable[StrPath] | Corpus) -> Corpus:
+    if isinstance(inputs, Corpus):
+        return inputs
+    return read_corpus(inputs) if isinstance(inputs, str | os.PathLike) else read_corpus(*inputs)
+
+
+def tag_files(
+    tagger: Tagger,
+    corpus: Corpus,
+    output: StrPath | BinaryIO,
+    request: Request,
+    to: str | None = None,
+    *,
+    jobs: int = 1,
+    client: Any = None,
+    protected: Iterable[str] = (),
+) -> None:
+    """Write to a stream, a file, or a folder of one result a source. See `Tagger.tag_files`.
+
+    `protected` are files besides the corpus that no result may replace.
+    """
+    request.check()
+    to = to and check_format(to)
+    confident = request.confidence or request.alternatives > 0
+    inputs = [*(source.path for source in corpus.sources), *protected]
+    job = Job(tagger, request, corpus.column)
+    if isinstance(output, str | os.PathLike) and is_folder(output):
+        from tagger.corpus.result_names import result_paths
+
+        paths = result_paths(corpus, output, to, confident)
+        refuse_overwrite(paths, inputs)
+        orders = (Order(chunk, to) for chunk in _chunks(tagger, corpus, mark_ends=True))
+        with closing(_tag_orders(job, corpus, orders, jobs, client)) as pieces:
+            for path in paths:
+                with atomic_write(path, make_folders=True) as stream:
+                    _write(takewhile(bool, pieces), stream)
+        return
+    if isinstance(output, str | os.PathLike):
+        refuse_overwrite([output], inputs)
+    uniform = _in_one_format(corpus, _chunks(tagger, corpus), to, confident)
+    with (
+        atomic_write(output) if isinstance(output, str | os.PathLike) else nullcontext(output) as f,
+        closing(_tag_orders(job, corpus, uniform, jobs, client)) as pieces,
+    ):
+        _write(pieces, f)
+
+
+def _chunks(tagger: Tagger, corpus: Corpus, mark_ends: bool = False) -> Iterator[Chunk]:
+    # Only running text pays for building the tokenizer.
+    return corpus.chunks(lambda data: tagger.tokenizer.cut(data), mark_ends)
+
+
+def _in_one_format(
+    corpus: Corpus, chunks: Iterable[Chunk], to: str | None, confident: bool
+) -> Iterator[Order]:
+    """Unless the user has chosen the output's format, the first input does."""
+    settled = to is not None
+    for chunk in chunks:
+        usual = default_output(chunk.format, confident)
+        to = to or usual
+        if usual != to and not settled:
+            settled = True
+            corpus.findings.remarks.append(
+                f"the inputs differ in format, and all were written as {to}, even {chunk.source} "
+                f"({chunk.format}); choose with --to, or keep them apart with -o FOLDER/"
+            )
+        yield Order(chunk, to)
+
+
+def _tag_orders(
+    job: Job, corpus: Corpus, orders: Iterable[Order], jobs: int, client: Any
+) -> Generator[Piece | None, None, None]:
+    live = any(source.once for source in corpus.sources)
+    with closing(ordered_map(tag_chunk, job, orders, jobs=jobs, client=client, live=live)) as done:
+        for piece, findings in done:
+            corpus.findings.absorb_dirt(findings)
+            yield piece
+
+
+def tag_chunk(job: Job, order: Order) -> tuple[Piece | None, Findings]:
+    (tagger, request, column), (chunk, to) = job, order
+    findings = Findings()
+    if not chunk.data:
+        return None, findings
     target = output_column(tagger.column, tagger.model.tags)
     if chunk.format == "conllu":
         target = column = column or target
     tokenizer = tagger.tokenizer if chunk.format == "text" else None
     batch = parse(chunk, column, request.keep_tags, tokenizer)
-    return render_piece(batch, tagger.tag_batch(batch, request), to, target)
+    findings.add_dirt(batch)
+    return render_piece(batch, tagger.tag_batch(batch, request), to, target), findings
+
+
+def _write(pieces: Iterable[Piece | None], stream: BinaryIO) -> None:
+    for data in join_pieces(filter(None, pieces)):
+        stream.write(data)
+        stream.flush()

@@ -1,12 +1,11 @@
 """The arguments and options that several commands share."""
 
-import os
 from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from tagger.errors import TaggerError
+from tagger.files import refuse_overwrite
 
 FormatName = Literal["text", "tokens", "slash", "vertical", "conllu", "jsonl"]
 
@@ -34,6 +33,13 @@ TagsetName = Annotated[
     str | None,
     Option("--tagset", metavar="simple|universal|FILE", help="Simplify or map the tags."),
 ]
+Jobs = Annotated[
+    int, Option("-j", "--jobs", metavar="N", min=0, help="Use N cores; 0 is all of them.")
+]
+Scheduler = Annotated[
+    str | None,
+    Option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler."),
+]
 DecoderName = Annotated[
     Literal["viterbi", "posterior"],
     Option("--decoder", help="The likeliest sequence, or each word's likeliest tag."),
@@ -42,9 +48,4 @@ DecoderName = Annotated[
 
 def protect_inputs(output: str | None, inputs: Iterable[str | None]) -> None:
     """Refuse to write over a file that the command reads."""
-    if output is None or not os.path.isfile(output):
-        return
-    for path in inputs:
-        # No path means standard input, which may be redirected from the same file.
-        if os.path.exists(path or 0) and os.path.samestat(os.stat(path or 0), os.stat(output)):
-            raise TaggerError(f"{output}: is also an input, and would be lost; choose another -o")
+    refuse_overwrite([output] if output else [], inputs)

@@ -1,7 +1,6 @@
 """`tagger tag`."""
 
 import sys
-from contextlib import nullcontext
 from typing import Annotated
 
 from typer import Option
@@ -14,23 +13,25 @@ from tagger.cli.options import (
     Files,
     FormatName,
     From,
+    Jobs,
     ModelName,
-    protect_inputs,
+    Scheduler,
 )
 from tagger.cli.terminal import reading
 from tagger.corpus.reader import read_corpus
-from tagger.files import atomic_write
 from tagger.limits import MAX_ALTERNATIVES
 from tagger.model.storage import locate
 from tagger.model.tagging import Request
-from tagger.pipeline import tag_corpus
+from tagger.parallel import connected
+from tagger.pipeline import tag_files
 
 
 def tag(
     files: Files = None,
     model: ModelName = None,
     output: Annotated[
-        str | None, Option("-o", "--output", metavar="OUT", help="Write here, not to the screen.")
+        str | None,
+        Option("-o", "--output", metavar="OUT", help="A file, or FOLDER/ for one result an input."),
     ] = None,
     format: From = None,
     to: Annotated[
@@ -52,22 +53,26 @@ def tag(
     ] = False,
     column: Column = None,
     encoding: Encoding = "utf-8",
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
 ) -> None:
     """Tag running text, tokens or a corpus."""
     corpus = read_corpus(*files or ["-"], format=format, column=column, encoding=encoding)
     output = None if output == "-" else output
-    inputs = [source.path for source in corpus.sources]
-    protect_inputs(output, [*inputs, locate(model), *filter(None, [lexicon])])
     tagger = Tagger.load(model)
     if lexicon:
         tagger = tagger.with_lexicon(lexicon, encoding=encoding)
-    request = Request(decoder, confidence, alternatives, keep_tags)
     # A bar would get in the way of output on the screen, or of someone typing.
-    shown = (output or not sys.stdout.isatty()) and (None not in inputs or not sys.stdin.isatty())
-    with (
-        reading(corpus, "Tagging", shown=bool(shown)),
-        atomic_write(output) if output else nullcontext(sys.stdout.buffer) as stream,
-    ):
-        for data in tag_corpus(tagger, corpus, request, to):
-            stream.write(data)
-            stream.flush()
+    typed = any(source.path is None for source in corpus.sources) and sys.stdin.isatty()
+    shown = not typed and (output is not None or not sys.stdout.isatty())
+    with connected(scheduler) as client, reading(corpus, "Tagging", shown=shown):
+        tag_files(
+            tagger,
+            corpus,
+            output or sys.stdout.buffer,
+            Request(decoder, confidence, alternatives, keep_tags),
+            to,
+            jobs=jobs,
+            client=client,
+            protected=[locate(model), *filter(None, [lexicon])],
+        )

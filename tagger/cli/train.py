@@ -5,10 +5,20 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tagger.api import Tagger
-from tagger.cli.options import Column, Encoding, From, ModelOutput, TagsetName, protect_inputs
+from tagger.cli.options import (
+    Column,
+    Encoding,
+    From,
+    Jobs,
+    ModelOutput,
+    Scheduler,
+    TagsetName,
+    protect_inputs,
+)
 from tagger.cli.terminal import reading, tell
 from tagger.corpus.reader import read_corpus
 from tagger.model.summary import summarise
+from tagger.parallel import connected
 
 
 def train(
@@ -22,6 +32,8 @@ def train(
     tagset: TagsetName = None,
     order: Annotated[int, Option(min=1, max=2, help="How many tags back the model looks.")] = 2,
     encoding: Encoding = "utf-8",
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
 ) -> None:
     """Train a model on tagged text."""
     corpus = read_corpus(
@@ -33,8 +45,8 @@ def train(
         split="train",
     )
     protect_inputs(output, [*(source.path for source in corpus.sources), *filter(None, [tagset])])
-    with reading(corpus, "Training"):
-        tagger = Tagger.train(corpus, order=order)
+    with connected(scheduler) as client, reading(corpus, "Training"):
+        tagger = Tagger.train(corpus, order=order, jobs=jobs, client=client)
         tagger.save(output)
     facts = summarise(tagger.model.parameters)
     tell(

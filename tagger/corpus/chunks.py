@@ -38,9 +38,16 @@ class Chunk(NamedTuple):
 
 
 def read_chunks(
-    sources: Iterable[Source], format: str | None, encoding: str, cut: Cut | None = None
+    sources: Iterable[Source],
+    format: str | None,
+    encoding: str,
+    cut: Cut | None = None,
+    mark_ends: bool = False,
 ) -> Iterator[tuple[Chunk, int]]:
-    """Yield each chunk as soon as it has arrived, with the number of bytes read so far."""
+    """Yield each chunk as soon as it has arrived, with the number of bytes read so far.
+
+    With `mark_ends`, an empty chunk follows each source.
+    """
     with ExitStack() as stack:
 
         @lru_cache(maxsize=1)
@@ -60,6 +67,8 @@ def read_chunks(
             for chunk, position in _cut_chunks(blocks, Chunk(b"", source.name, layout), cut):
                 yield chunk, done + position
             done += source.size or position
+            if mark_ends:
+                yield Chunk(b"", source.name, layout), done
 
 
 def check_encoding(encoding: str) -> str:

@@ -69,6 +69,19 @@ def conllu_column(column: TagColumn) -> str | int:
     return {4: "upos", 5: "xpos"}.get(column, column) if isinstance(column, int) else column
 
 
+def uncompressed_name(name: str) -> str:
+    return re.sub(r"(?i)\.(gz|xz|bz2)$", "", name)
+
+
+def format_of_name(name: str) -> str | None:
+    """The format that a file's extension shows, if any."""
+    return _EXTENSIONS.get(_extension(name))
+
+
+def _extension(name: str) -> str:
+    return uncompressed_name(name).lower().rpartition(".")[2]
+
+
 def detect(name: str, head: bytes, format: str | None, *, complete: bool) -> Layout | None:
     """Work out a file's layout from its name and first bytes.
 
@@ -76,8 +89,7 @@ def detect(name: str, head: bytes, format: str | None, *, complete: bool) -> Lay
     """
     if b"\0" in head[:512]:
         raise CorpusError(f"{name}:1: not a text file; if it is UTF-16, pass --encoding utf-16")
-    extension = re.sub(r"\.(gz|xz|bz2)$", "", name.lower()).rpartition(".")[2]
-    format = format or _EXTENSIONS.get(extension)
+    format = format or format_of_name(name)
     if format == "text":
         return Layout(format)
     text = head[:HEAD_BYTES].decode(errors="replace").replace("\ufeff", "")
@@ -97,7 +109,7 @@ def detect(name: str, head: bytes, format: str | None, *, complete: bool) -> Lay
             )
     if format != "text" and text.count("\r") > 2 * text.count("\n") + 1:
         raise CorpusError(f"{name}:1: lines end in CR alone; save the file with LF or CRLF")
-    if extension in ("mrg", "prd") or (format == "slash" and _is_chunked(rows)):
+    if _extension(name) in ("mrg", "prd") or (format == "slash" and _is_chunked(rows)):
         raise CorpusError(
             f"{name}: Penn Treebank files do not have one sentence a line; read nltk:treebank"
         )

@@ -26,6 +26,7 @@ class Findings:
     unmapped_words: int = 0
     unmapped: set[str] = field(default_factory=set)
     first_unmapped: str = ""
+    remarks: list[str] = field(default_factory=list)
 
     def add_dirt(self, batch: CorpusBatch) -> None:
         if batch.dirt is None or not len(batch.dirt):
@@ -35,7 +36,12 @@ class Findings:
             self.first_dirt = f"{word[:40]!r} at {batch.locate(batch.dirt[0])}"
         self.dirt += len(batch.dirt)
 
+    def absorb_dirt(self, later: "Findings") -> None:
+        self.dirt += later.dirt
+        self.first_dirt = self.first_dirt or later.first_dirt
+
     def notes(self) -> Iterator[str]:
+        yield from self.remarks
         if self.dirt:
             yield (
                 f"tokens that lack a word, a separator or a tag were read as untagged words: "
@@ -88,13 +94,15 @@ class Corpus:
         """A corpus for each source, so that they can be read apart."""
         return [replace(self, sources=[source], choices=()) for source in self.sources]
 
-    def chunks(self, cut: Cut | None = None) -> Iterator[Chunk]:
+    def chunks(self, cut: Cut | None = None, mark_ends: bool = False) -> Iterator[Chunk]:
         """Yield pieces of whole sentences as they arrive. Running text needs `cut`."""
         for source in self.sources:
             if source.once and self._started:
                 raise CorpusError(f"{source.name}: can be read only once; save it to a file first")
         self._started, self.bytes_read, self.findings = True, 0, Findings()
-        for chunk, position in read_chunks(self.sources, self.format, self.encoding, cut):
+        for chunk, position in read_chunks(
+            self.sources, self.format, self.encoding, cut, mark_ends
+        ):
             self.bytes_read = position
             yield chunk
         self.bytes_read = self.total_bytes or self.bytes_read

@@ -1,19 +1,24 @@
 """Number the words and tags of a corpus. Parts can be numbered apart and merged in order."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tagger.arrays import Ints
 from tagger.corpus.batch import Batch, Multiword, Spans
+from tagger.corpus.chunks import Chunk
 from tagger.corpus.formats import TagColumn
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
+from tagger.corpus.parsing import parse
+from tagger.corpus.reader import Corpus, Findings
+from tagger.corpus.sentences import batches_of
 from tagger.corpus.word_table import WordTable
 from tagger.errors import CorpusError
 from tagger.limits import MAX_TAGS
 from tagger.model.canonical import canonical
+from tagger.parallel import ordered_map
 
 # A corpus may have more tags than words only if it has fewer tags than this.
 FEW_TAGS = 50
@@ -29,6 +34,35 @@ class Part(NamedTuple):
     layout: Batch
     column: TagColumn
     place: str
+
+
+def index_corpus(
+    sentences: Iterable[Any], column: TagColumn = None, *, jobs: int = 1, client: Any = None
+) -> tuple[IndexedCorpus, TagColumn]:
+    """`merge_parts` for a corpus or any sentences, with the same result for any workers."""
+    # What a tagset makes of a tag can depend on the tags before it, so it is applied in order.
+    if isinstance(sentences, Corpus) and sentences.tagset is None:
+        return merge_parts(_parts_of_files(sentences, jobs, client))
+    batches = batches_of(sentences, column)
+    return merge_parts(ordered_map(_index_parsed, None, batches, jobs=jobs, client=client))
+
+
+def _parts_of_files(corpus: Corpus, jobs: int, client: Any) -> Iterator[Part]:
+    done = ordered_map(_index_chunk, corpus.column, corpus.chunks(), jobs=jobs, client=client)
+    for part, findings in done:
+        corpus.findings.absorb_dirt(findings)
+        if len(part.word_ids):
+            yield part
+
+
+def _index_chunk(column: TagColumn, chunk: Chunk) -> tuple[Part, Findings]:
+    batch, findings = parse(chunk, column), Findings()
+    findings.add_dirt(batch)
+    return index_batch(batch), findings
+
+
+def _index_parsed(_: None, batch: Batch) -> Part:
+    return index_batch(batch)
 
 
 def index_batch(batch: Batch) -> Part:

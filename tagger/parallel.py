@@ -1,0 +1,140 @@
+"""One ordered map that runs on this thread, on several, or on a Dask cluster."""
+
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from typing import Any, NamedTuple, TypeVar
+
+from tagger.errors import TaggerError
+
+Shared = TypeVar("Shared")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+# Waits for a result, and returns it or raises its error.
+Promise = Callable[[], Any]
+
+
+class Pool(NamedTuple):
+    """Workers that hold the function and its shared argument."""
+
+    start: Callable[[Any], Promise]
+    # How many items should be under way to keep them all busy.
+    window: Callable[[], int]
+
+
+def ordered_map(
+    function: Callable[[Shared, Item], Result],
+    shared: Shared,
+    items: Iterable[Item],
+    *,
+    jobs: int = 1,
+    client: Any = None,
+    live: bool = False,
+) -> Generator[Result, None, None]:
+    """Yield `function(shared, item)` for each item in order, reading only a few items ahead.
+
+    Errors come in order too, so the outcome is that of a plain loop. `jobs` is a number of
+    threads, or 0 for one a core. With a Dask `client` everything must pickle, `shared` is sent
+    once to each worker, and an item may be worked on twice. `live` items come from a source that
+    may stall, such as a pipe, and no result then waits for the next item.
+    """
+    threads = thread_count(jobs)
+    pool: AbstractContextManager[Pool]
+    if client is not None:
+        from tagger.integrations.dask import cluster_pool
+
+        pool = cluster_pool(client, function, shared)
+    elif threads > 1:
+        pool = _thread_pool(threads, function, shared)
+    else:
+        yield from (function(shared, item) for item in items)
+        return
+    read_ahead = _read_ahead_apart if live else _read_ahead
+    with pool as (start, window), closing(read_ahead(_started(start, items), window)) as promises:
+        for promise in promises:
+            yield promise()
+
+
+def thread_count(jobs: int) -> int:
+    """Threads beyond the number of cores would only take memory."""
+    if not hasattr(jobs, "__index__") or jobs < 0:
+        raise TaggerError(f"jobs must be a number from 1 up, or 0 for all cores, not {jobs!r}")
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(jobs or cores, cores)
+
+
+def connected(scheduler: str | None) -> AbstractContextManager[Any]:
+    """A Dask client for the scheduler's address, or None if there is no address."""
+    if scheduler is None:
+        return nullcontext()
+    from tagger.integrations.dask import connect
+
+    return connect(scheduler)
+
+
+@contextmanager
+def _thread_pool(threads: int, function: Callable[[Any, Any], Any], shared: Any) -> Iterator[Pool]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    executor = ThreadPoolExecutor(threads, "tagger")
+    try:
+        yield Pool(lambda item: executor.submit(function, shared, item).result, lambda: 2 * threads)
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+def _started(start: Callable[[Any], Promise], items: Iterable[Any]) -> Iterator[Promise]:
+    """Start each item. An error in reading them takes its turn behind those already started."""
+    try:
+        yield from map(start, items)
+    except Exception as error:
+
+        def fail(error: Exception = error) -> None:
+            raise error
+
+        yield fail
+
+
+def _read_ahead(
+    promises: Iterator[Promise], window: Callable[[], int]
+) -> Generator[Promise, None, None]:
+    waiting: deque[Promise] = deque()
+    for promise in promises:
+        waiting.append(promise)
+        while len(waiting) > window():
+            yield waiting.popleft()
+    while waiting:
+        yield waiting.popleft()
+
+
+def _read_ahead_apart(
+    promises: Iterator[Promise], window: Callable[[], int]
+) -> Generator[Promise, None, None]:
+    """Read on a thread of its own, which is left behind if the source never speaks again."""
+    from queue import SimpleQueue
+    from threading import Event, Semaphore, Thread
+
+    waiting: SimpleQueue[Promise | None] = SimpleQueue()
+    room, stopped = Semaphore(window()), Event()
+
+    # Python aborts if, on its way out, it closes standard input while a thread is reading it.
+    def read(kept_open: object) -> None:
+        try:
+            for promise in promises:
+                waiting.put(promise)
+                room.acquire()
+                if stopped.is_set():
+                    break
+        finally:
+            waiting.put(None)
+
+    Thread(target=read, args=[sys.stdin], daemon=True).start()
+    try:
+        while promise := waiting.get():
+            yield promise
+            room.release()
+    finally:
+        stopped.set()
+        room.release()
