@@ -8,14 +8,16 @@ from tagger.arrays import Doubles, Ints
 from tagger.corpus.batch import Spans
 from tagger.hmm.lattice import Columns
 
-# The owners of the states that are open to any word, by whether it starts with a capital.
-LOWER_CASE, CAPITALISED = -1, -2
+# The kinds of state: for any word, by whether it starts with a capital; for words that end in one
+# letter; and for one family of words.
+LOWER_CASE, CAPITALISED, ENDING, FAMILY = range(4)
 
 
 class States(NamedTuple):
-    """Each state has one tag. Its owner is a word, standing for its family, or a case."""
+    """Each state has one tag. Its owner is a letter, or a word that stands for its family, or 0."""
 
     tags: Ints
+    kinds: Ints
     owners: Ints
 
 

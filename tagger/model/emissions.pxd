@@ -13,7 +13,8 @@ cdef class Emissions:
     cdef const long long[::1] count_bounds
     cdef const int[::1] count_tags
     cdef const double[::1] counts
-    cdef const int[::1] groups
+    cdef const int[::1] family_rows
+    cdef const int[::1] ending_rows
     cdef const int[:, ::1] state_table
     cdef const double[::1] inverse_priors
     cdef double guess_weight

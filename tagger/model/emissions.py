@@ -45,7 +45,7 @@ class Emissions:
     def __init__(self, tables: EmissionTables, settings: Settings) -> None:
         self.vocabulary, self.guesser = tables.vocabulary, tables.guesser
         self.count_bounds, self.count_tags, self.counts = tables.word_tags
-        self.groups, self.state_table = tables.state_map.groups, tables.state_map.table
+        self.family_rows, self.ending_rows, self.state_table = tables.state_map
         self.inverse_priors = 1 / tables.state_priors
         self.guess_weight, self.floor = settings.guess_weight, settings.candidate_floor
         self.spelling = Spelling()
@@ -126,7 +126,10 @@ class Emissions:
                 break
             least *= 2
         family: cython.int = self.vocabulary.family(self.spelling)
-        row: cython.int = self.spelling.capital + (2 * self.groups[family] if family >= 0 else 0)
+        row: cython.int = self.family_rows[family] if family >= 0 else 0
+        if not row and self.spelling.ending < self.ending_rows.shape[0]:
+            row = self.ending_rows[self.spelling.ending]
+        row += self.spelling.capital
         lattice.reserve(count)
         for tag in range(tag_count):
             if self.shares[tag] >= least:

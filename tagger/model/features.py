@@ -23,6 +23,9 @@ LAST_PART = cython.declare(cython.int, 8)
 STEM = cython.declare(cython.int, 9)
 RELATIVE = cython.declare(cython.int, 10)
 NO_RELATIVE = cython.declare(cython.int, 11)
+FIRST_PART = cython.declare(cython.int, 12)
+BOTH_PARTS = cython.declare(cython.int, 13)
+INNER_TRIGRAM = cython.declare(cython.int, 14)
 
 
 def extract(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulonglong) -> cython.int:
@@ -30,9 +33,10 @@ def extract(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulonglong) ->
     keys[1] = _key(LENGTH, min(word.length, 12))
     count: cython.int = 2
     count += _affixes(word, keys + count)
+    count += _inner_trigrams(word, keys + count)
     count += _stems(word, vocabulary, keys + count)
     count += _other_casings(word, vocabulary, keys + count)
-    return count + _last_part(word, vocabulary, keys + count)
+    return count + _parts(word, vocabulary, keys + count)
 
 
 def features_of(words: cython.const_int[::1], vocabulary: Vocabulary) -> tuple[Longs, Longs]:
@@ -81,9 +85,8 @@ def _stems(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulonglong) -> 
     count: cython.int = 0
     size: cython.int
     for size in range(1, min(word.length - 3, 6) + 1):
-        stem: cython.int = vocabulary.head(word.prefixes[word.length - size])
-        if stem >= 0:
-            tag: cython.int = vocabulary.usual_tags[stem, 0]
+        tag: cython.int = vocabulary.family_tag(word.prefixes[word.length - size])
+        if tag >= 0:
             keys[count] = _key(STEM_AND_ENDING, mix(word.suffixes[size], tag))
             if count:
                 return count + 1
@@ -99,14 +102,14 @@ def _other_casings(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulongl
     family: cython.int = vocabulary.family(word)
     count: cython.int = 0
     casing: cython.int
-    for casing in range(vocabulary.members.shape[1] if family >= 0 else 0):
-        relative: cython.int = vocabulary.members[family, casing]
-        if relative >= 0 and casing != word.casing:
-            tag: cython.int = vocabulary.usual_tags[relative, 0]
+    for casing in range(vocabulary.family_tags.shape[1] if family >= 0 else 0):
+        tag: cython.int = vocabulary.family_tags[family, casing, 0]
+        if tag >= 0 and casing != word.casing:
+            second: cython.int = vocabulary.family_tags[family, casing, 1]
             both: cython.ulonglong = mix(3 * word.casing + casing, tag)
             keys[count] = _key(RELATIVE, tag)
             keys[count + 1] = _key(CASED_RELATIVE, both)
-            keys[count + 2] = _key(CASED_RELATIVE, mix(both, vocabulary.usual_tags[relative, 1]))
+            keys[count + 2] = _key(CASED_RELATIVE, mix(both, second))
             count += 3
     if count == 0:
         keys[0] = _key(NO_RELATIVE, word.casing)
@@ -116,14 +119,32 @@ def _other_casings(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulongl
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _last_part(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulonglong) -> cython.int:
-    """The tag of what follows the last hyphen."""
-    if not 0 < word.after_hyphen < word.length:
+def _parts(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulonglong) -> cython.int:
+    """The tags of the first and last parts of a compound."""
+    if not word.last_part_start:
         return 0
-    family_key: cython.ulonglong = 0
+    last_key: cython.ulonglong = 0
     at: cython.int
-    for at in range(word.after_hyphen, word.length):
-        family_key = mix(family_key, word.letters[at])
-    part: cython.int = vocabulary.head(family_key)
-    keys[0] = _key(LAST_PART, vocabulary.usual_tags[part, 0] if part >= 0 else -1)
-    return 1
+    for at in range(word.last_part_start, word.length):
+        last_key = mix(last_key, word.letters[at])
+    first: cython.int = vocabulary.family_tag(word.prefixes[word.first_part_end])
+    last: cython.int = vocabulary.family_tag(last_key)
+    keys[0] = _key(FIRST_PART, first)
+    keys[1] = _key(LAST_PART, last)
+    keys[2] = _key(BOTH_PARTS, mix(mix(0, first), last))
+    return 3
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _inner_trigrams(word: Spelling, keys: cython.p_ulonglong) -> cython.int:
+    """Where suffixes pile up, the telling one is often not the last."""
+    count: cython.int = 0
+    at: cython.int
+    for at in range(max(1, word.length - 9), word.length - 3):
+        trigram: cython.ulonglong = word.letters[at]
+        trigram = (trigram << 21 | word.letters[at + 1]) << 21 | word.letters[at + 2]
+        keys[count] = _key(INNER_TRIGRAM, trigram)
+        count += 1
+    return count

@@ -10,7 +10,7 @@ cdef inline Py_ssize_t window(unsigned long long key, Py_ssize_t windows) noexce
 
 
 cdef enum:
-    MAX_FEATURES = 48
+    MAX_FEATURES = 64
     # The guesser adds up the weights of this many tags at once.
     LANES = 32
     # At least `limits.MAX_TAGS`, and a multiple of LANES.

@@ -8,7 +8,7 @@ from tagger.corpus.splice import take
 from tagger.hmm.lattice import Columns, Lattice, gather
 from tagger.hmm.lattice_search import LatticeSearch
 from tagger.model.canonical import canonical
-from tagger.model.counts import totals
+from tagger.model.counts import CAPITALISED, ENDING, totals
 from tagger.model.model import Model
 
 # The unknown word is emitted only by this many open states: those where new words are commonest.
@@ -30,8 +30,12 @@ class LanguageModel:
         seen = totals(known.states, joint, state_count)
 
         # Good-Turing: a state meets new words as often as it has met words seen once.
-        novel = totals(known.states, joint * (frequency < 1.5), state_count) + 0.5
-        novel[counts.states.owners >= 0] = 0
+        once = totals(known.states, joint * (frequency < 1.5), state_count)
+        # Its ending is not known, so each tag's lower-case state takes it for them all.
+        open_states = model.emission_tables.state_map.table[0, counts.states.tags]
+        takers = np.where(counts.states.kinds == ENDING, open_states, np.arange(state_count))
+        novel = totals(takers, once, state_count) + 0.5
+        novel[counts.states.kinds > CAPITALISED] = 0
         novel[np.argsort(-novel, kind="stable")[UNKNOWN_STATES:]] = 0
         # A state that no word has as a candidate must still emit something.
         novel[seen == 0] = 1

@@ -9,7 +9,7 @@ from tagger.model.emissions import Emissions, EmissionTables
 from tagger.model.guesser import Guesser, GuesserWeights
 from tagger.model.lexicon import Lexicon
 from tagger.model.settings import Settings
-from tagger.model.states import StateMap
+from tagger.model.states import map_states
 from tagger.model.transitions import estimate_transitions, state_priors
 from tagger.model.vocabulary import Vocabulary
 from tagger.text.habits import Habits
@@ -44,7 +44,7 @@ class Model:
             self.vocabulary,
             Guesser(parameters.guesser),
             counts.word_tags,
-            StateMap(counts.states, self.vocabulary, len(counts.tags)),
+            map_states(counts.states, self.vocabulary, len(counts.tags)),
             state_priors(counts),
         )
         emissions = Emissions(self.emission_tables, settings)

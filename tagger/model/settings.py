@@ -11,17 +11,19 @@ class Settings(NamedTuple):
     own_state_words: int = 500
     own_state_word_count: int = 15
     own_state_pair_count: int = 2
+    # Other words share a state for each common pair of last letter and tag.
+    ending_count: int = 100
+    ending_pair_count: int = 20
 
     # Witten-Bell: a history backs off as if each kind of successor had been seen this often.
-    backoff: float = 6.0
+    backoff: float = 7.0
     long_backoff: float = 10.0
     # The power of the tag trigram's say in a row that a long history backs off to.
     trigram_power: float = 0.6
 
     # The guesser learns from words seen at most this often, since new words resemble them.
     rare_count: int = 30
-    guesser_rate: float = 0.25
-    guesser_decay: float = 0.001
+    guesser_rate: float = 0.17
     guesser_passes: int = 4
     # How many sightings of a known word the guess is worth.
     guess_weight: float = 0.5

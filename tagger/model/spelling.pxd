@@ -8,7 +8,9 @@ cdef class Spelling:
     cdef unsigned long long[::1] suffixes
     cdef int length
     cdef int casing
-    cdef int after_hyphen
+    cdef int first_part_end
+    cdef int last_part_start
+    cdef unsigned int ending
     cdef bint capital
     cdef unsigned long long shape
 

@@ -39,7 +39,8 @@ class Spelling:
 
     `prefixes[k]` is the hash of its first k letters, and `suffixes[k]` of its last. The longest
     prefix names its family: the words that differ from it only in case. `casing` is 0 for `word`,
-    1 for `Word` and 2 for any other use of capitals.
+    1 for `Word` and 2 for any other use of capitals. Hyphens and spaces divide it into parts.
+    `ending` is its last letter, or 0 if it is too short to be inflected or may be a name.
     """
 
     def __init__(self) -> None:
@@ -53,7 +54,7 @@ class Spelling:
         else:
             self._decode(word, END_BYTES)
             self._decode(word + size - END_BYTES, END_BYTES)
-        self.casing = self.after_hyphen = self.capital = self.shape = self.prefixes[0] = 0
+        self.casing = self.capital = self.first_part_end = self.last_part_start = self.shape = 0
         previous: cython.uint = 0
         at: cython.int
         for at in range(self.length):
@@ -62,12 +63,14 @@ class Spelling:
                 self.letters[at] = Py_UNICODE_TOLOWER(self.letters[at])
                 self.casing = 2 if at else 1
                 self.capital |= at == 0
-            elif kind == ord("-"):
-                self.after_hyphen = at + 1
+            elif (kind == ord("-") or kind == ord(" ")) and 0 < at < self.length - 1:
+                self.first_part_end = self.first_part_end or at
+                self.last_part_start = at + 1
             if kind != previous:
                 self.shape = mix(self.shape, kind)
             previous = kind
             self.prefixes[at + 1] = mix(self.prefixes[at], self.letters[at])
+        self.ending = self.letters[self.length - 1] if self.length > 2 and not self.capital else 0
         for at in range(min(self.length, 6)):
             self.suffixes[at + 1] = mix(self.suffixes[at], self.letters[self.length - 1 - at])
 

@@ -1,66 +1,111 @@
 """Which hidden state a word is in when it has a given tag."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from tagger.arrays import Ints, Longs
+from tagger.arrays import Doubles, Flags, Ints, Longs
 from tagger.hmm.lattice import Columns
-from tagger.model.counts import CAPITALISED, LOWER_CASE, States, totals
+from tagger.limits import MAX_STATES
+from tagger.model.counts import CAPITALISED, ENDING, FAMILY, LOWER_CASE, States, totals
 from tagger.model.settings import Settings
 from tagger.model.vocabulary import Vocabulary
 
+MAX_ENDINGS = 100
 
-class StateMap:
-    """`table[2 * groups[family] + capital, tag]` is a state. Group 0 has no states of its own."""
 
-    def __init__(self, states: States, vocabulary: Vocabulary, tag_count: int) -> None:
-        self._family_of = np.asarray(vocabulary.family_of)
-        self._capital_of = np.asarray(vocabulary.capital_of)
-        numbers = np.arange(len(states.tags), dtype=np.int32)
-        owned = states.owners >= 0
-        families, group_of_state = np.unique(
-            self._family_of[states.owners[owned]], return_inverse=True
-        )
-        self.groups = np.zeros(len(self._family_of), np.int32)
-        self.groups[families] = np.arange(1, len(families) + 1)
+class StateMap(NamedTuple):
+    """`table[row, tag]` is a state.
 
-        table = np.zeros((len(families) + 1, 2, tag_count), np.int32)
-        lower, capital = states.owners == LOWER_CASE, states.owners == CAPITALISED
-        # Where a tag has only one open state, it serves both cases.
-        table[:, :, states.tags[capital]] = numbers[capital]
-        table[:, :, states.tags[lower]] = numbers[lower]
-        table[:, 1, states.tags[capital]] = numbers[capital]
-        table[group_of_state + 1, :, states.tags[owned]] = numbers[owned, None]
-        self.table = table.reshape(-1, tag_count)
+    A word has its family's row, or else its ending's, or else row 0; with a capital, the next one.
+    """
 
-    def states_of(self, words: Ints | Longs, tags: Ints) -> Ints:
-        return self.table[2 * self.groups[self._family_of[words]] + self._capital_of[words], tags]
+    family_rows: Ints
+    ending_rows: Ints
+    table: Ints
+
+    def rows(self, vocabulary: Vocabulary) -> Ints:
+        """The row of each known word."""
+        own = self.family_rows[np.asarray(vocabulary.family_of)]
+        shared = self.ending_rows.take(vocabulary.ending_of, mode="clip")
+        return np.where(own, own, shared) + np.asarray(vocabulary.capital_of)
+
+
+def map_states(states: States, vocabulary: Vocabulary, tag_count: int) -> StateMap:
+    tags, kinds, owners = states
+    lower, capital, by_ending, by_family = (
+        np.flatnonzero(kinds == kind) for kind in (LOWER_CASE, CAPITALISED, ENDING, FAMILY)
+    )
+    family_of = np.asarray(vocabulary.family_of)
+    families, family_groups = np.unique(family_of[owners[by_family]], return_inverse=True)
+    endings, ending_groups = np.unique(owners[by_ending], return_inverse=True)
+    # Group 0 has no states of its own; then come the families, then the endings.
+    rows = 2 * np.arange(1 + len(families) + len(endings), dtype=np.int32)
+    family_rows = np.zeros(len(family_of), np.int32)
+    family_rows[families] = rows[1 : 1 + len(families)]
+    ending_rows = np.zeros(endings.max(initial=0) + 2, np.int32)
+    ending_rows[endings] = rows[1 + len(families) :]
+
+    table = np.zeros((len(rows), 2, tag_count), np.int32)
+    # Where a tag has only one open state, it serves both cases.
+    table[:, :, tags[capital]] = capital
+    table[:, :, tags[lower]] = lower
+    table[:, 1, tags[capital]] = capital
+    table[1 + family_groups, :, tags[by_family]] = by_family[:, None]
+    table[1 + len(families) + ending_groups, 0, tags[by_ending]] = by_ending
+    return StateMap(family_rows, ending_rows, table.reshape(-1, tag_count))
 
 
 def choose_states(
     word_tags: Columns, vocabulary: Vocabulary, tag_count: int, settings: Settings
 ) -> States:
-    """Split each tag by capitalisation, and give the commonest words states of their own."""
+    """Split each tag by capitalisation, by the commonest words, and by the commonest endings."""
     words, tags, counts = word_tags.owners(), word_tags.states, word_tags.weights
-    families = np.asarray(vocabulary.family_of)[words].astype(np.int64)
-    family_totals = totals(families, counts, 0)
-    common = np.zeros(len(family_totals), bool)
-    common[np.argsort(-family_totals, kind="stable")[: settings.own_state_words]] = True
-    common &= family_totals >= settings.own_state_word_count
+    families = np.asarray(vocabulary.family_of)[words]
+    in_family = _among_commonest(
+        families, counts, settings.own_state_words, settings.own_state_word_count
+    )
+    by_family, has_own = _frequent_pairs(
+        families, tags, counts * in_family, settings.own_state_pair_count
+    )
+    endings = np.asarray(vocabulary.ending_of)[words]
+    ending_counts = counts * (~in_family & (endings > 0))
+    ending_counts *= _among_commonest(endings, ending_counts, MAX_ENDINGS, settings.ending_count)
+    by_ending, has_ending = _frequent_pairs(
+        endings, tags, ending_counts, settings.ending_pair_count
+    )
 
-    _, firsts, pair_of = np.unique(families * tag_count + tags, True, True)
-    pair_totals = totals(pair_of, counts, 0)
-    owning = common[families[firsts]] & (pair_totals >= settings.own_state_pair_count)
-    # Commonest first, so that the busy parts of the transition table lie together.
-    owned = firsts[owning][np.argsort(-pair_totals[owning], kind="stable")]
-    shared = ~owning[pair_of]
+    shared = ~(has_own | (has_ending & ~in_family))
     is_open = np.zeros((2, tag_count), bool)
     is_open[np.asarray(vocabulary.capital_of)[words[shared]], tags[shared]] = True
     # Any word may be given any tag, so every tag needs an open state.
-    is_open[0] |= ~is_open[1]
-    capitals, open_tags = np.nonzero(is_open)
-    return States(
-        np.concatenate([open_tags, tags[owned]]).astype(np.int32),
-        np.concatenate([np.where(capitals, CAPITALISED, LOWER_CASE), words[owned]]).astype(
-            np.int32
-        ),
+    is_open[LOWER_CASE, tags[by_ending]] = True
+    is_open[LOWER_CASE] |= ~is_open[CAPITALISED]
+    cases, open_tags = np.nonzero(is_open)
+    columns: tuple[list[np.ndarray], ...] = (
+        [open_tags, tags[by_ending], tags[by_family]],
+        [cases, np.full(len(by_ending), ENDING), np.full(len(by_family), FAMILY)],
+        [np.zeros_like(cases), endings[by_ending], words[by_family]],
     )
+    return States(*(np.concatenate(parts)[:MAX_STATES].astype(np.int32) for parts in columns))
+
+
+def _among_commonest(groups: Ints, counts: Doubles, how_many: int, least: float) -> Flags:
+    """Whether each item is in one of the commonest groups, and that has the least count."""
+    sizes = totals(groups, counts, 0)
+    large = np.flatnonzero(sizes >= least)
+    common = np.zeros(len(sizes), bool)
+    common[large[np.argsort(-sizes[large], kind="stable")[:how_many]]] = True
+    return common[groups]
+
+
+def _frequent_pairs(groups: Ints, tags: Ints, counts: Doubles, least: float) -> tuple[Longs, Flags]:
+    """An item for each frequent pair of group and tag, and whether each item is of such a pair.
+
+    The commonest come first, so that the busy parts of the transition tables lie together.
+    """
+    pairs = groups.astype(np.int64) << 32 | tags
+    _, firsts, pair_of = np.unique(pairs, return_index=True, return_inverse=True)
+    sizes = totals(pair_of, counts, 0)
+    [frequent] = np.nonzero(sizes >= least)
+    return firsts[frequent[np.argsort(-sizes[frequent], kind="stable")]], sizes[pair_of] >= least

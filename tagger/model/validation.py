@@ -1,12 +1,14 @@
 """The one boundary between a model file and the unchecked indexing of the kernels."""
 
+import sys
+
 import numpy as np
 
 from tagger.corpus.batch import Spans
 from tagger.corpus.formats import check_column
 from tagger.corpus.word_table import WordTable
 from tagger.limits import MAX_STATES, MAX_TAGS
-from tagger.model.counts import CAPITALISED, Counts
+from tagger.model.counts import CAPITALISED, ENDING, FAMILY, LOWER_CASE, Counts
 from tagger.model.guesser import GuesserWeights
 from tagger.model.lexicon import Lexicon
 from tagger.model.model import Parameters
@@ -39,10 +41,15 @@ def _check_counts(counts: Counts) -> None:
     _check_range("word tags", word_tags.states, 0, len(tags) - 1)
     _check_range("word counts", word_tags.weights, 0, MAX_COUNT)
 
-    require(len(states.tags) == len(states.owners) <= MAX_STATES, "the states do not line up")
+    require(
+        len(states.tags) == len(states.kinds) == len(states.owners), "the states do not line up"
+    )
     _check_range("state tags", states.tags, 0, len(tags) - 1)
-    _check_range("state owners", states.owners, CAPITALISED, len(words) - 1)
-    open_states = np.bincount(states.tags[states.owners < 0], minlength=len(tags))
+    require(len(states.tags) <= MAX_STATES, "there are too many states")
+    _check_range("state kinds", states.kinds, LOWER_CASE, FAMILY)
+    _check_range("state owners", states.owners[states.kinds == FAMILY], 0, len(words) - 1)
+    _check_range("state endings", states.owners[states.kinds == ENDING], 1, sys.maxunicode)
+    open_states = np.bincount(states.tags[states.kinds <= CAPITALISED], minlength=len(tags))
     require(open_states.all(), "a tag has no open state")
 
     require(len({np.size(part) for part in trigrams}) == 1, "the trigrams do not line up")

@@ -9,11 +9,10 @@ cdef class Vocabulary:
     cdef readonly WordTable words
     cdef WordTable families
     cdef readonly int[::1] family_of
-    cdef readonly int[::1] casing_of
     cdef readonly int[::1] capital_of
-    cdef int[:, ::1] members
-    cdef int[:, ::1] usual_tags
+    cdef readonly int[::1] ending_of
+    cdef short[:, :, ::1] family_tags
 
     cdef void spell(self, int word, Spelling spelling) noexcept nogil
     cdef int family(self, Spelling spelling) noexcept nogil
-    cdef int head(self, unsigned long long family_key) noexcept nogil
+    cdef int family_tag(self, unsigned long long family_key) noexcept nogil

@@ -16,27 +16,25 @@ SECOND_TAG_SHARE = cython.declare(cython.double, 0.1)
 @cython.final
 @cython.cclass
 class Vocabulary:
-    """`members[family, casing]` is a word, and `usual_tags[word]` its two commonest tags.
-
-    Both hold -1 where there is none.
-    """
+    """`family_tags[family, casing]` are a word's two commonest tags, or -1 where there is none."""
 
     def __init__(self, words: Spans, word_tags: Columns) -> None:
         self.words = WordTable.of(words)
         self.families = WordTable(capacity=len(words))
-        self.family_of, self.casing_of, self.capital_of = np.zeros((3, len(words)), np.int32)
-        self.members = np.full((len(words), CASINGS), -1, np.int32)
-        self.usual_tags = _usual_tags(*word_tags)
+        self.family_of, self.capital_of, self.ending_of = np.zeros((3, len(words)), np.int32)
+        self.family_tags = np.full((len(words), CASINGS, 2), -1, np.int16)
+        usual_tags: cython.int[:, ::1] = _usual_tags(*word_tags)
         spelling: Spelling = Spelling()
         word: cython.int
         for word in range(self.words.size):
             self.spell(word, spelling)
             family: cython.int = self.families.add_key(spelling.prefixes[spelling.length])
             self.family_of[word] = family
-            self.casing_of[word] = spelling.casing
+            self.ending_of[word] = spelling.ending
             self.capital_of[word] = spelling.capital
-            if self.usual_tags[word, 0] >= 0 and self.members[family, spelling.casing] < 0:
-                self.members[family, spelling.casing] = word
+            if self.family_tags[family, spelling.casing, 0] < 0:
+                self.family_tags[family, spelling.casing, 0] = usual_tags[word, 0]
+                self.family_tags[family, spelling.casing, 1] = usual_tags[word, 1]
 
     def spell(self, word: cython.int, spelling: Spelling) -> None:
         start: cython.longlong = self.words.offsets[word]
@@ -45,14 +43,14 @@ class Vocabulary:
     def family(self, spelling: Spelling) -> cython.int:
         return self.families.find_key(spelling.prefixes[spelling.length])
 
-    def head(self, family_key: cython.ulonglong) -> cython.int:
-        """The tagged member of a family with the fewest capitals, or -1."""
+    def family_tag(self, family_key: cython.ulonglong) -> cython.int:
+        """The commonest tag of the family's member with the fewest capitals, or -1."""
         family: cython.int = self.families.find_key(family_key)
         casing: cython.int
         if family >= 0:
             for casing in range(CASINGS):
-                if self.members[family, casing] >= 0:
-                    return self.members[family, casing]
+                if self.family_tags[family, casing, 0] >= 0:
+                    return self.family_tags[family, casing, 0]
         return -1
 
 

@@ -9,7 +9,7 @@ from tagger.corpus.word_table import WordTable
 from tagger.hmm.lattice import Columns, gather
 from tagger.model.counts import Counts, Trigrams, totals
 from tagger.model.settings import Settings
-from tagger.model.states import StateMap, choose_states
+from tagger.model.states import choose_states, map_states
 from tagger.model.vocabulary import Vocabulary
 
 
@@ -30,8 +30,9 @@ def count_corpus(corpus: IndexedCorpus, settings: Settings) -> Counts:
     spans = Spans.of(corpus.words)
     vocabulary = Vocabulary(spans, word_tags)
     states = choose_states(word_tags, vocabulary, tag_count, settings)
+    state_map = map_states(states, vocabulary, tag_count)
     path = np.full(len(labelled), UNLABELLED, np.int32)
-    path[labelled] = StateMap(states, vocabulary, tag_count).states_of(words, tags)
+    path[labelled] = state_map.table[state_map.rows(vocabulary)[words], tags]
     tag_of = np.append(states.tags, tag_count)
     return Counts(corpus.tags, spans, word_tags, states, _trigrams(path, corpus.bounds, tag_of))
 

@@ -14,7 +14,7 @@ from tagger.model.settings import Settings
 from tagger.model.vocabulary import Vocabulary
 
 # The table grows with the examples, so that it stays mostly empty.
-CELLS_PER_WORD = 48
+CELLS_PER_WORD = 64
 FEWEST_CELLS, MOST_CELLS = 1 << 18, 1 << 24
 # The sums of squared gradients start here, so that a small first gradient makes a small step.
 DAMPING = 0.1
@@ -27,7 +27,6 @@ def train_guesser(counts: Counts, settings: Settings) -> GuesserWeights:
     frequency = counts.word_totals()
     rare = max(settings.rare_count, frequency[frequency > 0].min())
     words = np.flatnonzero((frequency > 0) & (frequency <= rare)).astype(np.int32)
-    words = np.random.default_rng(0).permutation(words)
     bounds, places = gather(counts.word_tags.bounds, words)
     targets = Columns(bounds, counts.word_tags.states[places], counts.word_tags.weights[places])
     targets.weights[:] /= frequency[words][targets.owners()]
@@ -43,8 +42,9 @@ def fit(
     bias = np.log(tag_totals / tag_totals.max() + 1e-5)
     windows = min(max(FEWEST_CELLS, CELLS_PER_WORD * (len(bounds) - 1)), MOST_CELLS)
     regression: _Regression = _Regression(bias, windows, settings)
+    random = np.random.default_rng(0)
     for _ in range(settings.guesser_passes):
-        regression.learn(keys, bounds, *targets)
+        regression.learn(random.permutation(len(bounds) - 1), keys, bounds, *targets)
     weights = np.asarray(regression.weights) * np.float32(STEPS_PER_NAT)
     bias, table = weights[windows + tag_count :] / 4, weights[: windows + tag_count]
     return GuesserWeights(*(w.round().clip(-127, 127).astype(np.int8) for w in (bias, table)))
@@ -61,17 +61,17 @@ class _Regression:
     starts: cython.Py_ssize_t[::1]
     windows: cython.Py_ssize_t
     rate: cython.float
-    decay: cython.float
 
     def __init__(self, bias: np.ndarray, windows: int, settings: Settings) -> None:
         self.windows = windows
         self.weights = np.append(np.zeros(windows + len(bias), np.float32), bias.astype(np.float32))
         self.squares = np.full(len(self.weights), DAMPING, np.float32)
         self.errors = np.zeros(len(bias), np.float32)
-        self.rate, self.decay = settings.guesser_rate, settings.guesser_decay
+        self.rate = settings.guesser_rate
 
     def learn(
         self,
+        order: cython.const_longlong[::1],
         keys: cython.const_longlong[::1],
         bounds: cython.const_longlong[::1],
         target_bounds: cython.const_longlong[::1],
@@ -80,10 +80,11 @@ class _Regression:
     ) -> None:
         """One pass over the examples."""
         self.starts = np.full(np.diff(bounds).max() + 1, self.windows + len(self.errors), np.intp)
-        example: cython.Py_ssize_t
+        turn: cython.Py_ssize_t
         at: cython.Py_ssize_t
         with cython.nogil:
-            for example in range(bounds.shape[0] - 1):
+            for turn in range(order.shape[0]):
+                example: cython.Py_ssize_t = order[turn]
                 count: cython.Py_ssize_t = 1
                 for at in range(bounds[example], bounds[example + 1]):
                     self.starts[count] = window(keys[at], self.windows)
@@ -128,6 +129,5 @@ class _Regression:
             if fabsf(error) > TOLERANCE:
                 for feature in range(count):
                     at: cython.Py_ssize_t = self.starts[feature] + tag
-                    gradient: cython.float = error + self.decay * self.weights[at]
-                    self.squares[at] += gradient * gradient
-                    self.weights[at] -= self.rate * gradient / sqrtf(self.squares[at])
+                    self.squares[at] += error * error
+                    self.weights[at] -= self.rate * error / sqrtf(self.squares[at])
