@@ -19,10 +19,16 @@ if find_spec("tagger._runtime") is None:
 if TYPE_CHECKING:
     from tagger.api import Tagger
     from tagger.corpus.reader import read_corpus
+    from tagger.evaluation.evaluate import evaluate
     from tagger.model.results import Token
 
-__all__ = ["Tagger", "TaggerError", "Token", "__version__", "read_corpus"]
-_MODULES = {"Tagger": "api", "Token": "model.results", "read_corpus": "corpus.reader"}
+__all__ = ["Tagger", "TaggerError", "Token", "__version__", "evaluate", "read_corpus"]
+_MODULES = {
+    "Tagger": "api",
+    "Token": "model.results",
+    "evaluate": "evaluation.evaluate",
+    "read_corpus": "corpus.reader",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,129 @@
+"""What a system says of each gold token, whether it is a model or a file of tags."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.api import Tagger
+from tagger.arrays import Doubles, Flags, Ints
+from tagger.corpus.batch import Spans, Tagging
+from tagger.corpus.tagsets import Tagset
+from tagger.errors import CorpusError
+from tagger.evaluation.mistakes import Score
+from tagger.evaluation.text import NO_TAG, TagNumbers, Text
+from tagger.model.canonical import canonical
+from tagger.model.model import Model
+from tagger.model.tagging import Request
+
+# When a tagset merges tags, a confidence takes in those among this many runners-up.
+MERGED_ALTERNATIVES = 12
+
+
+class Familiarity(NamedTuple):
+    """What the training text says of each token's word."""
+
+    known: Flags
+    ambiguous: Flags
+    # Its commonest tag, or for an unknown word the commonest of all.
+    baseline: Ints
+
+
+@dataclass(frozen=True)
+class Answers:
+    name: str
+    # Every tag that the system could have given.
+    inventory: list[str]
+    tags: Ints
+    # NaN for a gold word that the system does not have.
+    confidence: Doubles | None = None
+    familiarity: Familiarity | None = None
+    # Where it split the text itself: its sentences, tokens and words, and its stray words' tags.
+    splitting: tuple[Score, Score, Score] | None = None
+    strays: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
+
+
+def renamed(tags: list[str], tagset: Tagset | None) -> list[str]:
+    return tagset.rename(tags) if tagset else tags
+
+
+def run_model(
+    tagger: Tagger, text: Text, numbers: Ints, decoder: str, *, confidence: bool = True
+) -> tuple[Ints, Doubles | None]:
+    """Tag the text. `numbers` renumbers the model's tags, and may merge some."""
+    merging = confidence and len(set(numbers.tolist())) < len(numbers)
+    request = Request(decoder, confidence, MERGED_ALTERNATIVES * merging)
+    tags, shares = [], []
+    for batch in text.batches():
+        tagging = tagger.tag_batch(batch, request)
+        tags.append(numbers[tagging.tags])
+        if confidence:
+            shares.append(_merged_confidence(tagging, numbers))
+    return np.concatenate(tags), np.concatenate(shares) if confidence else None
+
+
+def _merged_confidence(tagging: Tagging, numbers: Ints) -> Doubles:
+    assert tagging.confidence is not None
+    if tagging.alternatives is None or tagging.alternative_probabilities is None:
+        return tagging.confidence
+    same = numbers[tagging.alternatives] == numbers[tagging.tags, None]
+    others = np.einsum("ij,ij->i", tagging.alternative_probabilities, same)
+    return np.minimum(tagging.confidence + others, 1)
+
+
+def familiarity(model: Model, text: Text, numbers: Ints) -> Familiarity:
+    word_tags, width = model.parameters.counts.word_tags, int(numbers.max()) + 1
+    labelled = ~model.unlabelled[word_tags.owners()] & (word_tags.weights > 0)
+    cells = (word_tags.owners() * width + numbers[word_tags.states])[labelled]
+    cells, cell_of = np.unique(cells, return_inverse=True)
+    counts = np.bincount(cell_of, word_tags.weights[labelled])
+    words, tags = np.divmod(cells, width)
+    # Both tables have one more row, which unknown words reach by their number, -1.
+    variety = np.bincount(words, minlength=len(model.unlabelled) + 1)
+    usual = np.full(len(variety), np.bincount(tags, counts, width).argmax(), np.int32)
+    order = np.lexsort((-counts, words))
+    firsts = order[np.diff(words[order], prepend=-1) > 0]
+    usual[words[firsts]] = tags[firsts]
+    rows = model.vocabulary.words.number(Spans.of(_canonical_words(text)))
+    by_word = variety[rows] > 0, variety[rows] > 1, usual[rows]
+    return Familiarity(*(column[text.word_ids] for column in by_word))
+
+
+def _canonical_words(text: Text) -> list[str]:
+    return list(map(canonical, text.words.strings()))
+
+
+def check_same_words(gold: Text, predicted: Text) -> None:
+    """Sentence ends may differ, and so may the ways in which one word can be encoded."""
+    numbers = TagNumbers()
+    ours, theirs = (numbers.of(_canonical_words(text))[text.word_ids] for text in (gold, predicted))
+    shared = min(len(ours), len(theirs))
+    [different] = np.nonzero(ours[:shared] != theirs[:shared])
+    if len(different):
+        at = int(different[0])
+        raise CorpusError(
+            f"{predicted.locate(at)}: the token is {_quoted(predicted, at)}, but "
+            f"{gold.locate(at)} has {_quoted(gold, at)}. Tag the gold tokens, or pass --raw "
+            "to score a tagger that split the text its own way"
+        )
+    if len(ours) != len(theirs):
+        longer, shorter = (gold, predicted) if len(ours) > shared else (predicted, gold)
+        raise CorpusError(
+            f"{longer.locate(shared)}: the token {_quoted(longer, shared)} is missing from "
+            f"{shorter.name}, which ends after {shared:,} tokens; both must hold the same text"
+        )
+
+
+def _quoted(text: Text, token: int) -> str:
+    return repr(text.spell(token, token + 1)[0][:40])
+
+
+def require_tags(text: Text) -> None:
+    if not len(text):
+        raise CorpusError(f"{text.name}: there are no sentences to score")
+    if (text.tag_ids == NO_TAG).all():
+        where = f"its {text.column} column is empty" if text.column else "no word has a tag"
+        raise CorpusError(
+            f"{text.name}: {where}. Choose another column with --column, or name the file's "
+            "format with --from"
+        )
