@@ -6,3 +6,5 @@ MAX_ALTERNATIVES = 100
 MAX_HMM_STATES = 10_000
 MAX_TOKEN_BYTES = 100_000
 MAX_SENTENCE_BYTES = 256 * 1024 * 1024
+# Of raw text in one call. Files stream, and have no such limit.
+MAX_TEXT_BYTES = 1024 * 1024 * 1024

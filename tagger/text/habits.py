@@ -6,7 +6,7 @@ from typing import Any
 
 MOST_WORDS = 8
 LONGEST_FORM = 100
-MOST_RULES = 100_000
+MOST_RULES = 10_000
 MOST_TABLE_BYTES = 1 << 24
 
 # A written form in lower case, and the words that it stands for.

@@ -1,5 +1,7 @@
 from libc.stdint cimport uint16_t, uint64_t
 
+from tagger.text.layout cimport Piece
+
 
 cdef class Judge:
     cdef const signed char[::1] weights
@@ -11,3 +13,4 @@ cdef class Judge:
         self, int question, int position, float rule, const uint64_t* clues, int count
     ) noexcept nogil
     cdef uint64_t word_class(self, uint64_t key) noexcept nogil
+    cdef bint is_abbreviation(self, const Piece* word) noexcept nogil

@@ -9,7 +9,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import expf, sqrtf
 from cython.cimports.libc.stdint import uint16_t, uint64_t
-from cython.cimports.tagger.text.layout import MOST_CLUES, mix
+from cython.cimports.tagger.text.layout import LOWER, MOST_CLUES, TITLE, VOWEL, Piece, is_word, mix
 from numpy.typing import NDArray
 
 from tagger.arrays import Ints
@@ -18,12 +18,14 @@ from tagger.arrays import Ints
 STEPS = cython.declare(cython.float, 24)
 MOST_WEIGHT_BITS = 17
 MOST_CLASS_BITS = 15
-PASSES = 5
+# A small corpus needs more passes, and can afford them.
+FEWEST_PASSES, MOST_PASSES = 3, 12
+VISITS = 300_000
 LEARNING_RATE = 0.5
 DAMPING = 0.3
 # A corpus does not say which of its sentences ended at a blank line, so it overstates how often
 # one ends in mid-paragraph with no punctuation. Such an end needs this much more in log odds.
-CAUTION = 1.0
+CAUTION = 1.5
 
 
 @cython.cfunc
@@ -73,6 +75,22 @@ class Judge:
         hashed: uint64_t = _scramble(key)
         entry: uint16_t = self.classes[hashed >> 40 & self.classes.shape[0] - 1]
         return entry & 255 if entry >> 8 == hashed >> 56 else 0
+
+    def is_abbreviation(self, word: cython.pointer[cython.const[Piece]]) -> cython.bint:
+        """An initial, a short word with no vowel, or one that the corpus has with a stop."""
+        # Not the end of a longer word, as in 3rd, we'll or AT&T.
+        before = word - 1
+        if not word.gap and (
+            is_word(before) or before.key == ord("&") or (before.key == ord("'") and not before.gap)
+        ):
+            return False
+        if word.kind == TITLE and word.length == 1:
+            return True
+        if word.kind in (TITLE, LOWER) and 1 < word.length < 5 and not word.shape & VOWEL:
+            return True
+        dotted: uint64_t = self.word_class(mix(word.key, ord(".")))
+        bare: uint64_t = self.word_class(word.key)
+        return dotted != 0 and (bare == 0 or (bare == dotted and word.kind == TITLE))
 
 
 def class_table(keys: uint64_t[::1], classes: Ints) -> bytes:
@@ -136,7 +154,7 @@ class Pupil(Judge):
         # [slot, 2]: each weight, and the sum of its squared gradients.
         table = np.zeros((1 << bits, 2), np.float32)
         table[:, 1] = DAMPING
-        for _ in range(PASSES):
+        for _ in range(min(MOST_PASSES, max(FEWEST_PASSES, VISITS // (self.noted + 1)))):
             self._learn(table, 32 - bits, LEARNING_RATE)
         return np.rint(table[:, 0] * STEPS).clip(-127, 127).astype(np.int8).tobytes()
 

@@ -21,6 +21,7 @@ cdef enum:
     FORMAT
     SPACE
     NEWLINE
+    VOWEL = 32  # A bit beside the kind: the letter, or some letter of the word, may be a vowel.
 
 # What comes before a piece. A BREAK is a blank line or an edge of the text.
 cdef enum:
@@ -80,13 +81,6 @@ cdef inline uint64_t mix(uint64_t first, uint64_t second) noexcept nogil:
 cdef inline const Piece* piece_at(const Piece* pieces, int count, int index) noexcept nogil:
     """A sentence's buffer keeps a blank piece at -1, which stands for all that lies outside it."""
     return pieces + (index if 0 <= index < count else -1)
-
-
-cdef inline bint looks_abbreviated(const Piece* piece) noexcept nogil:
-    """An initial, or a short word with no vowel."""
-    if piece.kind == TITLE and piece.length == 1:
-        return True
-    return (piece.kind == TITLE or piece.kind == LOWER) and 1 < piece.length < 5 and not piece.shape & 32
 
 
 cdef inline bint is_word(const Piece* piece) noexcept nogil:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tagger.arrays import Flags
 from tagger.corpus.batch import Multiword, Spans
-from tagger.corpus.indexed import IndexedCorpus
+from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.text.habits import Habits, Rule, align, is_usable
 from tagger.text.judge import Pupil, class_table
 from tagger.text.multiwords import Multiwords
@@ -22,6 +22,10 @@ MOST_TOKENS = 1_000_000
 MOST_RULES_KEPT = 2_000
 # A form or ending gets a rule if it is split at least this often.
 LEAST_SHARE = 0.15
+# An ending of letters alone must come off this many different stems.
+LEAST_STEMS = 4
+MOST_DOUBT = 25
+DOUBT_RATE = 20
 # Words may hold spaces if one in this many does.
 SPACED_WORD_RATE = 200
 
@@ -117,15 +121,19 @@ def _rules(
             stems[form[len(words[0]) :], words[1:]] += 1
     vocabulary = "\n".join(unsplit) + "\n"
     endings: dict[str, tuple[str, ...]] = {}
+    lookalikes: Counter[str] = Counter()
     for (ending, words), count in Counter(stems).most_common(MOST_RULES_KEPT):
-        enough = count >= (2 if ending.isalpha() else 1)
-        if enough and count >= LEAST_SHARE * (count + vocabulary.count(ending + "\n")):
+        lookalikes[ending] = vocabulary.count(ending + "\n")
+        enough = count >= LEAST_STEMS or not ending.isalpha()
+        if enough and count >= LEAST_SHARE * (count + lookalikes[ending]):
             endings.setdefault(ending, words)
 
     wholes: dict[str, tuple[str, ...]] = {}
     settled = set()
     for (form, words), count in readings.most_common():
-        if form not in settled and count >= LEAST_SHARE * (count + unsplit[form]):
+        # A rare split of a common ending, such as cat + s, is likely to be someone's typo.
+        doubt = min(MOST_DOUBT, lookalikes[form.removeprefix(words[0])] / DOUBT_RATE)
+        if form not in settled and count >= LEAST_SHARE * (count + unsplit[form] + doubt):
             settled.add(form)
             if _by_ending(form, endings) != words and len(wholes) < MOST_RULES_KEPT:
                 wholes[form] = words
@@ -148,13 +156,15 @@ def _word_classes(corpus: IndexedCorpus, counts: NDArray[np.intp]) -> tuple[byte
     keys, folded = np.unique(
         fingerprints(forms.data, forms.starts, forms.ends), return_inverse=True
     )
-    labelled = corpus.tag_ids >= 0
-    width = max(1, len(corpus.tags))
+    width = len(corpus.tags) + 1
     pairs, pair_counts = np.unique(
-        folded[corpus.word_ids[labelled]] * width + corpus.tag_ids[labelled], return_counts=True
+        folded[corpus.word_ids] * width + (corpus.tag_ids - UNLABELLED), return_counts=True
     )
-    # The table keeps what comes last, so the commoner tag and the commoner word win.
-    order = np.argsort(pair_counts, kind="stable")
-    words, tags = pairs[order] // width, (pairs[order] % width).astype(np.int32)
+    words, tags = pairs // width, (pairs % width).astype(np.int32)
+    dotted = np.zeros(len(keys), np.bool_)
+    dotted[folded] = [word.endswith(".") for word in corpus.words]
+    # The table keeps what comes last: an abbreviation, a real tag, the commoner tag or word.
+    order = np.lexsort((pair_counts, tags > 0, dotted[words]))
+    words, tags = words[order], tags[order]
     common = np.bincount(folded, counts)[words] > 1
     return class_table(keys[words], tags), class_table(keys[words[common]], tags[common])

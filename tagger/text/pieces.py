@@ -1,7 +1,7 @@
 """Reading UTF-8 text as chunks, which lie between spaces, and chunks as pieces.
 
 No token ends inside a piece, except where a multiword token is taken apart. Pieces are known by
-fingerprints, which ignore case, the style of quotes and whether accents are composed.
+fingerprints, which ignore case, the style of quotes, the currency and whether accents are composed.
 """
 
 import unicodedata
@@ -30,6 +30,7 @@ from cython.cimports.tagger.text.layout import (
     TERMINAL,
     TITLE,
     UPPER,
+    VOWEL,
     WIDE_GAP,
     Cursor,
     Piece,
@@ -37,7 +38,7 @@ from cython.cimports.tagger.text.layout import (
 )
 from numpy.typing import NDArray
 
-_PLAIN_FORMS = dict(zip("‘’‚ʼ“”„‐‑", "''''\"\"\"--", strict=True))
+_PLAIN_FORMS = dict(zip("‘’‚‛ʼ“”„‟‐‑", "'" * 5 + '"' * 4 + "--", strict=True))
 _TERMINAL_NAMES = ("FULL STOP", "QUESTION MARK", "EXCLAMATION MARK", "DANDA", "ELLIPSIS")
 
 # A character is described by one number: its kind in bits 0 to 4, whether it may be a vowel in
@@ -89,12 +90,12 @@ def _folded_code(character: str) -> int:
 @cython.exceptval(check=False)
 def _describe(code: uint32_t) -> uint32_t:
     written = chr(code)
-    character = _PLAIN_FORMS.get(written, written)
+    character = "$" if unicodedata.category(written) == "Sc" else _PLAIN_FORMS.get(written, written)
     base = unicodedata.normalize("NFD", character)[0].lower()
     kind = _kind_of(character)
     vowel = LOWER <= kind <= UPPER and (base in "aeiouy" or not base.isascii())
     width = len(written.encode(errors="surrogatepass"))
-    _described[code] = kind | vowel << 5 | (width - 1) << 6 | _folded_code(character) << 8
+    _described[code] = kind | vowel * VOWEL | (width - 1) << 6 | _folded_code(character) << 8
     return _described[code]
 
 
@@ -156,7 +157,8 @@ def _skip_gap(cursor: cython.pointer[Cursor]) -> cython.int:
         spaces += letter & 31 != FORMAT
         if letter & 31 == NEWLINE and not (previous == ord("\r") and letter >> 8 == ord("\n")):
             newlines += 2 if letter >> 8 == 0x2029 else 1
-        spaces += letter >> 8 == ord("\t")
+        # A tab or control character is too wide a gap to lie inside a word.
+        spaces += 0 < letter >> 8 < ord(" ") or (letter & 31 == SPACE and letter >> 8 == 0)
         previous = letter >> 8
         cursor.position += _width(letter)
         cursor.character += 1
@@ -204,7 +206,7 @@ def _read_word(
         piece.kind = MIXED
     piece.key = key
     piece.length = min(length, 255)
-    piece.shape = piece.kind | flags & 32 | min(length, 5) << 8
+    piece.shape = piece.kind | flags & VOWEL | min(length, 5) << 8
 
 
 def _read_symbol(

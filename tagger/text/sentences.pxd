@@ -3,8 +3,6 @@ cimport cython
 from tagger.text.judge cimport Judge
 from tagger.text.layout cimport Cursor, Piece
 
-cdef float _rule(const Piece* pieces, int first, int end, int mark, int ahead) noexcept nogil
-
 
 @cython.final
 cdef class SentenceReader:
@@ -18,6 +16,7 @@ cdef class SentenceReader:
     cdef int ahead
 
     cdef int advance(self) noexcept nogil
+    cdef float _rule(self, int first, int mark) noexcept nogil
     cdef bint _ends(self, int first) noexcept nogil
     cdef bint _ends_however_it_began(self) noexcept nogil
     cdef int last_sure_end(self, bint in_step) noexcept nogil

@@ -26,7 +26,6 @@ from cython.cimports.tagger.text.layout import (
     Piece,
     is_letters,
     is_word,
-    looks_abbreviated,
     mix,
     outline,
     piece_at,
@@ -35,33 +34,6 @@ from cython.cimports.tagger.text.pieces import read_chunk
 
 # How many pieces back a decision can see.
 HORIZON = cython.declare(cython.int, 12)
-
-
-def _rule(
-    pieces: cython.pointer[cython.const[Piece]],
-    first: cython.int,
-    end: cython.int,
-    mark: cython.int,
-    ahead: cython.int,
-) -> cython.float:
-    """The general log odds that `pieces[first:end]`, with a final stop at `mark`, is a sentence."""
-    following = pieces + end
-    if following.kind in (LOWER, TERMINAL, CLOSER) or (
-        following.key == ord(",") or following.key == ord(";")
-    ):
-        return -2
-    if following.kind == QUOTE and ahead == 1 and following.key != ord("«"):
-        return -2
-    if pieces[mark].key == ord(".") and pieces[mark].gap == NO_GAP and mark == end - 1 > first:
-        word = pieces + mark - 1
-        dotted: cython.bint = (
-            mark - 2 > first and word.gap == NO_GAP and pieces[mark - 2].key == ord(".")
-        )
-        if looks_abbreviated(word) or (dotted and is_letters(word) and word.length == 1):
-            return -2
-        if word.kind == DIGITS and mark - 1 == first:
-            return -2
-    return 3
 
 
 @cython.final
@@ -102,6 +74,31 @@ class SentenceReader:
                 break
         return self.count
 
+    def _rule(self, first: cython.int, mark: cython.int) -> cython.float:
+        """The general log odds that the sentence ends here, given a final stop at piece `mark`."""
+        pieces: cython.pointer[cython.const[Piece]] = self.pieces
+        stop, following = pieces + mark, pieces + self.count
+        if following.kind in (TERMINAL, CLOSER) or following.key == ord(","):
+            return -2
+        if following.kind == QUOTE and self.ahead == 1 and following.key != ord("«"):
+            return -2
+        if mark < self.count - 1 or stop.length > 1:
+            return -2 if following.kind == LOWER else 3
+        if stop.key == ord(".") and stop.gap == NO_GAP and mark > first:
+            word = stop - 1
+            # A list's number, the last letter of e.g., and No. 4 or Jan. 3.
+            if word.kind == DIGITS and mark - 1 == first:
+                return -2
+            if is_letters(word):
+                inner: cython.bint = not word.gap and (word - 1).key == ord(".")
+                if (inner and word.length == 1) or self.judge.is_abbreviation(word):
+                    return -2
+                if word.length < 4 and following.kind == DIGITS:
+                    return -1
+                if word.length < 4 and following.kind == LOWER:
+                    return 1 if self.judge.word_class(word.key) else -1
+        return 1 if following.kind == LOWER else 3
+
     def _ends(self, first: cython.int) -> cython.bint:
         """Whether the sentence would end here, if it had begun at piece `first`."""
         pieces: cython.pointer[cython.const[Piece]] = self.pieces
@@ -110,21 +107,18 @@ class SentenceReader:
         following = pieces + end
         if following.gap == BREAK:
             return True
-        if following.kind in (LOWER, CASELESS) and last.kind not in (
-            TERMINAL,
-            CLOSER,
-            QUOTE,
-            EMOJI,
-        ):
+        if following.kind == LOWER and last.kind != TERMINAL:
             return False
 
         mark: cython.int = end - 1
         while mark > max(first, end - 4) and pieces[mark].kind in (CLOSER, QUOTE, EMOJI):
             mark -= 1
         stopped: cython.bint = pieces[mark].kind == TERMINAL
+        if not stopped and following.kind == CASELESS:
+            return False
         rule: cython.float = -5 - self.judge.caution
         if stopped:
-            rule = _rule(pieces, first, end, mark, self.ahead)
+            rule = self._rule(first, mark)
 
         # The last word before the gap and the first after it, each past some punctuation.
         at: cython.int = mark - (mark > first and not is_word(pieces + mark))
@@ -139,11 +133,14 @@ class SentenceReader:
         edge: uint64_t = mix(outline(last) if not is_word(last) else 0, following.kind)
         word_class: uint64_t = mix(self.judge.word_class(word.key), word.kind)
         coming_class: uint64_t = mix(self.judge.word_class(coming.key), coming.kind)
+        dotted_class: uint64_t = self.judge.word_class(mix(word.key, ord("."))) if stopped else 0
         clues = cython.declare(
-            uint64_t[16],
+            uint64_t[18],
             [
-                mix(STARTS_SENTENCE, stopped),
-                mix(edge, rule > 0),
+                mix(STARTS_SENTENCE, stopped + (rule > 0)),
+                mix(edge, dotted_class),
+                mix(mix(word_class, word.shape), coming_class),
+                mix(mix(word_class, dotted_class), coming.kind),
                 mix(mix(outline(last), following.shape), outline(second)),
                 mix(mix(word.key, word.kind), last.kind),
                 mix(word.key, edge),
@@ -162,7 +159,7 @@ class SentenceReader:
                 ),
             ],
         )
-        return self.judge.decide(STARTS_SENTENCE, following.start, rule, clues, 16)
+        return self.judge.decide(STARTS_SENTENCE, following.start, rule, clues, 18)
 
     def _ends_however_it_began(self) -> cython.bint:
         if self.pieces[self.count].gap == BREAK:
@@ -204,11 +201,7 @@ def cut(data: bytes, judge: Judge) -> int:
             break
     tail = 2048
     while True:
-        start = max(
-            0,
-            data.rfind(b" ", 0, max(0, end - tail)),
-            data.rfind(b"\n", max(0, end - 2 * tail), max(0, end - tail)),
-        )
+        start = _gap_before(data, end - tail)
         reader: SentenceReader = SentenceReader(data, start, end, judge)
         in_step: cython.bint = start == 0
         with cython.nogil:
@@ -216,3 +209,9 @@ def cut(data: bytes, judge: Judge) -> int:
         if sure or in_step:
             return sure
         tail = 8 * (end - start)
+
+
+def _gap_before(data: bytes, position: int) -> int:
+    """A space or line break before `position`, or 0. No chunk runs across it."""
+    space = max(0, data.rfind(b" ", 0, max(0, position)))
+    return max(space, data.rfind(b"\n", space, max(0, position)))

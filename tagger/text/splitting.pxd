@@ -15,9 +15,9 @@ cdef class Splitting:
     cdef bint ranges
     cdef long long offset
     cdef Piece* buffer
-    cdef int words
-    cdef int sentences
-    cdef int multiwords
+    cdef Py_ssize_t words
+    cdef Py_ssize_t sentences
+    cdef Py_ssize_t multiwords
     cdef int[::1] starts
     cdef int[::1] ends
     cdef unsigned char[::1] joined

@@ -62,7 +62,7 @@ class Splitting:
     def batch(self) -> Batch:
         data: bytes = self.reader.data
         multiwords = []
-        at: cython.int
+        at: cython.Py_ssize_t
         for at in range(0, 4 * self.multiwords, 4):
             form = data[self.ranged[at + 2] : self.ranged[at + 3]].decode("utf-8", "surrogatepass")
             multiwords.append(

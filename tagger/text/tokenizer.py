@@ -2,14 +2,12 @@
 
 from tagger.corpus.batch import Batch
 from tagger.errors import TaggerError
+from tagger.limits import MAX_TEXT_BYTES
 from tagger.text.habits import Habits
 from tagger.text.judge import Judge
 from tagger.text.multiwords import Multiwords
 from tagger.text.sentences import cut
 from tagger.text.splitting import Splitting
-
-# Positions are 32-bit, with room left for the words that are appended to a text.
-MOST_BYTES = 1 << 30
 
 
 class Tokenizer:
@@ -42,9 +40,9 @@ class Tokenizer:
 
 
 def _checked(data: bytes) -> bytes:
-    if len(data) > MOST_BYTES:
+    if len(data) > MAX_TEXT_BYTES:
         raise TaggerError(
-            f"a text of {len(data):,} bytes is over the limit of {MOST_BYTES:,} for one call; "
+            f"a text of {len(data):,} bytes is over the limit of {MAX_TEXT_BYTES:,} for one call; "
             "pass it in parts, or tag it as a file"
         )
     return bytes(data)

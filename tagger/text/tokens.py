@@ -1,7 +1,7 @@
 """Joining the pieces of a sentence into tokens, as they are written.
 
-Links, e-mail addresses, emoticons and emoji follow fixed rules. Every other joint between two
-pieces is put to the judge. Throughout, the sentence is `pieces[:count]`, the token being built
+Links, e-mail addresses, ISO dates, exponents, emoticons and emoji follow fixed rules. Every other
+joint is put to the judge. Throughout, the sentence is `pieces[:count]`, the token being built
 starts at piece `first`, and the joint in question comes before piece `index`.
 """
 
@@ -27,7 +27,6 @@ from cython.cimports.tagger.text.layout import (
     Piece,
     is_letters,
     is_word,
-    looks_abbreviated,
     mix,
     outline,
     piece_at,
@@ -52,8 +51,18 @@ def _link_end(
 ) -> cython.int:
     """The end of a URL that starts at `first`, less the punctuation around it; or 0."""
     second, third = pieces + first + 1, piece_at(pieces, count, first + 2)
+    fourth = piece_at(pieces, count, first + 3)
     has_scheme: cython.bint = second.key == ord(":") and third.length > 1 and _is_one_of(third, "/")
-    if third.gap or not (has_scheme or (pieces[first].key == WWW and second.key == ord("."))):
+    is_host: cython.bint = second.key == ord(".") and (
+        pieces[first].key == WWW
+        or (
+            third.kind == LOWER
+            and third.length in (2, 3)
+            and fourth.key == ord("/")
+            and not fourth.gap
+        )
+    )
+    if third.gap or not (has_scheme or is_host):
         return 0
     end: cython.int = 0
     depth: cython.int = 0
@@ -85,11 +94,42 @@ def _address_end(
             end = index + 1 if in_domain else 0
         elif piece.key == ord("@") and not in_domain:
             in_domain = True
-        elif not (_is_one_of(piece, "-_") or piece.key == ord(".")) and (
-            in_domain or not _is_one_of(piece, "+%'")
-        ):
+        elif _is_one_of(piece, "."):
+            # Archives shorten addresses to name...@host, but elsewhere dots in a row end one.
+            if piece.length > 1 and piece_at(pieces, count, index + 1).key != ord("@"):
+                break
+        elif not _is_one_of(piece, "-_") and (in_domain or not _is_one_of(piece, "+%'")):
             break
     return end
+
+
+def _number_end(
+    pieces: cython.pointer[cython.const[Piece]], count: cython.int, first: cython.int
+) -> cython.int:
+    """The end of a date like 2024-01-31 or a number like 4.2e-10 that starts at `first`, or 0."""
+    if pieces[first].kind != DIGITS:
+        return 0
+    if pieces[first].length == 4 and _digits_after(pieces, count, first + 1, "-") == 2:
+        return first + 5 if _digits_after(pieces, count, first + 3, "-") == 2 else 0
+    at: cython.int = first + (3 if _digits_after(pieces, count, first + 1, ".") else 1)
+    if at + 1 >= count or pieces[at].key != ord("e") or pieces[at].gap or pieces[at + 1].gap:
+        return 0
+    end: cython.int = at + 2 + (_digits_after(pieces, count, at + 1, "+-") > 0)
+    after = piece_at(pieces, count, end)
+    return end if pieces[end - 1].kind == DIGITS and (after.gap or not is_word(after)) else 0
+
+
+def _digits_after(
+    pieces: cython.pointer[cython.const[Piece]],
+    count: cython.int,
+    index: cython.int,
+    marks: cython.p_const_char,
+) -> cython.int:
+    """How many digits follow piece `index`, if that is one of `marks` with no space around it."""
+    mark, digits = piece_at(pieces, count, index), piece_at(pieces, count, index + 1)
+    if mark.gap or digits.gap or mark.length > 1 or not _is_one_of(mark, marks):
+        return 0
+    return digits.length if digits.kind == DIGITS else 0
 
 
 def _emoticon_end(
@@ -127,6 +167,7 @@ def _is_infix(
 
 
 def _rule_joins(
+    judge: Judge,
     pieces: cython.pointer[cython.const[Piece]],
     count: cython.int,
     first: cython.int,
@@ -155,7 +196,9 @@ def _rule_joins(
             return True
         # The sentence goes on, so this stop is not its end.
         goes_on: cython.bint = index + 1 < count and (after.gap or _is_one_of(after, ",;:"))
-        return goes_on and (looks_abbreviated(left) or (left.length < 5 and after.kind != QUOTE))
+        return goes_on and (
+            judge.is_abbreviation(left) or (left.length < 4 and after.kind != QUOTE)
+        )
     return left.kind == TERMINAL and _is_one_of(left, "?!") and _is_one_of(right, "?!")
 
 
@@ -173,20 +216,22 @@ def _starts_token(
     if right.key == ord(",") and after.gap and is_word(left):
         return True
     earlier, later = piece_at(pieces, count, index - 3), piece_at(pieces, count, index + 2)
-    joins: cython.bint = _rule_joins(pieces, count, first, index)
+    joins: cython.bint = _rule_joins(judge, pieces, count, first, index)
     # Letters are all alike to the situation; each mark is its own.
     situation: uint64_t = mix(
-        left.kind == DIGITS if is_word(left) else left.shape >> 8,
-        right.kind == DIGITS if is_word(right) else right.shape >> 8,
+        left.kind == DIGITS if is_word(left) else outline(left),
+        right.kind == DIGITS if is_word(right) else right.shape,
     )
     so_far: uint64_t = mix(min(index - first, 3), index + 1 == count)
     pair: uint64_t = mix(outline(left), outline(right))
     wide: uint64_t = mix(mix(pair, outline(before)), outline(after))
+    joined_class: uint64_t = judge.word_class(mix(left.key, right.key))
     clues = cython.declare(
-        uint64_t[17],
+        uint64_t[18],
         [
             mix(mix(situation, right.gap != NO_GAP), STARTS_TOKEN),
             mix(so_far, joins),
+            mix(mix(joined_class, judge.word_class(left.key) != 0), so_far),
             mix(pair, so_far),
             mix(
                 mix(mix(left.gap != NO_GAP, before.kind), mix(after.gap != NO_GAP, after.kind)),
@@ -207,7 +252,10 @@ def _starts_token(
             mix(mix(judge.word_class(after.key), after.gap != NO_GAP), so_far),
         ],
     )
-    return judge.decide(STARTS_TOKEN, right.start, -3 if joins else 3, clues, 17)
+    # Corpora differ most on hyphens between words, so there the rule gives way easily.
+    hyphen: cython.bint = right.key == ord("-") and is_letters(left) and is_letters(after)
+    rule: cython.float = 3 if not joins else -1 if hyphen else -3
+    return judge.decide(STARTS_TOKEN, right.start, rule, clues, 18)
 
 
 def join_pieces(
@@ -226,6 +274,7 @@ def join_pieces(
         if first + 1 < count and pieces[first + 1].gap == NO_GAP:
             if is_word(pieces + first):
                 end = _link_end(pieces, count, first) or _address_end(pieces, count, first)
+                end = end or _number_end(pieces, count, first)
             else:
                 end = _emoticon_end(pieces, count, first)
         if not end:

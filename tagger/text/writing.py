@@ -62,13 +62,13 @@ def guess_spacing(corpus: IndexedCorpus, counts: NDArray[np.intp]) -> Flags:
     enclitics, proclitics = _clitics(corpus, counts)
     leans_left[enclitics] = leans_right[proclitics] = True
     left, right = leans_left[corpus.word_ids], leans_right[corpus.word_ids]
-    if '"' in corpus.words:
-        # Straight quotes open and close by turns within a sentence, and a last one closes.
-        places = np.flatnonzero(corpus.word_ids == corpus.words.index('"'))
+    for quote in {'"', "'"}.intersection(corpus.words):
+        # Straight quotes open and close by turns within a sentence, and an odd one out closes.
+        places = np.flatnonzero(corpus.word_ids == corpus.words.index(quote))
         sentences = np.searchsorted(corpus.bounds, places, side="right")
-        turn = np.arange(len(places)) - np.searchsorted(sentences, sentences)
-        closes = (turn % 2 == 1) | (places + 1 == corpus.bounds[sentences])
-        left[places], right[places] = closes, ~closes
+        to_come = np.searchsorted(sentences, sentences, side="right") - np.arange(len(places))
+        opens = (to_come % 2 == 0) | (places == corpus.bounds[sentences - 1])
+        left[places], right[places] = ~opens, opens
     right[:-1] |= left[1:]
     return right
 
