@@ -27,10 +27,28 @@ FIRST_PART = cython.declare(cython.int, 12)
 BOTH_PARTS = cython.declare(cython.int, 13)
 INNER_TRIGRAM = cython.declare(cython.int, 14)
 
+# How `tagger explain` puts each kind; clues.py fills in the fields. Equal wordings are added up.
+WORDING = {
+    SUFFIX: "ends in “{suffix}”",
+    CASED_SUFFIX: "ends in “{suffix}”",
+    PREFIX: "starts with “{prefix}”",
+    SHAPE: "has the shape {shape}",
+    LENGTH: "has length {size}",
+    STEM: "is “{stem}” ({tag}) + “{suffix}”",
+    STEM_AND_ENDING: "is “{stem}” ({tag}) + “{suffix}”",
+    RELATIVE: "is known {casing} as {tag}",
+    CASED_RELATIVE: "is known {casing} as {tag}",
+    NO_RELATIVE: "is known in no other casing",
+    FIRST_PART: "has the first part “{prefix}” ({tag})",
+    LAST_PART: "has the last part “{rest}” ({tag})",
+    BOTH_PARTS: "joins those two kinds of part",
+    INNER_TRIGRAM: "contains “{rest:.3}”",
+}
+
 
 def extract(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulonglong) -> cython.int:
-    keys[0] = _key(SHAPE, word.shape)
-    keys[1] = _key(LENGTH, min(word.length, 12))
+    keys[0] = _key(word, SHAPE, word.shape, 0, 0)
+    keys[1] = _key(word, LENGTH, min(word.length, 12), word.length, 0)
     count: cython.int = 2
     count += _affixes(word, keys + count)
     count += _inner_trigrams(word, keys + count)
@@ -55,7 +73,13 @@ def features_of(words: cython.const_int[::1], vocabulary: Vocabulary) -> tuple[L
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _key(kind: cython.int, value: cython.ulonglong) -> cython.ulonglong:
+def _key(
+    word: Spelling, kind: cython.int, value: cython.ulonglong, size: cython.int, tag: cython.int
+) -> cython.ulonglong:
+    """`size` and `tag` serve only to fill in the kind's WORDING, if the word is taking notes."""
+    if word.notes:
+        word.notes[0], word.notes[1], word.notes[2] = kind, size, tag
+        word.notes += 3
     return mix(mix(0, kind), value)
 
 
@@ -66,13 +90,13 @@ def _affixes(word: Spelling, keys: cython.p_ulonglong) -> cython.int:
     count: cython.int = 0
     size: cython.int
     for size in range(1, min(word.length, 6) + 1):
-        keys[count] = _key(SUFFIX, word.suffixes[size])
+        keys[count] = _key(word, SUFFIX, word.suffixes[size], size, 0)
         count += 1
         if size <= 5:
-            keys[count] = _key(PREFIX, word.prefixes[size])
+            keys[count] = _key(word, PREFIX, word.prefixes[size], size, 0)
             count += 1
         if size <= 3:
-            keys[count] = _key(CASED_SUFFIX, mix(word.suffixes[size], word.casing))
+            keys[count] = _key(word, CASED_SUFFIX, mix(word.suffixes[size], word.casing), size, 0)
             count += 1
     return count
 
@@ -87,10 +111,10 @@ def _stems(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulonglong) -> 
     for size in range(1, min(word.length - 3, 6) + 1):
         tag: cython.int = vocabulary.family_tag(word.prefixes[word.length - size])
         if tag >= 0:
-            keys[count] = _key(STEM_AND_ENDING, mix(word.suffixes[size], tag))
+            keys[count] = _key(word, STEM_AND_ENDING, mix(word.suffixes[size], tag), size, tag)
             if count:
                 return count + 1
-            keys[1] = _key(STEM, mix(word.casing, tag))
+            keys[1] = _key(word, STEM, mix(word.casing, tag), size, tag)
             count = 2
     return count
 
@@ -107,12 +131,12 @@ def _other_casings(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulongl
         if tag >= 0 and casing != word.casing:
             second: cython.int = vocabulary.family_tags[family, casing, 1]
             both: cython.ulonglong = mix(3 * word.casing + casing, tag)
-            keys[count] = _key(RELATIVE, tag)
-            keys[count + 1] = _key(CASED_RELATIVE, both)
-            keys[count + 2] = _key(CASED_RELATIVE, mix(both, second))
+            keys[count] = _key(word, RELATIVE, tag, casing, tag)
+            keys[count + 1] = _key(word, CASED_RELATIVE, both, casing, tag)
+            keys[count + 2] = _key(word, CASED_RELATIVE, mix(both, second), casing, tag)
             count += 3
     if count == 0:
-        keys[0] = _key(NO_RELATIVE, word.casing)
+        keys[0] = _key(word, NO_RELATIVE, word.casing, 0, 0)
     return max(count, 1)
 
 
@@ -129,9 +153,9 @@ def _parts(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulonglong) -> 
         last_key = mix(last_key, word.letters[at])
     first: cython.int = vocabulary.family_tag(word.prefixes[word.first_part_end])
     last: cython.int = vocabulary.family_tag(last_key)
-    keys[0] = _key(FIRST_PART, first)
-    keys[1] = _key(LAST_PART, last)
-    keys[2] = _key(BOTH_PARTS, mix(mix(0, first), last))
+    keys[0] = _key(word, FIRST_PART, first, word.first_part_end, first)
+    keys[1] = _key(word, LAST_PART, last, word.last_part_start, last)
+    keys[2] = _key(word, BOTH_PARTS, mix(mix(0, first), last), 0, 0)
     return 3
 
 
@@ -145,6 +169,6 @@ def _inner_trigrams(word: Spelling, keys: cython.p_ulonglong) -> cython.int:
     for at in range(max(1, word.length - 9), word.length - 3):
         trigram: cython.ulonglong = word.letters[at]
         trigram = (trigram << 21 | word.letters[at + 1]) << 21 | word.letters[at + 2]
-        keys[count] = _key(INNER_TRIGRAM, trigram)
+        keys[count] = _key(word, INNER_TRIGRAM, trigram, at, 0)
         count += 1
     return count

@@ -13,6 +13,8 @@ cdef class Spelling:
     cdef unsigned int ending
     cdef bint capital
     cdef unsigned long long shape
+    # Where to note the kind, size and tag of each feature that is extracted, or NULL.
+    cdef int* notes
 
     cdef void read(self, const unsigned char* word, Py_ssize_t size) noexcept nogil
     cdef void _decode(self, const unsigned char* word, Py_ssize_t size) noexcept nogil

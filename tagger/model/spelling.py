@@ -32,6 +32,11 @@ def _kind(code: cython.uint) -> cython.uint:
     return DIGIT if Py_UNICODE_ISDIGIT(code) else code
 
 
+def stand_ins(word: str) -> str:
+    """The word as its shape sees it, before runs are shortened: `Xxxx-99`."""
+    return "".join([chr(_kind(ord(character))) for character in word])
+
+
 @cython.final
 @cython.cclass
 class Spelling:
