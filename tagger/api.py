@@ -1,7 +1,7 @@
 """The `Tagger` class."""
 
-from collections.abc import Iterable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from tagger.corpus.reader import Corpus
     from tagger.model.language_model import LanguageModel
     from tagger.text import Tokenizer
+    from tagger.training.rounds import Round
+
+REFINEMENT_ROUNDS = 2
 
 
 class Tagger:
@@ -60,6 +63,29 @@ class Tagger:
         corpus, found = index_corpus(sentences, column, jobs=jobs, client=client)
         name = getattr(sentences, "name", "the corpus")
         return cls(train(corpus, found or column, Settings(order=order), name))
+
+    def refine(
+        self,
+        raw_sentences: str | Iterable[Any],
+        *,
+        dev: Iterable[Any] | None = None,
+        iterations: int = REFINEMENT_ROUNDS,
+        plain: bool = False,
+        classes: bool = True,
+        on_round: "Callable[[Round], object] | None" = None,
+        jobs: int = 1,
+        client: Any = None,
+    ) -> "Tagger":
+        """A tagger that has also learned from running text or sentences, whose tags are ignored.
+
+        With tagged `dev` sentences it is that of the best round, which may be this one. `plain`
+        is textbook Baum-Welch, with no anchor and no word `classes`.
+        """
+        from tagger.parallel import ordered_map
+        from tagger.training.rounds import refine
+
+        mapper = partial(ordered_map, jobs=jobs, client=client)
+        return refine(self, raw_sentences, dev, iterations, plain, classes, on_round, mapper)
 
     def save(self, path: StrPath) -> None:
         storage.save(self.model.parameters, path)

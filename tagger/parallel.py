@@ -14,6 +14,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 # Waits for a result, and returns it or raises its error.
 Promise = Callable[[], Any]
+# `ordered_map`, perhaps with its `jobs` or `client` filled in.
+Mapper = Callable[[Callable[[Any, Any], Any], Any, Iterable[Any]], Iterable[Any]]
 
 
 class Pool(NamedTuple):

@@ -13,6 +13,10 @@ Files = Annotated[
     list[str] | None,
     Argument(metavar="[FILE...]", help="Files, folders or zips. None, or -, is standard input."),
 ]
+RawFiles = Annotated[
+    list[str] | None,
+    Argument(metavar="RAW...", help="Running text or tokens; any tags are ignored. - is stdin."),
+]
 ModelName = Annotated[
     str | None,
     Option("-m", "--model", metavar="MODEL", help="A model file, or en (the default) or en-penn."),

@@ -49,7 +49,8 @@ def train(
         tagger = Tagger.train(corpus, order=order, jobs=jobs, client=client)
         tagger.save(output)
     facts = summarise(tagger.model.parameters)
+    hidden = f", and {facts['raw_tokens']:,} untagged tokens" if facts["raw_tokens"] else ""
     tell(
         f"Saved {output}: {len(facts['tags']):,} tags and {facts['words']:,} words, "
-        f"from {facts['tokens']:,} tokens in {facts['sentences']:,} sentences"
+        f"from {facts['tokens']:,} tokens in {facts['sentences']:,} sentences{hidden}"
     )

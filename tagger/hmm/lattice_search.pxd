@@ -1,6 +1,7 @@
 cimport cython
 
 from tagger.hmm.lattice cimport Lattice
+from tagger.hmm.tally cimport Tally
 
 
 @cython.final
@@ -21,6 +22,7 @@ cdef class LatticeSearch:
     cdef int[::1] place_of
     cdef long long[::1] steps
     cdef double[::1] scales
+    cdef Tally arcs
 
     cdef int viterbi(
         self, Lattice lattice, Py_ssize_t first, Py_ssize_t stop, int* path
@@ -35,9 +37,10 @@ cdef class LatticeSearch:
         self, Lattice lattice, Py_ssize_t column, Py_ssize_t step, bint summing
     ) except -1 nogil
     cdef inline void _prune(self, Py_ssize_t step, Py_ssize_t count, double best) noexcept nogil
-    cdef void _retreat(
+    cdef int _retreat(
         self, Lattice lattice, Py_ssize_t column, Py_ssize_t step, double* posteriors
-    ) noexcept nogil
+    ) except -1 nogil
+    cdef inline int _count(self, Py_ssize_t hypothesis, int state, double uses) except -1 nogil
     cdef inline double _transition(self, Py_ssize_t hypothesis, int state) noexcept nogil
     cdef inline int _successor(self, Py_ssize_t hypothesis, int state) noexcept nogil
     cdef double _log_total(self, Py_ssize_t length) noexcept nogil

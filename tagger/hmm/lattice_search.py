@@ -11,6 +11,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import log
 from cython.cimports.tagger.hmm.lattice import Lattice
+from cython.cimports.tagger.hmm.tally import Tally
 
 from tagger.arrays import Doubles, Ints, Longs, grown
 from tagger.hmm.automaton import Automaton
@@ -62,6 +63,25 @@ class LatticeSearch:
             for k in range(bounds.shape[0] - 1):
                 self.forward_backward(lattice, bounds[k], bounds[k + 1], cython.address(out[0]))
         return np.asarray(out)
+
+    def expect(
+        self, lattice: Lattice, bounds: cython.const_int[::1], arcs: Tally
+    ) -> tuple[Doubles, float]:
+        """The E step of Baum-Welch: the `posteriors`, and the log likelihood of all sequences.
+
+        The expected uses of each transition go to `arcs`, under history * states + state. Those
+        of one step that are far outside the beam are left out.
+        """
+        out: cython.double[::1] = np.empty(lattice.filled)
+        total: cython.double = 0
+        k: cython.Py_ssize_t
+        self.arcs = arcs
+        with cython.nogil:
+            for k in range(bounds.shape[0] - 1):
+                self.forward_backward(lattice, bounds[k], bounds[k + 1], cython.address(out[0]))
+                total += self._log_total(bounds[k + 1] - bounds[k])
+        self.arcs = None
+        return np.asarray(out), total
 
     def log_likelihoods(self, lattice: Lattice, bounds: cython.const_int[::1]) -> Doubles:
         """The log of the summed weight of all paths, for each sequence."""
@@ -127,6 +147,7 @@ class LatticeSearch:
             total += self.scores[last] * self._transition(last, self.edge)
         for last in range(self.steps[step], self.steps[step + 1]):
             self.futures[last] = self._transition(last, self.edge) / total
+            self._count(last, self.edge, self.scores[last] * self.futures[last])
         while step > 0:
             step -= 1
             self._retreat(lattice, first + step, step, posteriors)
@@ -219,7 +240,7 @@ class LatticeSearch:
         column: cython.Py_ssize_t,
         step: cython.Py_ssize_t,
         posteriors: cython.p_double,
-    ) -> None:
+    ) -> cython.int:
         """Carry the backward scores from the hypotheses after `column` to those before it."""
         later: cython.Py_ssize_t = self.steps[step + 1]
         count: cython.int = cython.cast(cython.int, self.steps[step + 2] - later)
@@ -242,7 +263,17 @@ class LatticeSearch:
                     arc *= lattice.weights[candidate] * self.futures[later + place]
                     future += arc
                     posteriors[candidate] += self.scores[previous] * arc
+                    self._count(previous, state, self.scores[previous] * arc)
             self.futures[previous] = future
+        return 0
+
+    def _count(
+        self, hypothesis: cython.Py_ssize_t, state: cython.int, uses: cython.double
+    ) -> cython.int:
+        if self.arcs is not None and uses > 0.1 * self.beam:
+            self.arcs.reserve(1)
+            self.arcs.add(self.histories[hypothesis] * self.groups.shape[0] + state, uses)
+        return 0
 
     def _transition(self, hypothesis: cython.Py_ssize_t, state: cython.int) -> cython.double:
         to_group: cython.double = self.to_group[self.histories[hypothesis], self.groups[state]]

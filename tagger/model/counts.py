@@ -40,6 +40,9 @@ class Counts(NamedTuple):
     word_tags: Columns
     states: States
     trigrams: Trigrams
+    # In a partly labelled corpus: each tag's tokens, and last the sentences, that gaps left out of
+    # the trigrams.
+    unchained: Doubles | None = None
 
     def word_totals(self) -> Doubles:
         return totals(self.word_tags.owners(), self.word_tags.weights, len(self.words))

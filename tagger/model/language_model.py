@@ -9,6 +9,7 @@ from tagger.hmm.lattice import Columns, Lattice, gather
 from tagger.hmm.lattice_search import LatticeSearch
 from tagger.model.canonical import canonical
 from tagger.model.counts import CAPITALISED, ENDING, totals
+from tagger.model.learned import word_frequency
 from tagger.model.model import Model
 
 # The unknown word is emitted only by this many open states: those where new words are commonest.
@@ -25,7 +26,7 @@ class LanguageModel:
         words, state_count = known.owners(), len(counts.states.tags)
         # The tagger's weights are P(state | word) / P(state).
         priors = model.emission_tables.state_priors[known.states]
-        frequency = np.maximum(counts.word_totals(), 1)[words]
+        frequency = np.maximum(word_frequency(counts, model.parameters.learned), 1)[words]
         joint = known.weights * priors * frequency
         seen = totals(known.states, joint, state_count)
 

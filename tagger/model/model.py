@@ -7,6 +7,7 @@ from tagger.corpus.word_table import WordTable
 from tagger.model.counts import Counts
 from tagger.model.emissions import Emissions, EmissionTables
 from tagger.model.guesser import Guesser, GuesserWeights
+from tagger.model.learned import Learned, with_learned
 from tagger.model.lexicon import Lexicon
 from tagger.model.settings import Settings
 from tagger.model.states import map_states
@@ -26,19 +27,21 @@ class Parameters(NamedTuple):
     habits: Habits
     # The CoNLL-U column that the tags belong in.
     column: TagColumn
+    learned: Learned | None = None
 
 
 class Model:
     """Read-only tables, shared by every thread's `Decoder`."""
 
     def __init__(self, parameters: Parameters) -> None:
-        counts, settings = parameters.counts, parameters.settings
+        counts, settings = with_learned(parameters.counts, parameters.learned), parameters.settings
         self.parameters = parameters
+        self.counts = counts
         self.tags = counts.tags
         self.tag_table = WordTable(counts.tags)
         self.tag_of_state = counts.states.tags
         self.vocabulary = Vocabulary(counts.words, counts.word_tags)
-        self.unlabelled = counts.word_totals() == 0
+        self.unlabelled = parameters.counts.word_totals() == 0
         self.automaton = estimate_transitions(counts, settings)
         self.emission_tables = EmissionTables(
             self.vocabulary,

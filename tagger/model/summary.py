@@ -2,24 +2,35 @@
 
 from typing import Any
 
+import numpy as np
+
 from tagger.model import storage
 from tagger.model.counts import totals
 from tagger.model.model import Parameters
 
 
 def summarise(parameters: Parameters) -> dict[str, Any]:
-    """`tags` maps each tag to its count in training, commonest first."""
+    """`tags` maps each tag to its count in training, commonest first.
+
+    Only `raw_tokens` and `raw_words` count what came without a tag.
+    """
     counts = parameters.counts
-    entered = counts.state_totals()
-    seen = totals(counts.states.tags, entered[:-1], len(counts.tags)).round().astype(int).tolist()
+    # The edge of the sentence comes after the last state, and after the last tag.
+    chained = totals(np.append(counts.states.tags, len(counts.tags)), counts.state_totals(), 0)
+    labelled = chained if counts.unchained is None else chained + counts.unchained
+    *seen, sentences = labelled.round().astype(int).tolist()
+    known = counts.word_totals() > 0
+    raw = np.zeros(len(known)) if parameters.learned is None else parameters.learned.frequency
     return {
         "format": storage.FORMAT_VERSION,
         "checksum": f"{storage.checksum(*storage.flatten(parameters)):08x}",
         "column": parameters.column,
         "order": parameters.settings.order,
-        "sentences": round(entered[-1]),
+        "sentences": sentences,
         "tokens": sum(seen),
-        "words": len(counts.words),
+        "words": int(known.sum()),
+        "raw_tokens": round(raw.sum()),
+        "raw_words": int(np.count_nonzero(raw[~known])),
         "states": len(counts.states.tags),
         "lexicon_words": len(parameters.lexicon.words),
         "tags": dict(sorted(zip(counts.tags, seen, strict=True), key=lambda pair: -pair[1])),

@@ -10,11 +10,12 @@ from tagger.corpus.word_table import WordTable
 from tagger.limits import MAX_STATES, MAX_TAGS
 from tagger.model.counts import CAPITALISED, ENDING, FAMILY, LOWER_CASE, Counts
 from tagger.model.guesser import GuesserWeights
+from tagger.model.learned import Learned
 from tagger.model.lexicon import Lexicon
 from tagger.model.model import Parameters
 from tagger.model.settings import Settings
 
-MAX_COUNT = 1e12
+MAX_COUNT = 1e15
 
 
 def require(condition: object, fault: str) -> None:
@@ -25,6 +26,8 @@ def require(condition: object, fault: str) -> None:
 def validate(parameters: Parameters) -> None:
     """Raise a ValueError for anything that training could not have made."""
     _check_counts(parameters.counts)
+    if parameters.learned is not None:
+        _check_learned(parameters.learned, parameters.counts)
     _check_guesser(parameters.guesser, len(parameters.counts.tags))
     _check_lexicon(parameters.lexicon, len(parameters.counts.tags))
     _check_settings(parameters.settings)
@@ -32,7 +35,7 @@ def validate(parameters: Parameters) -> None:
 
 
 def _check_counts(counts: Counts) -> None:
-    tags, words, word_tags, states, trigrams = counts
+    tags, words, word_tags, states, trigrams, unchained = counts
     require(isinstance(tags, list) and 0 < len(tags) <= MAX_TAGS, "the tags are not a list")
     require(all(isinstance(tag, str) and tag for tag in tags), "a tag is not a name")
     require(len(set(tags)) == len(tags), "a tag is listed twice")
@@ -57,6 +60,15 @@ def _check_counts(counts: Counts) -> None:
     _check_range("trigram states", trigrams.previous_states, 0, len(states.tags))
     _check_range("trigram states", trigrams.states, 0, len(states.tags))
     _check_range("trigram counts", trigrams.counts, 0, MAX_COUNT)
+    if unchained is not None:
+        require(len(unchained) == len(tags) + 1, "the unchained counts do not line up")
+        _check_range("unchained counts", unchained, 0, MAX_COUNT)
+
+
+def _check_learned(learned: Learned, counts: Counts) -> None:
+    _check_counts(counts._replace(word_tags=learned.word_tags, trigrams=learned.trigrams))
+    require(len(learned.frequency) == len(counts.words), "the frequencies do not line up")
+    _check_range("frequencies", learned.frequency, 0, MAX_COUNT)
 
 
 def _check_guesser(guesser: GuesserWeights, tag_count: int) -> None:

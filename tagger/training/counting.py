@@ -34,7 +34,13 @@ def count_corpus(corpus: IndexedCorpus, settings: Settings) -> Counts:
     path = np.full(len(labelled), UNLABELLED, np.int32)
     path[labelled] = state_map.table[state_map.rows(vocabulary)[words], tags]
     tag_of = np.append(states.tags, tag_count)
-    return Counts(corpus.tags, spans, word_tags, states, _trigrams(path, corpus.bounds, tag_of))
+    trigrams = _trigrams(path, corpus.bounds, tag_of)
+    if labelled.all():
+        return Counts(corpus.tags, spans, word_tags, states, trigrams)
+    sentences = np.logical_or.reduceat(labelled, corpus.bounds[:-1]).sum()
+    every = np.append(np.bincount(tags, minlength=tag_count), sentences)
+    chained = totals(tag_of[trigrams.states], trigrams.counts, tag_count + 1)
+    return Counts(corpus.tags, spans, word_tags, states, trigrams, every - chained)
 
 
 def with_plain_quote(counts: Counts) -> Counts:

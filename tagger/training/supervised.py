@@ -1,7 +1,9 @@
 """Train a model from tagged sentences."""
 
+import numpy as np
+
 from tagger.corpus.formats import TagColumn
-from tagger.corpus.indexed import IndexedCorpus
+from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.errors import CorpusError
 from tagger.model.lexicon import Lexicon
 from tagger.model.model import Parameters
@@ -9,6 +11,9 @@ from tagger.model.settings import Settings
 from tagger.text import learn_habits
 from tagger.training.counting import count_corpus, with_plain_quote
 from tagger.training.guessing import train_guesser
+
+# A smaller share of unlabelled tokens teaches too little to be worth the time, and is passed over.
+FEW_GAPS = 0.01
 
 
 def train(corpus: IndexedCorpus, column: TagColumn, settings: Settings, name: str) -> Parameters:
@@ -23,7 +28,7 @@ def train(corpus: IndexedCorpus, column: TagColumn, settings: Settings, name: st
         )
     counts = count_corpus(corpus, settings)
     guesser = train_guesser(counts, settings)
-    return Parameters(
+    parameters = Parameters(
         with_plain_quote(counts),
         guesser,
         Lexicon.of({}, counts.tags),
@@ -31,3 +36,8 @@ def train(corpus: IndexedCorpus, column: TagColumn, settings: Settings, name: st
         learn_habits(corpus),
         column,
     )
+    if np.mean(corpus.tag_ids == UNLABELLED) < FEW_GAPS:
+        return parameters
+    from tagger.training.hidden_tags import learn_hidden_tags
+
+    return learn_hidden_tags(parameters, corpus)
