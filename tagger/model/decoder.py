@@ -14,7 +14,7 @@ from cython.cimports.tagger.model.python_api import PyObject_GC_UnTrack
 
 from tagger.arrays import Flags, grown
 from tagger.corpus.batch import Spans
-from tagger.model.canonical import canonical
+from tagger.model.canonical import canonical, is_inert
 from tagger.model.model import Model
 
 # The cache of unknown words starts afresh when it is full, which bounds its memory.
@@ -26,12 +26,26 @@ CACHE_WORD_BYTES = cython.declare(cython.int, 64)
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _is_ascii(word: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.bint:
-    bits: cython.uchar = 0
-    at: cython.Py_ssize_t
-    for at in range(size):
-        bits |= word[at]
-    return bits < 0x80
+def _all_inert(
+    word: cython.p_const_uchar, size: cython.Py_ssize_t, inert: cython.p_const_uchar
+) -> cython.bint:
+    """Whether each character is ASCII, or is below U+10000 and is marked in `inert`."""
+    at: cython.Py_ssize_t = 0
+    while at < size:
+        first: cython.int = word[at]
+        if first < 0x80:
+            at += 1
+        elif first < 0xE0 and at + 1 < size:
+            if not inert[(first & 0x1F) << 6 | word[at + 1] & 0x3F]:
+                return False
+            at += 2
+        elif first < 0xF0 and at + 2 < size:
+            if not inert[(first & 0x0F) << 12 | (word[at + 1] & 0x3F) << 6 | word[at + 2] & 0x3F]:
+                return False
+            at += 3
+        else:
+            return False
+    return True
 
 
 @cython.final
@@ -50,6 +64,7 @@ class Decoder:
     cached_words: WordTable
     cached_columns: Lattice
     cached_guessed: cython.uchar[::1]
+    inert: cython.uchar[::1]
     tag_names: list
     path: cython.int[::1]
 
@@ -63,6 +78,7 @@ class Decoder:
         self.lexicon_words, self.lexicon_columns = model.lexicon_words, model.lexicon_columns
         self.cached_words, self.cached_columns = WordTable(capacity=4096), Lattice(capacity=4096)
         self.cached_guessed = np.zeros(CACHE_WORDS, np.uint8)
+        self.inert = np.zeros(0x10000, np.uint8)
         self.tag_names = [model.tags[tag] for tag in model.tag_of_state.tolist()]
         self.path = np.zeros(256, np.int32)
 
@@ -160,12 +176,23 @@ class Decoder:
     def _add_afresh(
         self, word: cython.p_const_uchar, size: cython.Py_ssize_t, given: cython.int
     ) -> cython.int:
-        if _is_ascii(word, size):
+        if _all_inert(word, size, cython.address(self.inert[0])):
             return self._add_canonical(word, size, given)
-        with cython.gil:
-            text = word[:size].decode("utf-8", "surrogatepass")
-            plain: bytes = canonical(text).encode("utf-8", "surrogatepass")
-            return self._add_canonical(plain, len(plain), given)
+        return self._add_respelled(word, size, given)
+
+    @cython.cfunc
+    @cython.with_gil
+    @cython.exceptval(-1, check=False)
+    def _add_respelled(
+        self, word: cython.p_const_uchar, size: cython.Py_ssize_t, given: cython.int
+    ) -> cython.int:
+        """Threads queue here for the GIL, so note which characters need not come again."""
+        text: str = word[:size].decode("utf-8", "surrogatepass")
+        for character in text:
+            if 0x80 <= ord(character) < 0x10000 and not self.inert[ord(character)]:
+                self.inert[ord(character)] = is_inert(character)
+        plain: bytes = canonical(text).encode("utf-8", "surrogatepass")
+        return self._add_canonical(plain, len(plain), given)
 
     @cython.cfunc
     @cython.nogil
