@@ -20,13 +20,25 @@ if TYPE_CHECKING:
     from tagger.api import Tagger
     from tagger.corpus.reader import read_corpus
     from tagger.evaluation.evaluate import evaluate
+    from tagger.integrations.penn import pos_tag, pos_tag_sents
     from tagger.model.results import Token
 
-__all__ = ["Tagger", "TaggerError", "Token", "__version__", "evaluate", "read_corpus"]
+__all__ = [
+    "Tagger",
+    "TaggerError",
+    "Token",
+    "__version__",
+    "evaluate",
+    "pos_tag",
+    "pos_tag_sents",
+    "read_corpus",
+]
 _MODULES = {
     "Tagger": "api",
     "Token": "model.results",
     "evaluate": "evaluation.evaluate",
+    "pos_tag": "integrations.penn",
+    "pos_tag_sents": "integrations.penn",
     "read_corpus": "corpus.reader",
 }
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
-from itertools import pairwise
+from itertools import chain, pairwise, starmap, tee
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from tagger.corpus.batch import Batch, Tagging
@@ -17,6 +17,7 @@ from tagger.model.results import Pairs, Token, collector_paused, pairs_of, token
 from tagger.model.settings import Settings
 from tagger.model.tagging import Request, given_tags, tag_batch, tag_posteriors
 from tagger.model.workspaces import Workspaces
+from tagger.parallel import ordered_map, thread_count
 
 if TYPE_CHECKING:
     from tagger.corpus.reader import Corpus
@@ -81,7 +82,6 @@ class Tagger:
         With tagged `dev` sentences it is that of the best round, which may be this one. `plain`
         is textbook Baum-Welch, with no anchor and no word `classes`.
         """
-        from tagger.parallel import ordered_map
         from tagger.training.rounds import refine
 
         mapper = partial(ordered_map, jobs=jobs, client=client)
@@ -121,20 +121,31 @@ class Tagger:
         return self.tag_sents([_sentence(words)], decoder=decoder, keep_tags=keep_tags)[0]
 
     def tag_sents(
-        self, sentences: Iterable[Any], *, decoder: str = "viterbi", keep_tags: bool = False
+        self,
+        sentences: Iterable[Any],
+        *,
+        decoder: str = "viterbi",
+        keep_tags: bool = False,
+        jobs: int = 1,
+        client: Any = None,
     ) -> list[Pairs]:
-        """Tag many sentences, each as `tag` would."""
+        """Tag many sentences, each as `tag` would.
+
+        `jobs` threads, or a Dask `client`'s workers, share the decoding. Plain Viterbi on lists
+        of words stays on one thread, as most of its time goes into making the pairs.
+        """
+        jobs = thread_count(jobs)
         if not hasattr(sentences, "batches"):
             sentences = [*_sentence(sentences)]
-            if decoder == "viterbi":
+            if decoder == "viterbi" and client is None:
                 with self._workspaces.borrow() as workspace, collector_paused():
                     tagged = workspace.all_pairs(sentences)
                 if tagged is not None:
                     return tagged
-        request, tagged = Request(decoder, keep_tags=keep_tags), []
-        for batch in batches_of(sentences, self.column):
-            tagged += pairs_of(batch, self.tag_batch(batch, request))
-        return tagged
+        work = partial(Tagger.tag_batch, request=Request(decoder, keep_tags=keep_tags))
+        batches, ahead = tee(batches_of(sentences, self.column))
+        taggings = ordered_map(work, self, ahead, jobs=jobs, client=client)
+        return [*chain.from_iterable(starmap(pairs_of, zip(batches, taggings, strict=True)))]
 
     def tag_text(
         self, text: str, *, decoder: str = "viterbi", confidence: bool = False

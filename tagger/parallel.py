@@ -63,6 +63,8 @@ def thread_count(jobs: int) -> int:
     """Threads beyond the number of cores would only take memory."""
     if not hasattr(jobs, "__index__") or jobs < 0:
         raise TaggerError(f"jobs must be a number from 1 up, or 0 for all cores, not {jobs!r}")
+    if jobs == 1:
+        return 1
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     return min(jobs or cores, cores)
 

@@ -2,25 +2,40 @@
 
 import pickle
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import lru_cache, partial
 from itertools import count
+from time import monotonic
 from typing import Any
 from uuid import uuid4
 
 from tagger.errors import TaggerError
 from tagger.integrations import needs_extra
 from tagger.parallel import Pool, Promise
+from tagger.version import __version__
 
 with needs_extra("dask"):
-    from distributed import Client, WorkerPlugin, get_worker
+    from distributed import Client, Future, KilledWorker, WorkerPlugin, get_worker
+    from distributed.client import ClosedClientError
 
-CONNECT_SECONDS = 3
+CONNECT_SECONDS = 4
+FIRST_WORKER_SECONDS = 20
+# Items under way, which the client holds in memory: a few for each thread, within these bounds.
+LEAST_WINDOW, MOST_WINDOW = 8, 64
+_CLUSTER_ERRORS = (
+    KilledWorker,
+    CancelledError,
+    ClosedClientError,
+    OSError,
+    ImportError,
+    RuntimeError,
+)
 
 
 @contextmanager
 def connect(address: str) -> Iterator[Client]:
-    """A client for a running scheduler."""
+    """A client for a running scheduler that has at least one worker."""
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -29,14 +44,65 @@ def connect(address: str) -> Iterator[Client]:
             "`dask scheduler`, and give the address that it prints"
         ) from error
     with client:
+        with _reported():
+            try:
+                client.wait_for_workers(1, timeout=FIRST_WORKER_SECONDS)
+            except TimeoutError:
+                raise TaggerError(
+                    f"{address}: the scheduler has no workers; "
+                    f"start some with `dask worker {address}`"
+                ) from None
         yield client
+
+
+@contextmanager
+def cluster_pool(
+    client: Client, function: Callable[[Any, Any], Any], shared: Any
+) -> Iterator[Pool]:
+    if not isinstance(client, Client):
+        raise TypeError(f"client must be a distributed.Client, not {type(client).__name__}")
+    name, numbers = f"tagger{uuid4().hex}", count()
+    unfinished: set[Future] = set()
+
+    def start(item: Any) -> Promise:
+        # As bytes, the item is neither searched for futures nor rebuilt on the scheduler.
+        with _reported():
+            future = client.submit(_run, name, pickle.dumps(item), key=f"{name}-{next(numbers)}")
+        unfinished.add(future)
+        return partial(finish, future)
+
+    def finish(future: Future) -> Any:
+        unfinished.remove(future)
+        with _reported():
+            return future.result()
+
+    @lru_cache(maxsize=1)
+    def window_during(second: int) -> int:
+        with _reported():
+            return min(max(4 * sum(client.nthreads().values()), LEAST_WINDOW), MOST_WINDOW)
+
+    try:
+        with _reported():
+            client.register_plugin(_Work(partial(function, shared)), name)
+        yield Pool(start, lambda: window_during(int(monotonic())))
+    finally:
+        if client.status == "running":
+            with suppress(*_CLUSTER_ERRORS, ValueError):
+                client.cancel(list(unfinished))
+                client.unregister_worker_plugin(name)
 
 
 class _Work(WorkerPlugin):
     """Dask hands a plugin once to each worker, even to one that joins or restarts later."""
 
     def __init__(self, function: Callable[[Any], Any]) -> None:
-        self.function = function
+        self.version = __version__
+        self.pickled = pickle.dumps(function)
+
+    def setup(self, worker: Any) -> None:
+        if self.version != __version__:
+            raise ImportError(f"the worker at {worker.address} has tagger {__version__}")
+        self.function = pickle.loads(self.pickled)
 
 
 def _run(name: str, item: bytes) -> Any:
@@ -45,19 +111,12 @@ def _run(name: str, item: bytes) -> Any:
 
 
 @contextmanager
-def cluster_pool(
-    client: Client, function: Callable[[Any, Any], Any], shared: Any
-) -> Iterator[Pool]:
-    name, numbers = f"tagger{uuid4().hex}", count()
-
-    def start(item: Any) -> Promise:
-        # As bytes, the item is neither searched for futures nor rebuilt on the scheduler.
-        return client.submit(_run, name, pickle.dumps(item), key=f"{name}-{next(numbers)}").result
-
-    client.register_plugin(_Work(partial(function, shared)), name)
+def _reported() -> Iterator[None]:
     try:
-        window = 4 * max(sum(client.nthreads().values()), 1)
-        yield Pool(start, lambda: window)
-    finally:
-        with suppress(OSError):
-            client.unregister_worker_plugin(name)
+        yield
+    except _CLUSTER_ERRORS as error:
+        cause = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
+        raise TaggerError(
+            f"the Dask cluster failed: {cause}. Check that its scheduler and workers are running, "
+            f"and that each has tagger {__version__} installed"
+        ) from error

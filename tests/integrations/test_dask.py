@@ -1,0 +1,119 @@
+"""Against a real scheduler and worker processes, on the loopback interface."""
+
+import io
+import os
+import socket
+from collections import Counter
+
+import pytest
+
+from tagger import Tagger, TaggerError, read_corpus
+from tagger.parallel import connected, ordered_map
+
+distributed = pytest.importorskip("distributed")
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": "127.0.0.1:0",
+    "scheduler_kwargs": {"dashboard": False},
+    "threads_per_worker": 1,
+}
+
+
+@pytest.fixture(scope="module")
+def client():
+    with (
+        distributed.LocalCluster(n_workers=2, **LOOPBACK) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def shards(corpora, tmp_path):
+    sentences = (corpora / "sample-train.conllu").read_bytes().strip().split(b"\n\n")
+    (tmp_path / "in").mkdir()
+    for number in range(30):
+        data = b"\n\n".join(sentences[number::30]) + b"\n\n"
+        (tmp_path / "in" / f"{number:02}.conllu").write_bytes(data)
+    return tmp_path / "in"
+
+
+def test_the_commands_give_the_same_bytes_on_a_cluster(client, cli, english, shards, tmp_path):
+    scheduler = "--scheduler", client.scheduler.address
+    cli("tag", shards, "-o", f"{tmp_path}/out/", *scheduler)
+    for shard in shards.iterdir():
+        english.tag_files(shard, expected := io.BytesIO())
+        assert (tmp_path / "out" / shard.name).read_bytes() == expected.getvalue()
+    cli("train", shards, "-o", tmp_path / "there", *scheduler)
+    Tagger.train(read_corpus(shards)).save(tmp_path / "here")
+    assert (tmp_path / "there").read_bytes() == (tmp_path / "here").read_bytes()
+
+
+def test_sentences_in_memory(client, corpora):
+    sentences = list(read_corpus(corpora / "sample-train.conllu"))
+    there, here = Tagger.train(sentences, client=client), Tagger.train(sentences)
+    assert there.tag_sents(sentences, client=client) == here.tag_sents(sentences)
+
+
+def test_the_shared_object_reaches_each_worker_once_and_is_then_dropped(client, tmp_path):
+    class Arrival:
+        """Unpickling it opens a file, which notes each of its uses."""
+
+        def __reduce__(self):
+            code = f"open({str(tmp_path)!r} + '/' + __import__('uuid').uuid4().hex, 'w', 1)"
+            return eval, (code,)
+
+    before = client.run(lambda dask_worker: set(dask_worker.plugins))
+    assert len(list(ordered_map(io.TextIOWrapper.write, Arrival(), "\n" * 40, client=client))) == 40
+    uses = [path.stat().st_size for path in tmp_path.iterdir()]
+    assert len(uses) == 2 and sum(uses) == 40
+    assert client.run(lambda dask_worker: set(dask_worker.plugins)) == before
+
+
+def test_a_bad_line_names_its_shard_and_leaves_no_part(client, english, shards, tmp_path):
+    (shards / "02.conllu").write_text("# sent_id = 1\n1\tbroken\n")
+    for output in ("out/", "whole"):
+        with pytest.raises(TaggerError, match=r"02\.conllu:2: expected 10 columns"):
+            english.tag_files(shards, f"{tmp_path}/{output}", client=client)
+    with pytest.raises(TaggerError, match=r"02\.conllu:2: expected 10 columns"):
+        Tagger.train(read_corpus(shards), client=client)
+    assert sorted(os.listdir(tmp_path)) == ["in", "out"]
+    assert sorted(os.listdir(tmp_path / "out")) == ["00.conllu", "01.conllu"]
+
+
+def test_a_killed_worker_loses_and_repeats_nothing(client, english, shards):
+    import psutil
+
+    workers = client.run(os.getpid)
+
+    class Killer(io.BytesIO):
+        def write(self, data):
+            if not self.tell():
+                held = Counter(a for addresses in client.who_has().values() for a in addresses)
+                psutil.Process(workers[max(workers, key=held.__getitem__)]).kill()
+            return super().write(data)
+
+    english.tag_files(shards, survived := Killer(), client=client)
+    english.tag_files(shards, expected := io.BytesIO())
+    assert survived.getvalue() == expected.getvalue()
+    assert client.run(os.getpid) != workers
+
+
+def test_an_unreachable_scheduler(cli, tmp_path):
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unheard.getsockname()[1]}"
+        done = cli("tag", "--scheduler", address, "-o", tmp_path / "out", stdin="Hi", status=1)
+    [message] = done.stderr.splitlines()
+    assert address in message and "dask scheduler" in message
+    assert not os.listdir(tmp_path)
+
+
+def test_a_scheduler_with_no_workers(monkeypatch):
+    monkeypatch.setattr("tagger.integrations.dask.FIRST_WORKER_SECONDS", 0.2)
+    with (
+        distributed.LocalCluster(n_workers=0, **LOOPBACK) as cluster,
+        pytest.raises(TaggerError, match="dask worker tcp"),
+        connected(cluster.scheduler_address),
+    ):
+        pass

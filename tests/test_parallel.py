@@ -1,0 +1,152 @@
+import io
+import os
+import random
+import subprocess
+import sys
+import threading
+import time
+import unicodedata
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count, islice
+
+import pytest
+
+from tagger import Tagger, TaggerError, read_corpus
+from tagger.model.canonical import canonical, is_inert
+from tagger.parallel import ordered_map
+
+TAG = [sys.executable, "-m", "tagger", "tag", "--jobs", "2"]
+PIPES = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE) | {"bufsize": 0}
+each_way = pytest.mark.parametrize(
+    "way", [{"jobs": 1}, {"jobs": 2}, {"jobs": 0, "live": True}], ids=str
+)
+
+
+@pytest.fixture
+def small_chunks(monkeypatch):
+    monkeypatch.setattr("tagger.corpus.sources.BLOCK_BYTES", 300)
+    monkeypatch.setattr("tagger.corpus.chunks.HEAD_BYTES", 300)
+
+
+@pytest.fixture(scope="module")
+def novel_sentences(corpora):
+    """Sample sentences in which a fifth of the words are new, and many of those not ASCII."""
+    generator = random.Random(0)
+    sentences = [[word for word, _ in s] for s in read_corpus(corpora / "sample-train.conllu")]
+
+    def vary(word):
+        letters = generator.choices("adegé’ж語\u0301😀", k=3)
+        return "".join(letters) + word if generator.random() < 0.2 else word
+
+    return [[vary(word) for word in sentence] for sentence in sentences * 100]
+
+
+def slow_power(exponent, number):
+    time.sleep(0.003 * (number % 3))
+    return number**exponent
+
+
+@each_way
+def test_results_keep_their_order(way):
+    assert list(ordered_map(slow_power, 2, range(30), **way)) == [n * n for n in range(30)]
+
+
+@each_way
+def test_an_endless_source_is_read_only_a_little_ahead(way):
+    numbers, threads = count(), threading.active_count()
+    results = ordered_map(slow_power, 1, numbers, **way)
+    assert list(islice(results, 20)) == list(range(20))
+    time.sleep(0.05)
+    results.close()
+    assert next(numbers) <= 22 + 2 * os.cpu_count()
+    assert threading.active_count() <= threads + ("live" in way)
+
+
+@each_way
+@pytest.mark.parametrize(("last", "error"), [(0, ZeroDivisionError), (1, KeyError)])
+def test_the_first_error_comes_after_the_results_before_it(way, last, error):
+    def numbers():
+        yield from (2, 4, last)
+        raise KeyError
+
+    results = []
+    with pytest.raises(error):
+        results.extend(ordered_map(slow_power, -1, numbers(), **way))
+    assert results == [0.5, 0.25] + [1] * last
+
+
+@pytest.mark.parametrize("jobs", [-1, 1.5, None])
+def test_a_wrong_number_of_jobs(english, jobs):
+    with pytest.raises(TaggerError, match="0 for all cores"):
+        english.tag_sents([["a"]], jobs=jobs)
+
+
+@pytest.mark.parametrize("to", [None, "conllu", "jsonl"])
+@pytest.mark.parametrize("name", ["sample-train.conllu", "sample.txt", "sample.vrt"])
+def test_jobs_and_chunk_sizes_leave_the_bytes_alone(english, corpora, request, name, to):
+    whole, cut = io.BytesIO(), io.BytesIO()
+    english.tag_files(corpora / name, whole, to=to, alternatives=1)
+    request.getfixturevalue("small_chunks")
+    assert len(list(read_corpus(corpora / name).chunks(english.tokenizer.cut))) > 1
+    english.tag_files(corpora / name, cut, to=to, alternatives=1, jobs=2)
+    assert cut.getvalue() == whole.getvalue() != b""
+
+
+@pytest.mark.parametrize("tagset", [None, "universal"])
+def test_training_gives_one_model_for_any_jobs(corpora, tmp_path, small_chunks, tagset):
+    corpus = read_corpus(corpora / "sample-train.conllu", tagset=tagset)
+    Tagger.train(list(corpus)).save(tmp_path / "one")
+    Tagger.train(corpus, jobs=2).save(tmp_path / "two")
+    assert (tmp_path / "one").read_bytes() == (tmp_path / "two").read_bytes()
+
+
+def test_tag_sents_with_jobs(english, novel_sentences):
+    expected = english.tag_sents(novel_sentences, decoder="posterior")
+    assert english.tag_sents(iter(novel_sentences), decoder="posterior", jobs=2) == expected
+
+
+def test_eight_threads_share_one_tagger(english, novel_sentences):
+    def answers(tagger, part):
+        sentences = novel_sentences[part::8]
+        return (
+            [tagger.tag(sentence) for sentence in sentences],
+            tagger.tag_sents(sentences, decoder="posterior"),
+            tagger.tag_text("\n".join(map(" ".join, sentences)), confidence=True),
+            tagger.score_sents(sentences),
+        )
+
+    with ThreadPoolExecutor(8) as threads:
+        together = list(threads.map(answers, [Tagger.load()] * 8, range(8)))
+    assert together == [answers(english, part) for part in range(8)]
+
+
+def test_words_of_inert_characters_need_no_respelling():
+    characters = list(map(chr, range(0x10000)))
+    parts = [unicodedata.normalize("NFD", character) for character in characters]
+    fusing = {c for part in parts for c in part[1:] if len(unicodedata.normalize("NFC", part)) == 1}
+    inert = set(filter(is_inert, characters))
+    assert inert.issuperset("éж語한") and inert.isdisjoint(fusing)
+    assert not any(map(unicodedata.combining, inert))
+    assert canonical("".join(inert)) == "".join(inert)
+
+
+def test_spellings_are_still_unified_once_their_letters_are_known():
+    tagger = Tagger.train([[("é’ж", "A")], *([(word, "B")] for word in ["a", "éж", "жé", "é"])])
+    tagger.tag(["жéé", "’e\u0301"])
+    assert tagger.tag_text("e\u0301’ж")[0][0].guessed is False
+
+
+def test_a_slow_pipe_gets_each_answer_at_once():
+    with subprocess.Popen([*TAG, "--from", "tokens"], **PIPES) as process:
+        for question, answer in [(b"I run\n", b"I/PRON run/VERB\n"), (b"the\n", b"the/DET\n")] * 9:
+            process.stdin.write(question)
+            assert process.stdout.readline() == answer
+    assert process.returncode == 0
+
+
+def test_an_error_ends_the_run_while_the_pipe_is_still_open():
+    with subprocess.Popen([*TAG, "--from", "conllu"], **PIPES) as process:
+        process.stdin.write(b"1\tbroken\n\n")
+        assert process.wait(60) == 1
+        [message] = process.stderr.read().splitlines()
+    assert b"<stdin>:1" in message
