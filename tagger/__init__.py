@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from tagger.api import Tagger
     from tagger.corpus.reader import read_corpus
     from tagger.evaluation.evaluate import evaluate
+    from tagger.evaluation.folds import cross_validate
     from tagger.integrations.penn import pos_tag, pos_tag_sents
     from tagger.model.results import Token
 
@@ -28,6 +29,7 @@ __all__ = [
     "TaggerError",
     "Token",
     "__version__",
+    "cross_validate",
     "evaluate",
     "pos_tag",
     "pos_tag_sents",
@@ -36,6 +38,7 @@ __all__ = [
 _MODULES = {
     "Tagger": "api",
     "Token": "model.results",
+    "cross_validate": "evaluation.folds",
     "evaluate": "evaluation.evaluate",
     "pos_tag": "integrations.penn",
     "pos_tag_sents": "integrations.penn",

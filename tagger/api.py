@@ -21,6 +21,7 @@ from tagger.parallel import ordered_map, thread_count
 
 if TYPE_CHECKING:
     from tagger.corpus.reader import Corpus
+    from tagger.evaluation.explanation import Explanation
     from tagger.model.language_model import LanguageModel
     from tagger.text import Tokenizer
     from tagger.training.rounds import Round
@@ -199,6 +200,14 @@ class Tagger:
             {self.model.tags[tag]: min(-share, 1.0) for share, tag in sorted(ranked[a:b]) if share}
             for a, b in pairwise(bounds.tolist())
         ]
+
+    def explain(self, words: Iterable[Any]) -> "Explanation":
+        """The trellis behind the tags of one sentence. A notebook draws it."""
+        from tagger.evaluation.explaining import explain
+
+        [batch] = batches_of([_sentence(words)], self.column)
+        with self._workspaces.borrow() as workspace:
+            return explain(self.model, workspace, batch)
 
     def score(self, words: Iterable[Any]) -> float:
         """The natural log of the sentence's probability. Unknown words count as one symbol."""

@@ -22,7 +22,7 @@ def refuse_overwrite(outputs: Iterable[StrPath], inputs: Iterable[StrPath | None
     existing = {_identity(path): path for path in outputs if os.path.isfile(path)}
     for path in inputs if existing else ():
         if os.path.exists(path or 0) and (output := existing.get(_identity(path or 0))):
-            raise TaggerError(f"{output}: is also an input, and would be lost; choose another -o")
+            raise TaggerError(f"{output}: is also an input, and would be lost; choose another name")
 
 
 def _identity(path: StrPath | int) -> tuple[int, int]:

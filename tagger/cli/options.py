@@ -44,6 +44,9 @@ Scheduler = Annotated[
     str | None,
     Option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler."),
 ]
+Html = Annotated[
+    str | None, Option("--html", metavar="FILE", help="Also save a self-contained web page.")
+]
 DecoderName = Annotated[
     Literal["viterbi", "posterior"],
     Option("--decoder", help="The likeliest sequence, or each word's likeliest tag."),

@@ -8,10 +8,9 @@ import numpy as np
 from tagger.api import Tagger
 from tagger.arrays import Doubles, Flags, Ints
 from tagger.corpus.batch import Spans, Tagging
-from tagger.corpus.tagsets import Tagset
 from tagger.errors import CorpusError
 from tagger.evaluation.mistakes import Score
-from tagger.evaluation.text import NO_TAG, TagNumbers, Text
+from tagger.evaluation.text import TagNumbers, Text
 from tagger.model.canonical import canonical
 from tagger.model.model import Model
 from tagger.model.tagging import Request
@@ -43,17 +42,13 @@ class Answers:
     strays: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
 
 
-def renamed(tags: list[str], tagset: Tagset | None) -> list[str]:
-    return tagset.rename(tags) if tagset else tags
-
-
 def run_model(
     tagger: Tagger, text: Text, numbers: Ints, decoder: str, *, confidence: bool = True
 ) -> tuple[Ints, Doubles | None]:
     """Tag the text. `numbers` renumbers the model's tags, and may merge some."""
     merging = confidence and len(set(numbers.tolist())) < len(numbers)
     request = Request(decoder, confidence, MERGED_ALTERNATIVES * merging)
-    tags, shares = [], []
+    tags, shares = [np.zeros(0, np.int32)], [np.zeros(0)]
     for batch in text.batches():
         tagging = tagger.tag_batch(batch, request)
         tags.append(numbers[tagging.tags])
@@ -73,7 +68,7 @@ def _merged_confidence(tagging: Tagging, numbers: Ints) -> Doubles:
 
 def familiarity(model: Model, text: Text, numbers: Ints) -> Familiarity:
     word_tags, width = model.parameters.counts.word_tags, int(numbers.max()) + 1
-    labelled = ~model.unlabelled[word_tags.owners()] & (word_tags.weights > 0)
+    labelled = word_tags.weights > 0
     cells = (word_tags.owners() * width + numbers[word_tags.states])[labelled]
     cells, cell_of = np.unique(cells, return_inverse=True)
     counts = np.bincount(cell_of, word_tags.weights[labelled])
@@ -102,28 +97,13 @@ def check_same_words(gold: Text, predicted: Text) -> None:
     if len(different):
         at = int(different[0])
         raise CorpusError(
-            f"{predicted.locate(at)}: the token is {_quoted(predicted, at)}, but "
-            f"{gold.locate(at)} has {_quoted(gold, at)}. Tag the gold tokens, or pass --raw "
+            f"{predicted.locate(at)}: the token is {predicted.quote(at)}, but "
+            f"{gold.locate(at)} has {gold.quote(at)}. Tag the gold tokens, or pass --raw "
             "to score a tagger that split the text its own way"
         )
     if len(ours) != len(theirs):
         longer, shorter = (gold, predicted) if len(ours) > shared else (predicted, gold)
         raise CorpusError(
-            f"{longer.locate(shared)}: the token {_quoted(longer, shared)} is missing from "
+            f"{longer.locate(shared)}: the token {longer.quote(shared)} is missing from "
             f"{shorter.name}, which ends after {shared:,} tokens; both must hold the same text"
-        )
-
-
-def _quoted(text: Text, token: int) -> str:
-    return repr(text.spell(token, token + 1)[0][:40])
-
-
-def require_tags(text: Text) -> None:
-    if not len(text):
-        raise CorpusError(f"{text.name}: there are no sentences to score")
-    if (text.tag_ids == NO_TAG).all():
-        where = f"its {text.column} column is empty" if text.column else "no word has a tag"
-        raise CorpusError(
-            f"{text.name}: {where}. Choose another column with --column, or name the file's "
-            "format with --from"
         )

@@ -4,20 +4,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from tagger.api import Tagger
 from tagger.corpus.formats import TagColumn
+from tagger.corpus.parsing import parse
 from tagger.corpus.reader import Corpus
 from tagger.corpus.sentences import batches_of
+from tagger.corpus.splice import take
 from tagger.corpus.tagsets import Tagset, load_tagset
 from tagger.corpus.write_conllu import output_column
-from tagger.evaluation.answers import (
-    Answers,
-    check_same_words,
-    familiarity,
-    renamed,
-    require_tags,
-    run_model,
-)
+from tagger.evaluation.alignment import align, split_afresh
+from tagger.evaluation.answers import Answers, check_same_words, familiarity, run_model
 from tagger.evaluation.clusters import looks_induced
 from tagger.evaluation.report import Report
 from tagger.evaluation.scoring import Scorer
@@ -34,30 +32,36 @@ def evaluate(
     sentences: Iterable[Any],
     *,
     against: System | None = None,
+    raw: bool = False,
     tagset: StrPath | Tagset | None = None,
     decoder: str = "viterbi",
     names: tuple[str, str] = ("the model", "the other model"),
 ) -> Report:
     """Score a `Tagger`, or sentences that are already tagged, against gold `sentences`.
 
-    `against` is a second system to compare it with, and `names` are what to call the two.
+    `against` is a second system to compare it with, and `names` are what to call two models.
+    With `raw`, a system splits the text itself, and a word that it splits wrongly is an error.
     `tagset` renames the tags of all sides, and defaults to that of the gold corpus.
     """
     systems = [model] if against is None else [model, against]
-    mapping = load_tagset(tagset) if tagset else getattr(sentences, "tagset", None)
+    are_models = [isinstance(system, Tagger) for system in systems]
+    mapping = choose_tagset(tagset, sentences)
     column = getattr(sentences, "column", None) or gold_column(systems, mapping)
-    keep = not all(isinstance(system, Tagger) for system in systems)
-    gold = read_text(sentences, column, "the gold text", keep=keep)
-    trial = _Trial(Scorer(gold, _still_to_apply(mapping, sentences)), mapping, column, decoder)
+    gold = read_text(sentences, column, mapping, "the gold text", keep=raw or not all(are_models))
+    scorer = Scorer(gold)
+    if raw and any(are_models) and all(batch.joined is None for batch in gold.originals):
+        scorer.notes.append(f"{gold.name} does not record its spacing, so all tokens were spaced")
+    trial = _Trial(scorer, mapping, column, decoder, raw)
     answers, checksum = trial.run(model, names[0], in_full=True)
     rival, rival_checksum = (None, None) if against is None else trial.run(against, names[1])
     settings = {
-        "model" if isinstance(model, Tagger) else "predicted": checksum,
-        "against": rival_checksum,
         "tagset": mapping and mapping.name,
-        "decoder": any(isinstance(system, Tagger) for system in systems) and decoder,
+        "input": raw and "raw",
+        "model" if are_models[0] else "predicted": checksum,
+        "against": rival_checksum,
+        "decoder": any(are_models) and decoder,
     }
-    return trial.scorer.report(answers, rival, settings)
+    return scorer.report(answers, rival, settings)
 
 
 def gold_column(systems: Iterable[System | None], tagset: Tagset | None) -> TagColumn:
@@ -69,15 +73,27 @@ def gold_column(systems: Iterable[System | None], tagset: Tagset | None) -> TagC
     return None
 
 
-def read_text(sentences: Iterable[Any], column: TagColumn, name: str, *, keep: bool) -> Text:
-    if isinstance(sentences, Corpus) and sentences.column is None and column is not None:
+def choose_tagset(tagset: StrPath | Tagset | None, gold: Iterable[Any]) -> Tagset | None:
+    return load_tagset(tagset) if tagset else getattr(gold, "tagset", None)
+
+
+def read_text(
+    sentences: Iterable[Any],
+    column: TagColumn,
+    tagset: Tagset | None,
+    name: str,
+    *,
+    keep: bool = False,
+) -> Text:
+    """`column` and `name` serve where the sentences have none of their own."""
+    if not isinstance(sentences, Corpus):
+        return Text.read(batches_of(sentences, column), name, keep=keep).renamed(tagset)
+    if sentences.column is None and column is not None:
         sentences = replace(sentences, column=column)
-    return Text.read(batches_of(sentences, column), getattr(sentences, "name", name), keep=keep)
-
-
-def _still_to_apply(tagset: Tagset | None, sentences: Iterable[Any]) -> Tagset | None:
-    """A corpus may rename its own tags, and they must not be renamed twice."""
-    return None if getattr(sentences, "tagset", None) == tagset else tagset
+    text = Text.read(sentences.batches(), sentences.name, keep=keep)
+    # A corpus renames its own tags, and they must not be renamed twice.
+    text = text.renamed(None if sentences.tagset == tagset else tagset)
+    return replace(text, notes=sentences.notes)
 
 
 @dataclass(frozen=True)
@@ -88,23 +104,56 @@ class _Trial:
     tagset: Tagset | None
     column: TagColumn
     decoder: str
+    raw: bool
 
     def run(self, system: System, name: str, *, in_full: bool = False) -> tuple[Answers, str]:
         """A system's answers, and its checksum."""
         if isinstance(system, Tagger):
             checksum = storage.checksum(*storage.flatten(system.model.parameters))
             return self._ask_model(system, name, in_full), f"{checksum:08x}"
-        text = read_text(system, self.column, "the predicted text", keep=True)
-        require_tags(text)
-        inventory = renamed(text.tags, _still_to_apply(self.tagset, system))
-        answers = Answers(text.name, inventory, self.scorer.numbers.of(inventory)[text.tag_ids])
-        check_same_words(self.scorer.text, text)
+        gold, text = self.scorer.text, self._read_output(system)
+        answers = Answers(text.name, text.tags, self.scorer.numbers.of(text.tags)[text.tag_ids])
+        if self.raw:
+            return align(gold, text, answers), text.checksum()
+        check_same_words(gold, text)
         return answers, text.checksum()
 
     def _ask_model(self, tagger: Tagger, name: str, in_full: bool) -> Answers:
         gold = self.scorer.text
-        inventory = renamed(list(tagger.tags), self.tagset)
+        text = split_afresh(gold, tagger.tokenizer) if self.raw else gold
+        inventory = self.tagset.rename(tagger.tags) if self.tagset else list(tagger.tags)
         numbers = self.scorer.numbers.of(inventory)
-        tags, confidence = run_model(tagger, gold, numbers, self.decoder, confidence=in_full)
-        seen = familiarity(tagger.model, gold, numbers) if in_full else None
-        return Answers(name, inventory, tags, confidence, seen)
+        tags, confidence = run_model(tagger, text, numbers, self.decoder, confidence=in_full)
+        supervised = not tagger.model.unlabelled.all()
+        seen = familiarity(tagger.model, gold, numbers) if in_full and supervised else None
+        answers = Answers(name, inventory, tags, confidence, seen)
+        return align(gold, text, answers) if self.raw else answers
+
+    def _read_output(self, sentences: Iterable[Any]) -> Text:
+        """Taggers pass other columns through, so a file may hold the gold tags beside its own."""
+        gold, notes = self.scorer.text, self.scorer.notes
+        text = read_text(sentences, self.column, self.tagset, "the predicted text", keep=True)
+        text.require_tags()
+        notes += text.notes
+        copied = text.tags == gold.tags and np.array_equal(text.tag_ids, gold.tag_ids)
+        if not copied or not isinstance(sentences, Corpus) or sentences.column:
+            return text
+        if not 0 < _width(gold) < _width(text):
+            notes.append(
+                f"every tag of {text.name} is the gold one; if the tagger wrote to another "
+                "column, name it with --column or --predicted-column"
+            )
+            return text
+        added = _width(gold) + 1
+        notes.append(f"{text.name}: scoring column {added}, which the gold text does not have")
+        batches = (parse(batch.chunk, added) for batch in text.originals if batch.chunk)
+        return Text.read(batches, text.name, keep=True).renamed(self.tagset)
+
+
+def _width(text: Text) -> int:
+    """How many columns a vertical file has. It is 0 for other formats."""
+    batch = text.originals[0]
+    if not (batch.chunk and batch.places and batch.chunk.format == "vertical"):
+        return 0
+    [line] = take(batch.places, slice(1)).strings()
+    return len(line.strip().split(batch.chunk.layout.separator.strip(" ") or None))

@@ -79,5 +79,11 @@ class Report:
         """What `tagger eval --json` prints."""
         return asdict(self)
 
+    def to_html(self) -> str:
+        """One page that needs no other file, no script and no network."""
+        from tagger.evaluation.page import report_page
+
+        return report_page(self)
+
     def __repr__(self) -> str:
         return f"<Report: {self.accuracy:.2%} of {self.tokens:,} tokens>"

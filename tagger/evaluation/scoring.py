@@ -7,9 +7,8 @@ import numpy as np
 
 from tagger.arrays import Flags, Ints
 from tagger.corpus.sources import abridge
-from tagger.corpus.tagsets import Tagset
 from tagger.errors import TaggerError
-from tagger.evaluation.answers import Answers, renamed, require_tags
+from tagger.evaluation.answers import Answers
 from tagger.evaluation.calibration import calibrate
 from tagger.evaluation.clusters import Clustering, looks_induced, score_clusters
 from tagger.evaluation.mistakes import Score, find_errors, tag_scores
@@ -23,17 +22,16 @@ SUSPECT_SHARE, HOPELESS_SHARE = 0.05, 0.75
 
 
 class Scorer:
-    """The gold text, with its tags renamed by `tagset`."""
+    """Every system's tags are numbered by `numbers`, in which the gold tags come first."""
 
-    def __init__(self, text: Text, tagset: Tagset | None) -> None:
-        require_tags(text)
-        self.text, self.numbers = text, TagNumbers()
-        self.truth = self.numbers.of(renamed(text.tags, tagset))[text.tag_ids]
-        # These have the lowest numbers.
-        self.gold_tags = self.numbers.names
+    def __init__(self, text: Text) -> None:
+        text.require_tags()
+        self.text, self.truth, self.gold_tags = text, text.tag_ids, text.tags
+        self.numbers = TagNumbers()
+        self.numbers.of(text.tags)
         self.scored = text.labelled
         self._sizes = text.per_sentence(self.scored)
-        self._notes: list[str] = []
+        self.notes = list(text.notes)
 
     def right(self, tags: Ints) -> Flags:
         return (tags == self.truth) & self.scored
@@ -68,7 +66,7 @@ class Scorer:
             common_errors=errors[1],
             clusters=clusters,
             comparison=self._compare(right, rival) if rival else None,
-            notes=self._notes,
+            notes=self.notes,
             **self._by_familiarity(right, answers),
         )
         if answers.confidence is not None:
@@ -151,4 +149,4 @@ class Scorer:
         )
         if apart > HOPELESS_SHARE:
             raise TaggerError(message)
-        self._notes.append(message)
+        self.notes.append(message)

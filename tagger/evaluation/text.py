@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,8 +11,9 @@ from tagger.arrays import Flags, Ints, Longs
 from tagger.corpus.batch import Batch, Spans
 from tagger.corpus.formats import TagColumn
 from tagger.corpus.parsing import CorpusBatch
-from tagger.corpus.sentences import BATCH_WORDS
+from tagger.corpus.sentences import BATCH_WORDS, Sentence, sentences_of
 from tagger.corpus.splice import take
+from tagger.corpus.tagsets import Tagset
 from tagger.corpus.word_table import WordTable
 from tagger.errors import CorpusError
 from tagger.hmm.lattice import gather
@@ -35,6 +36,8 @@ class Text:
     column: TagColumn = None
     # The batches as they were read, if they were kept. They know their lines and spacing.
     originals: Sequence[CorpusBatch] = ()
+    # What the reader noticed.
+    notes: Sequence[str] = ()
 
     @classmethod
     def read(cls, batches: Iterable[CorpusBatch], name: str, *, keep: bool = False) -> "Text":
@@ -69,6 +72,27 @@ class Text:
     def __len__(self) -> int:
         return len(self.word_ids)
 
+    def __iter__(self) -> Iterator[Sentence]:
+        for batch in self.batches():
+            yield from sentences_of(batch)
+
+    def require_tags(self) -> None:
+        if not len(self):
+            raise CorpusError(f"{self.name}: there are no sentences to score")
+        if not self.tags:
+            where = f"its {self.column} column is empty" if self.column else "no word has a tag"
+            raise CorpusError(
+                f"{self.name}: {where}. Choose another column with --column, or name the file's "
+                "format with --from"
+            )
+
+    def renamed(self, tagset: Tagset | None) -> "Text":
+        if tagset is None:
+            return self
+        numbers = TagNumbers()
+        tag_ids = numbers.of(tagset.rename(self.tags))[self.tag_ids]
+        return replace(self, tags=numbers.names, tag_ids=tag_ids)
+
     @property
     def labelled(self) -> Flags:
         return self.tag_ids != NO_TAG
@@ -97,6 +121,9 @@ class Text:
 
     def spell(self, first: int, stop: int) -> list[str]:
         return take(self.words, self.word_ids[first:stop]).strings()
+
+    def quote(self, token: int) -> str:
+        return repr(self.spell(token, token + 1)[0][:40])
 
     def locate(self, token: int) -> str:
         """The file and line of a token, or else its sentence."""

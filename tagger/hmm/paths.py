@@ -15,6 +15,9 @@ from tagger.hmm.tables import log
 if TYPE_CHECKING:
     from tagger.hmm.model import HMM
 
+# A notebook draws no larger trellis unless it is asked to.
+NOTEBOOK_CELLS = 2_000
+
 
 class Path(NamedTuple):
     """The states visited, silent ones too, and log P(states, sequence)."""
@@ -44,6 +47,15 @@ class Trellis:
     log_end: Doubles | None  # [state]
     path: Path | None  # None if the sequence is impossible
     path_cells: list[tuple[int, int]]  # the (row, state number) of each state of the path
+
+    def to_svg(self) -> str:
+        """A drawing of every cell and back-pointer."""
+        from tagger.hmm.drawing import draw_trellis
+
+        return draw_trellis(self)
+
+    def _repr_svg_(self) -> str | None:
+        return self.to_svg() if self.scores.size <= NOTEBOOK_CELLS else None
 
 
 def best_paths(graph: Graph, symbols: Ints, k: int) -> list[tuple[Ints, float]]:

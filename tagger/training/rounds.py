@@ -72,13 +72,13 @@ def check_iterations(iterations: int) -> None:
 
 def _examiner(dev: Iterable[Any], tagger: Tagger) -> Callable[[Tagger], float | None]:
     """A function that scores a model on `dev`, which may be readable only once."""
-    from tagger.evaluation.answers import renamed, require_tags, run_model
+    from tagger.evaluation.answers import run_model
     from tagger.evaluation.evaluate import gold_column, read_text
 
     tagset = getattr(dev, "tagset", None)
-    gold = read_text(dev, gold_column([tagger], tagset), "the development corpus", keep=False)
-    require_tags(gold)
-    names = renamed(list(tagger.tags), tagset)
+    gold = read_text(dev, gold_column([tagger], tagset), tagset, "the development corpus")
+    gold.require_tags()
+    names = tagset.rename(tagger.tags) if tagset else tagger.tags
     if set(names).isdisjoint(gold.tags):
         raise TaggerError(
             f"{gold.name}: has none of the model's tags, such as {names[0]!r}, so it cannot tell "

@@ -6,25 +6,10 @@ import pytest
 from scipy import optimize, stats
 from sklearn import metrics
 
-from tagger import Tagger, TaggerError, evaluate, read_corpus
+from tagger import Tagger, TaggerError, cross_validate, evaluate, read_corpus
 from tagger.evaluation.calibration import calibrate
 from tagger.evaluation.clusters import best_assignment
 from tagger.evaluation.resampling import paired_p_value, ratio_interval
-
-
-@pytest.fixture(scope="module")
-def train(corpora):
-    return list(read_corpus(corpora / "sample-train.conllu"))
-
-
-@pytest.fixture(scope="module")
-def gold(corpora):
-    return list(read_corpus(corpora / "sample-test.conllu"))
-
-
-@pytest.fixture(scope="module")
-def model(train):
-    return Tagger.train(train)
 
 
 def words_of(sentences):
@@ -190,3 +175,39 @@ def test_best_assignment_agrees_with_scipy():
     for _ in range(200):
         table = rng.integers(0, rng.choice([2, 5, 1000]), rng.integers(1, 14, 2))
         assert best_assignment(table) == table[optimize.linear_sum_assignment(-table)].sum()
+
+
+def test_each_fold_is_tagged_by_a_model_that_never_saw_it(train):
+    sentences = [[("untagged", None)], *train[:60]]
+    report = cross_validate(sentences, 3, curve=True, order=1)
+    parts = []
+    for first in 0, 20, 40:
+        model = Tagger.train(train[:first] + train[first + 20 : 60], order=1)
+        parts.append(evaluate(model, train[first : first + 20]))
+    assert report.fold_accuracies == [part.accuracy for part in parts]
+    assert report.accuracy == pytest.approx(
+        np.average(report.fold_accuracies, weights=[part.tokens for part in parts])
+    )
+    assert report.unknown_tokens == sum(part.unknown_tokens for part in parts)
+    assert [point.sentences for point in report.learning_curve] == [2, 3, 5, 10, 20, 40]
+    assert report.learning_curve[0].accuracy < report.learning_curve[-1].accuracy == report.accuracy
+
+
+@pytest.mark.parametrize("folds", [0, 1, 4])
+def test_impossible_folds_are_refused(train, folds):
+    with pytest.raises(TaggerError, match="cannot make"):
+        cross_validate(train[:3], folds)
+
+
+def test_confidences_are_calibrated(english, treebank):
+    report = evaluate(english, read_corpus(treebank("en_ewt", "dev")))
+    assert report.calibration.expected_error < 0.03
+
+
+def test_a_brown_model_is_scored_on_a_treebank_in_universal_tags(data, treebank):
+    brown = read_corpus(data / "nltk_data" / "corpora" / "brown.zip")
+    brown.sources = brown.sources[::10]
+    model, gold = Tagger.train(brown), read_corpus(treebank("en_ewt", "dev"))
+    report = evaluate(model, gold, tagset="universal")
+    assert len(report.tags) == 12
+    assert report.accuracy > 0.75

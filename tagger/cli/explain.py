@@ -1,0 +1,79 @@
+"""`tagger explain`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, BadParameter, Option
+
+from tagger.api import Tagger
+from tagger.cli.options import Html, ModelName, protect_inputs
+from tagger.files import atomic_write
+from tagger.model.storage import locate
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from tagger.evaluation.explanation import Explanation
+
+
+def explain(
+    sentence: Annotated[list[str], Argument(metavar="SENTENCE", help="The text to explain.")],
+    model: ModelName = None,
+    html: Html = None,
+    format: Annotated[
+        Literal["text", "tokens"], Option("--from", help="With tokens, split only at spaces.")
+    ] = "text",
+) -> None:
+    """Show why a sentence gets its tags."""
+    from tagger.cli.screen import display
+
+    protect_inputs(html, [locate(model)])
+    tagger, text = Tagger.load(model), " ".join(sentence)
+    if format == "text":
+        sentences = [[token.text for token in tokens] for tokens in tagger.tag_text(text)]
+    else:
+        sentences = [line.split() for line in text.split("\n")]
+    explanations = [tagger.explain(words) for words in sentences if words]
+    if not explanations:
+        raise BadParameter("there are no words to explain", param_hint="SENTENCE")
+    if html:
+        from tagger.evaluation.page import explanation_page
+
+        with atomic_write(html) as stream:
+            stream.write(explanation_page(explanations).encode(errors="backslashreplace"))
+    display([part for each in explanations for part in ("", *_on_screen(each))][1:])
+
+
+def _on_screen(explanation: "Explanation") -> Iterator["RenderableType"]:
+    from tagger.cli.screen import grid, styled, titled
+    from tagger.evaluation.tables import guess_table
+    from tagger.hmm.drawing import BEST, RULED_OUT, RUNNER_UP
+
+    marks, styles = {BEST: "1", RUNNER_UP: "2"}, {BEST: "bold cyan", RUNNER_UP: "yellow"}
+    columns, best = explanation.columns, explanation.best
+    rows, before = [], ["start"]
+    for at, column in enumerate(columns):
+        shown = explanation.shown(at)
+        for row, (_, role, candidate) in enumerate(shown):
+            tag, probability, emission, previous, transition, score = candidate
+            cells = [marks.get(role, ""), tag, "" if previous is None else before[previous]]
+            cells += ["" if term is None else f"{term:z.2f}" for term in (transition, emission)]
+            cells += ["dropped" if role == RULED_OUT else f"{score:z.2f}", f"{probability:.1%}"]
+            word = styled("" if row else column.word, "bold")
+            rows.append([word, *(styled(cell, styles.get(role, "")) for cell in cells)])
+        if hidden := len(column.candidates) - len(shown):
+            rows.append([styled(cell, "dim") for cell in ("", "", f"{hidden} more")])
+        before = [candidate.tag for candidate in column.candidates]
+    ending = "", "1", "end", best.tags[-1], f"{best.transitions[-1]:z.2f}", "", f"{best.score:z.2f}"
+    rows.append([styled(cell, styles[BEST]) for cell in ending])
+
+    pairs = zip(columns, best.tags, strict=True)
+    yield styled(" ".join(f"{column.word}/{tag}" for column, tag in pairs), "bold")
+    yield styled(explanation.verdict())
+    yield ""
+    headings = "Word", "Path", "Tag", "After", "Transition", "Emission", "Score", "Probability"
+    yield grid(headings, rows, "lrllrrrr")
+    yield styled("Path 1 wins, and 2 is the runner-up. Terms and scores are natural logs.", "dim")
+    for column in columns:
+        if column.guess:
+            yield from titled(guess_table(column.word, column.guess))

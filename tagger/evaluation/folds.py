@@ -1,0 +1,86 @@
+"""Cross-validation: how well would a model trained on this corpus do?"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from tagger.api import Tagger
+from tagger.corpus.tagsets import Tagset
+from tagger.errors import TaggerError
+from tagger.evaluation.answers import Answers, Familiarity, familiarity, run_model
+from tagger.evaluation.evaluate import choose_tagset, read_text
+from tagger.evaluation.report import CurvePoint, Report
+from tagger.evaluation.scoring import Scorer
+from tagger.evaluation.text import Text
+from tagger.files import StrPath
+
+# The learning curve halves the training text this many times.
+HALVINGS = 6
+
+
+def cross_validate(
+    sentences: Iterable[Any],
+    folds: int = 10,
+    *,
+    curve: bool = False,
+    tagset: StrPath | Tagset | None = None,
+    decoder: str = "viterbi",
+    **training: Any,
+) -> Report:
+    """Tag each of `folds` runs of sentences with a model trained on the rest, and score them all.
+
+    Folds are not shuffled: a document's sentences share words, and mixing them flatters a tagger.
+    `training` goes to `Tagger.train`.
+    """
+    mapping = choose_tagset(tagset, sentences)
+    text = read_text(sentences, training.get("column"), mapping, "the gold text")
+    scorer = Scorer(text)
+    # A sentence with no tags would only make the folds uneven.
+    [usable] = np.nonzero(text.per_sentence(text.labelled))
+    if not 2 <= folds <= len(usable):
+        raise TaggerError(
+            f"{text.name}: cannot make {folds:,} folds; it takes 2 or more, with a tagged "
+            f"sentence in each (there are {len(usable):,})"
+        )
+    cuts = [0, *usable[np.arange(1, folds) * len(usable) // folds].tolist(), len(text.bounds) - 1]
+
+    def splits(step: int) -> Iterator[tuple[Text, Text]]:
+        for first, stop in pairwise(cuts):
+            rest = usable[(usable < first) | (usable >= stop)]
+            yield text.select(rest[::step]), text.select(np.arange(first, stop))
+
+    answers, point = _run_folds(scorer, splits(1), decoder, training)
+    settings = {"tagset": mapping and mapping.name, "folds": folds, **training, "decoder": decoder}
+    report = scorer.report(replace(answers, name=f"{folds}-fold cross-validation"), None, settings)
+    right = scorer.right(answers.tags)
+    hits, sizes = (
+        np.add.reduceat(flags, text.bounds[cuts[:-1]], dtype=np.int64)
+        for flags in (right, scorer.scored)
+    )
+    report = replace(report, fold_accuracies=(hits / sizes).tolist())
+    if not curve:
+        return report
+    steps = [2**times for times in range(HALVINGS, 0, -1) if 2**times <= point.sentences]
+    points = [_run_folds(scorer, splits(step), decoder, training)[1] for step in steps]
+    return replace(report, learning_curve=[*points, point])
+
+
+def _run_folds(
+    scorer: Scorer, splits: Iterable[tuple[Text, Text]], decoder: str, training: dict[str, Any]
+) -> tuple[Answers, CurvePoint]:
+    results, sizes = [], []
+    for seen, held_out in splits:
+        tagger = Tagger.train(seen, **training)
+        numbers = scorer.numbers.of(tagger.tags)
+        tags, confidence = run_model(tagger, held_out, numbers, decoder)
+        results.append((tags, confidence, *familiarity(tagger.model, held_out, numbers)))
+        sizes.append((len(seen.bounds) - 1, len(seen)))
+    tags, confidence, known, *rest = map(np.concatenate, zip(*results, strict=True))
+    right = scorer.right(tags)
+    sentences, tokens = np.mean(sizes, axis=0).tolist()
+    accuracy = float(right.sum() / scorer.scored.sum())
+    point = CurvePoint(round(sentences), round(tokens), accuracy, scorer.share(right, ~known))
+    return Answers("", scorer.gold_tags, tags, confidence, Familiarity(known, *rest)), point
