@@ -1,16 +1,13 @@
 """From words to their lattice, and from lists of words straight to their tags."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import cython
 import numpy as np
-from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
+from cython.cimports.cpython.exc import PyErr_Clear
 from cython.cimports.tagger.corpus.word_table import WordTable
 from cython.cimports.tagger.hmm.lattice import Lattice
 from cython.cimports.tagger.hmm.lattice_search import LatticeSearch
 from cython.cimports.tagger.model.emissions import Emissions
-from cython.cimports.tagger.model.python_api import PyObject_GC_UnTrack
+from cython.cimports.tagger.model.python_api import PyObject_GC_UnTrack, utf8_or_null
 
 from tagger.arrays import Flags, grown
 from tagger.corpus.batch import Spans
@@ -66,7 +63,11 @@ class Decoder:
     cached_guessed: cython.uchar[::1]
     inert: cython.uchar[::1]
     tag_names: list
+    recent_pairs: list
+    # The Viterbi state of each word of a sentence, and its number in the vocabulary or -1.
     path: cython.int[::1]
+    numbers: cython.int[::1]
+    number: cython.int
 
     def __init__(self, model: Model) -> None:
         settings = model.parameters.settings
@@ -80,7 +81,8 @@ class Decoder:
         self.cached_guessed = np.zeros(CACHE_WORDS, np.uint8)
         self.inert = np.zeros(0x10000, np.uint8)
         self.tag_names = [model.tags[tag] for tag in model.tag_of_state.tolist()]
-        self.path = np.zeros(256, np.int32)
+        self.recent_pairs = [None] * (2 * len(self.known_words))
+        self.path, self.numbers = np.zeros((2, 256), np.int32)
 
     def fill(self, words: Spans, given: cython.const_int[::1] = None) -> Flags:
         """Give `lattice` a column for each word, and say which words were guessed.
@@ -103,61 +105,76 @@ class Decoder:
         return np.asarray(guessed).view(np.bool_)
 
     def all_pairs(self, sentences: list) -> list | None:
-        """`pairs` for each sentence, or None unless all are plain lists or tuples of strings."""
+        """`pairs` for each sentence, or None if that fails for any."""
         tagged: list = []
         for words in sentences:
-            pairs = self.pairs(words) if type(words) is list or type(words) is tuple else None
+            pairs = self.pairs(words) if type(words) is list else None
             if pairs is None:
                 return None
             tagged.append(pairs)
         return tagged
 
     @cython.ccall
-    def pairs(self, sentence: Sequence[object]) -> list | None:
-        """Each word with its Viterbi tag, or None if one of them is not a string."""
-        # A copy, which no other thread can shorten under the unchecked indexing.
-        words: tuple = tuple(sentence)
+    def pairs(self, words: list) -> list | None:
+        """Each word with its Viterbi tag, or None unless all are plain, well-formed strings."""
         length: cython.Py_ssize_t = len(words)
-        if length > self.path.shape[0]:
-            self.path = grown(self.path, length)
+        if length >= self.path.shape[0]:
+            self.path, self.numbers = grown(self.path, length + 1), grown(self.numbers, length + 1)
         self.lattice.clear()
-        for word in words:
-            if not isinstance(word, str):
-                return None
-            self._add_string(word)
-        self.search.viterbi(self.lattice, 0, length, cython.address(self.path[0]))
-        pairs: list = [None] * length
+        size: cython.Py_ssize_t = 0
         i: cython.Py_ssize_t
         for i in range(length):
-            pairs[i] = pair = (words[i], self.tag_names[self.path[i]])
-            # Two strings cannot form a cycle, so the garbage collector need never visit them.
-            PyObject_GC_UnTrack(pair)
+            # The list is checked at each turn, since another thread could shorten it.
+            with cython.boundscheck(True):
+                word = words[i]
+            text = utf8_or_null(word, cython.address(size)) if type(word) is str else cython.NULL
+            if text == cython.NULL:
+                PyErr_Clear()
+                return None
+            self._add(cython.cast(cython.p_const_uchar, text), size)
+            self.numbers[i] = self.number
+        self.search.viterbi(self.lattice, 0, length, cython.address(self.path[0]))
+        pairs: list = [None] * length
+        for i in range(length):
+            pairs[i] = self._pair(words, i)
         return pairs
 
     @cython.cfunc
-    def _add_string(self, word: Any) -> cython.int:
-        size: cython.Py_ssize_t = 0
-        try:
-            text: cython.p_const_char = PyUnicode_AsUTF8AndSize(word, cython.address(size))
-        except UnicodeEncodeError:
-            encoded: bytes = word.encode(errors="surrogatepass")
-            return self._add(encoded, len(encoded))
-        return self._add(cython.cast(cython.p_const_uchar, text), size)
+    @cython.inline
+    def _pair(self, words: list, i: cython.Py_ssize_t) -> tuple:
+        """Making a tuple costs as much as tagging a word, so known words reuse their last two."""
+        tag = self.tag_names[self.path[i]]
+        slot: cython.Py_ssize_t = 2 * self.numbers[i]
+        slot += self.path[i] != self.lattice.states[self.lattice.bounds[i]]
+        pair: tuple | None = self.recent_pairs[slot] if slot >= 0 else None
+        if pair is None or pair[1] is not tag:
+            with cython.boundscheck(True):
+                pair = (words[i], tag)
+            # Two strings cannot form a cycle, so the garbage collector need never visit them.
+            PyObject_GC_UnTrack(pair)
+            if slot >= 0:
+                self.recent_pairs[slot] = pair
+        return pair
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def _add(self, word: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
-        """Add the word's column to the lattice. Return 1 if it was guessed."""
-        number: cython.int
-        if self.lexicon_words.size and (number := self.lexicon_words.find(word, size)) >= 0:
-            return self.lattice.copy_column(self.lexicon_columns, number)
-        number = self.known_words.find(word, size)
-        if number >= 0:
-            self.lattice.copy_column(self.known_columns, number)
-            return self.unlabelled[number]
-        number = self.cached_words.find(word, size)
+        """Add the word's column to the lattice, and note its `number`. Return 1 if guessed."""
+        self.number = self.known_words.find(word, size)
+        if self.lexicon_words.size and (listed := self.lexicon_words.find(word, size)) >= 0:
+            return self.lattice.copy_column(self.lexicon_columns, listed)
+        if self.number < 0:
+            return self._add_unknown(word, size)
+        self.lattice.copy_column(self.known_columns, self.number)
+        return self.unlabelled[self.number]
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _add_unknown(self, word: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
+        number: cython.int = self.cached_words.find(word, size)
         if number >= 0:
             self.lattice.copy_column(self.cached_columns, number)
             return self.cached_guessed[number]

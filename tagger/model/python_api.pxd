@@ -8,3 +8,4 @@ cdef extern from "Python.h" nogil:
 
 cdef extern from "Python.h":
     void PyObject_GC_UnTrack(object container)
+    const char* utf8_or_null "PyUnicode_AsUTF8AndSize" (object text, Py_ssize_t* size) noexcept

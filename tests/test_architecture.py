@@ -1,0 +1,62 @@
+"""Imports point one way, and tagging loads nothing that it does not need."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).parent.parent / "tagger"
+# A part may import itself and the layers below it.
+LAYERS = [
+    {"version", "errors", "arrays", "limits"},
+    {"files", "parallel"},
+    {"hmm", "corpus"},
+    {"text"},
+    {"model"},
+    {"training", "pipeline"},
+    {"api"},
+    {"evaluation"},
+    {"cli", "integrations"},
+    {"__init__", "__main__"},
+]
+HEIGHTS = {part: height for height, layer in enumerate(LAYERS) for part in layer}
+MODULES = sorted(PACKAGE.rglob("*.py"))
+
+
+def imported_parts(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            assert not getattr(node, "level", 0), "use absolute imports"
+            for alias in node.names:
+                name = f"{node.module}.{alias.name}" if hasattr(node, "module") else alias.name
+                package, part, *_ = *name.removeprefix("cython.cimports.").split("."), None
+                if package == "tagger":
+                    yield part if part in HEIGHTS else "__init__"
+
+
+def test_imports_point_down():
+    upward = []
+    for path in MODULES:
+        own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        wrong = {part for part in imported_parts(path) if HEIGHTS[part] >= HEIGHTS[own]} - {own}
+        upward += [f"{path.relative_to(PACKAGE)} imports {part}" for part in wrong]
+    assert upward == []
+
+
+def test_only_the_command_line_prints_or_exits():
+    for path in MODULES:
+        if "cli" not in path.relative_to(PACKAGE).parts:
+            tree = ast.parse(path.read_text(encoding="utf-8"))
+            calls = {
+                ast.unparse(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call)
+            }
+            assert not calls & {"print", "exit", "sys.exit"}, path
+
+
+@pytest.mark.parametrize("module", ["tagger", "tagger.cli.tag"])
+def test_tagging_loads_no_heavy_library(module):
+    script = f"import sys, {module}; tagger.Tagger.load().tag_text('Hi.'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"nltk", "spacy", "dask", "rich", "jinja2", "conllu"} & set(loaded)
