@@ -18,7 +18,7 @@ from tagger.cli.options import (
     TagsetName,
     protect_inputs,
 )
-from tagger.cli.terminal import reading, tell
+from tagger.cli.terminal import reading, show, tell
 from tagger.corpus.reader import Corpus, read_corpus
 from tagger.evaluation import tables
 from tagger.evaluation.evaluate import evaluate, gold_column
@@ -115,6 +115,7 @@ def eval(
         from tagger.cli.screen import display
 
         display(_on_screen(report))
+        show(f"\n{report.signature}")
 
 
 def _is_model(name: str) -> bool:
@@ -160,4 +161,3 @@ def _on_screen(report: Report) -> Iterator["RenderableType"]:
     if rows:
         yield from ("", styled("Commonest errors", "bold"))
         yield grid(["Gold", "Given", "Tokens", "Example"], rows, "llrl")
-    yield from ("", styled(report.signature, "dim"))

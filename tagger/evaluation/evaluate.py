@@ -50,7 +50,7 @@ def evaluate(
     gold = read_text(sentences, column, mapping, "the gold text", keep=raw or not all(are_models))
     scorer = Scorer(gold)
     if raw and any(are_models) and all(batch.joined is None for batch in gold.originals):
-        scorer.notes.append(f"{gold.name} does not record its spacing, so all tokens were spaced")
+        scorer.notes.append("the gold text records no spacing, so a space follows every token")
     trial = _Trial(scorer, mapping, column, decoder, raw)
     answers, checksum = trial.run(model, names[0], in_full=True)
     rival, rival_checksum = (None, None) if against is None else trial.run(against, names[1])

@@ -83,7 +83,7 @@ class Explanation:
         changes = ", ".join(f"{column.word}/{new}" for column, old, new in choices if old != new)
         odds = math.exp(self.best.score - self.runner_up.score)
         return (
-            f"{opening}. That makes it {odds:,.1f} times as likely as the runner-up, "
+            f"{opening}. That makes it {odds:,.2f} times as likely as the runner-up, "
             f"which scores {self.runner_up.score:.2f} with {changes}."
         )
 

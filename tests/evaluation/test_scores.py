@@ -199,7 +199,7 @@ def test_impossible_folds_are_refused(train, folds):
         cross_validate(train[:3], folds)
 
 
-def test_confidences_are_calibrated(english, treebank):
+def test_confidences_stay_near_accuracy(english, treebank):
     report = evaluate(english, read_corpus(treebank("en_ewt", "dev")))
     assert report.calibration.expected_error < 0.03
 
