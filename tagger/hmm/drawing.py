@@ -16,7 +16,7 @@ RULED_OUT, OTHER, RUNNER_UP, BEST = range(4)
 _CLASSES = ("out", "other", "second", "best")
 
 MARGIN, HEADING, GAP, ROW_GAP, BOX_HEIGHT, TERMINAL_WIDTH = 12, 46, 50, 14, 60, 44
-LONGEST_LABEL = 28
+LONGEST_LABEL = 64
 
 _STYLE = """
 .trellis{--paper:#fff;--ink:#1b2026;--soft:#5f6872;--rule:#c3c7c9;--best:#0b6e75;--second:#b93c12;

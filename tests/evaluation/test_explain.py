@@ -80,7 +80,7 @@ def test_bad_sentences(english):
 
 def test_any_word_can_be_drawn(english):
     drawn = texts(english.explain(["<script>", "&amp;", "\x1b", "\ud800", "", "x" * 999]).to_svg())
-    assert {"<script>", "&amp;", "\\x1b", "\\ud800", "x" * 27 + "…"} <= set(drawn)
+    assert {"<script>", "&amp;", "\\x1b", "\\ud800", "x" * 63 + "…"} <= set(drawn)
 
 
 def test_an_hmms_trellis_is_drawn():
