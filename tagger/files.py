@@ -33,7 +33,7 @@ def _identity(path: StrPath | int) -> tuple[int, int]:
 @contextmanager
 def atomic_write(path: StrPath, *, make_folders: bool = False) -> Iterator[BinaryIO]:
     """Open a draft that replaces `path` only if the block ends without an error."""
-    try:
+    with writing(path):
         if make_folders:
             Path(path).parent.mkdir(parents=True, exist_ok=True)
         if os.path.exists(path) and not os.path.isfile(path):
@@ -43,6 +43,13 @@ def atomic_write(path: StrPath, *, make_folders: bool = False) -> Iterator[Binar
         else:
             with _draft_of(Path(path).resolve()) as stream:
                 yield stream
+
+
+@contextmanager
+def writing(path: StrPath) -> Iterator[None]:
+    """Report the block's system errors as a failure to write `path`."""
+    try:
+        yield
     except BrokenPipeError:
         raise
     except OSError as error:

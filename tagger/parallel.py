@@ -5,6 +5,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from tagger.errors import TaggerError
@@ -94,11 +95,11 @@ def _started(start: Callable[[Any], Promise], items: Iterable[Any]) -> Iterator[
     try:
         yield from map(start, items)
     except Exception as error:
+        yield partial(_fail, error)
 
-        def fail(error: Exception = error) -> None:
-            raise error
 
-        yield fail
+def _fail(error: BaseException) -> None:
+    raise error
 
 
 def _read_ahead(
@@ -118,27 +119,30 @@ def _read_ahead_apart(
 ) -> Generator[Promise, None, None]:
     """Read on a thread of its own, which is left behind if the source never speaks again."""
     from queue import SimpleQueue
-    from threading import Event, Semaphore, Thread
+    from threading import Event, Thread
 
     waiting: SimpleQueue[Promise | None] = SimpleQueue()
-    room, stopped = Semaphore(window()), Event()
+    taken, stopped = Event(), Event()
 
     # Python aborts if, on its way out, it closes standard input while a thread is reading it.
     def read(kept_open: object) -> None:
         try:
             for promise in promises:
                 waiting.put(promise)
-                room.acquire()
+                while waiting.qsize() >= window() and not stopped.is_set():
+                    taken.wait()
+                    taken.clear()
                 if stopped.is_set():
-                    break
-        finally:
-            waiting.put(None)
+                    return
+        except BaseException as error:
+            waiting.put(partial(_fail, error))
+        waiting.put(None)
 
     Thread(target=read, args=[sys.stdin], daemon=True).start()
     try:
         while promise := waiting.get():
+            taken.set()
             yield promise
-            room.release()
     finally:
         stopped.set()
-        room.release()
+        taken.set()

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, nullcontext
+from contextlib import closing
+from functools import partial
 from itertools import takewhile
 from typing import Any, BinaryIO, NamedTuple
 
@@ -15,7 +16,7 @@ from tagger.corpus.write_conllu import output_column
 from tagger.corpus.writing import Piece, default_output, join_pieces, render_piece
 from tagger.files import StrPath, atomic_write, is_folder, refuse_overwrite
 from tagger.model.tagging import Request
-from tagger.parallel import ordered_map
+from tagger.parallel import Mapper, ordered_map
 
 
 class Job(NamedTuple):
@@ -57,28 +58,51 @@ def tag_files(
     """
     request.check()
     to = to and check_format(to)
-    confident = request.confidence or request.alternatives > 0
     inputs = [*(source.path for source in corpus.sources), *protected]
     job = Job(tagger, request, corpus.column)
-    if isinstance(output, str | os.PathLike) and is_folder(output):
+    live = any(source.once for source in corpus.sources)
+    mapper = partial(ordered_map, jobs=jobs, client=client, live=live)
+    if not isinstance(output, str | os.PathLike):
+        _tag_into_stream(job, corpus, output, to, mapper)
+    elif is_folder(output):
         from tagger.corpus.result_names import result_paths
 
-        paths = result_paths(corpus, output, to, confident)
+        paths = result_paths(corpus, output, to, _confident(request))
         refuse_overwrite(paths, inputs)
-        orders = (Order(chunk, to) for chunk in _chunks(tagger, corpus, mark_ends=True))
-        with closing(_tag_orders(job, corpus, orders, jobs, client)) as pieces:
-            for path in paths:
-                with atomic_write(path, make_folders=True) as stream:
-                    _write(takewhile(bool, pieces), stream)
-        return
-    if isinstance(output, str | os.PathLike):
+        if client is not None:
+            from tagger.integrations.shards import shared_drafts, write_on_workers
+
+            with shared_drafts(client, corpus, output) as drafts:
+                if drafts:
+                    write = partial(tag_files, tagger, request=request, to=to)
+                    return write_on_workers(client, write, corpus, drafts, paths)
+        _tag_into_files(job, corpus, paths, to, mapper)
+    else:
         refuse_overwrite([output], inputs)
-    uniform = _in_one_format(corpus, _chunks(tagger, corpus), to, confident)
-    with (
-        atomic_write(output) if isinstance(output, str | os.PathLike) else nullcontext(output) as f,
-        closing(_tag_orders(job, corpus, uniform, jobs, client)) as pieces,
-    ):
-        _write(pieces, f)
+        with atomic_write(output) as stream:
+            _tag_into_stream(job, corpus, stream, to, mapper)
+
+
+def _tag_into_stream(
+    job: Job, corpus: Corpus, stream: BinaryIO, to: str | None, mapper: Mapper
+) -> None:
+    orders = _in_one_format(corpus, _chunks(job.tagger, corpus), to, _confident(job.request))
+    with closing(_tag_orders(job, corpus, orders, mapper)) as pieces:
+        _write(pieces, stream)
+
+
+def _tag_into_files(
+    job: Job, corpus: Corpus, paths: list[str], to: str | None, mapper: Mapper
+) -> None:
+    orders = (Order(chunk, to) for chunk in _chunks(job.tagger, corpus, mark_ends=True))
+    with closing(_tag_orders(job, corpus, orders, mapper)) as pieces:
+        for path in paths:
+            with atomic_write(path, make_folders=True) as stream:
+                _write(takewhile(bool, pieces), stream)
+
+
+def _confident(request: Request) -> bool:
+    return request.confidence or request.alternatives > 0
 
 
 def _chunks(tagger: Tagger, corpus: Corpus, mark_ends: bool = False) -> Iterator[Chunk]:
@@ -104,13 +128,11 @@ def _in_one_format(
 
 
 def _tag_orders(
-    job: Job, corpus: Corpus, orders: Iterable[Order], jobs: int, client: Any
+    job: Job, corpus: Corpus, orders: Iterable[Order], mapper: Mapper
 ) -> Generator[Piece | None, None, None]:
-    live = any(source.once for source in corpus.sources)
-    with closing(ordered_map(tag_chunk, job, orders, jobs=jobs, client=client, live=live)) as done:
-        for piece, findings in done:
-            corpus.findings.absorb_dirt(findings)
-            yield piece
+    for piece, findings in mapper(tag_chunk, job, orders):
+        corpus.findings.absorb_dirt(findings)
+        yield piece
 
 
 def tag_chunk(job: Job, order: Order) -> tuple[Piece | None, Findings]:

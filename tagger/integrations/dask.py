@@ -1,9 +1,10 @@
 """A Dask cluster as the workers of `ordered_map`. Dask does all scheduling and recovery."""
 
+import logging
 import pickle
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache, partial
 from itertools import count
 from time import monotonic
@@ -16,13 +17,16 @@ from tagger.parallel import Pool, Promise
 from tagger.version import __version__
 
 with needs_extra("dask"):
+    import dask
     from distributed import Client, Future, KilledWorker, WorkerPlugin, get_worker
     from distributed.client import ClosedClientError
+    from distributed.comm import get_address_host_port
 
 CONNECT_SECONDS = 4
 FIRST_WORKER_SECONDS = 20
-# Items under way, which the client holds in memory: a few for each thread, within these bounds.
-LEAST_WINDOW, MOST_WINDOW = 8, 64
+# The client holds the items that are under way: a few for each thread, up to this many bytes.
+WINDOW_BYTES = 8 << 20
+LEAST_WINDOW = 8
 _CLUSTER_ERRORS = (
     KilledWorker,
     CancelledError,
@@ -35,15 +39,21 @@ _CLUSTER_ERRORS = (
 
 @contextmanager
 def connect(address: str) -> Iterator[Client]:
-    """A client for a running scheduler that has at least one worker."""
-    try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise TaggerError(
-            f"{address}: cannot reach a Dask scheduler ({error}); start one with "
-            "`dask scheduler`, and give the address that it prints"
-        ) from error
-    with client:
+    """The command line's client, for a running scheduler that has at least one worker."""
+    with ExitStack() as stack:
+        # Dask would log tracebacks for what we report, and keep the last thousand items sent.
+        logging.disable(logging.CRITICAL)
+        stack.callback(logging.disable, logging.NOTSET)
+        stack.enter_context(dask.config.set({"distributed.admin.low-level-log-length": 0}))
+        try:
+            get_address_host_port(address)
+            client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, NotImplementedError, TypeError) as error:
+            raise TaggerError(
+                f"{address}: cannot reach a Dask scheduler ({error}); start one with "
+                "`dask scheduler`, and give the address that it prints"
+            ) from error
+        stack.callback(client.close)
         with _reported():
             try:
                 client.wait_for_workers(1, timeout=FIRST_WORKER_SECONDS)
@@ -55,19 +65,29 @@ def connect(address: str) -> Iterator[Client]:
         yield client
 
 
+def true_everywhere(client: Client, question: Callable[..., bool], *arguments: Any) -> bool:
+    """Whether there are workers, and each of them answers yes."""
+    with _reported():
+        answers = _checked(client).run(question, *arguments)
+    return bool(answers) and all(answers.values())
+
+
 @contextmanager
 def cluster_pool(
     client: Client, function: Callable[[Any, Any], Any], shared: Any
 ) -> Iterator[Pool]:
-    if not isinstance(client, Client):
-        raise TypeError(f"client must be a distributed.Client, not {type(client).__name__}")
+    _checked(client)
     name, numbers = f"tagger{uuid4().hex}", count()
     unfinished: set[Future] = set()
+    largest = 1
 
     def start(item: Any) -> Promise:
+        nonlocal largest
         # As bytes, the item is neither searched for futures nor rebuilt on the scheduler.
+        pickled = pickle.dumps(item)
+        largest = max(largest, len(pickled))
         with _reported():
-            future = client.submit(_run, name, pickle.dumps(item), key=f"{name}-{next(numbers)}")
+            future = client.submit(_run, name, pickled, key=f"{name}-{next(numbers)}")
         unfinished.add(future)
         return partial(finish, future)
 
@@ -77,19 +97,28 @@ def cluster_pool(
             return future.result()
 
     @lru_cache(maxsize=1)
-    def window_during(second: int) -> int:
+    def threads_during(second: int) -> int:
         with _reported():
-            return min(max(4 * sum(client.nthreads().values()), LEAST_WINDOW), MOST_WINDOW)
+            return sum(client.nthreads().values())
+
+    def window() -> int:
+        return max(min(4 * threads_during(int(monotonic())), WINDOW_BYTES // largest), LEAST_WINDOW)
 
     try:
         with _reported():
             client.register_plugin(_Work(partial(function, shared)), name)
-        yield Pool(start, lambda: window_during(int(monotonic())))
+        yield Pool(start, window)
     finally:
         if client.status == "running":
             with suppress(*_CLUSTER_ERRORS, ValueError):
                 client.cancel(list(unfinished))
                 client.unregister_worker_plugin(name)
+
+
+def _checked(client: object) -> Client:
+    if not isinstance(client, Client):
+        raise TypeError(f"client must be a distributed.Client, not {type(client).__name__}")
+    return client
 
 
 class _Work(WorkerPlugin):

@@ -1,6 +1,7 @@
 """Number the words and tags of a corpus. Parts can be numbered apart and merged in order."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
+from contextlib import closing
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -42,12 +43,15 @@ def index_corpus(
     """`merge_parts` for a corpus or any sentences, with the same result for any workers."""
     # What a tagset makes of a tag can depend on the tags before it, so it is applied in order.
     if isinstance(sentences, Corpus) and sentences.tagset is None:
-        return merge_parts(_parts_of_files(sentences, jobs, client))
-    batches = batches_of(sentences, column)
-    return merge_parts(ordered_map(_index_parsed, None, batches, jobs=jobs, client=client))
+        parts = _parts_of_files(sentences, jobs, client)
+    else:
+        batches = batches_of(sentences, column)
+        parts = ordered_map(_index_parsed, None, batches, jobs=jobs, client=client)
+    with closing(parts):
+        return merge_parts(parts)
 
 
-def _parts_of_files(corpus: Corpus, jobs: int, client: Any) -> Iterator[Part]:
+def _parts_of_files(corpus: Corpus, jobs: int, client: Any) -> Generator[Part, None, None]:
     done = ordered_map(_index_chunk, corpus.column, corpus.chunks(), jobs=jobs, client=client)
     for part, findings in done:
         corpus.findings.absorb_dirt(findings)

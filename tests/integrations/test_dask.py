@@ -4,6 +4,7 @@ import io
 import os
 import socket
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -11,6 +12,7 @@ from tagger import Tagger, TaggerError, read_corpus
 from tagger.parallel import connected, ordered_map
 
 distributed = pytest.importorskip("distributed")
+psutil = pytest.importorskip("psutil")
 LOOPBACK = {
     "host": "127.0.0.1",
     "dashboard_address": "127.0.0.1:0",
@@ -36,6 +38,10 @@ def shards(corpora, tmp_path):
         data = b"\n\n".join(sentences[number::30]) + b"\n\n"
         (tmp_path / "in" / f"{number:02}.conllu").write_bytes(data)
     return tmp_path / "in"
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def test_the_commands_give_the_same_bytes_on_a_cluster(client, cli, english, shards, tmp_path):
@@ -70,7 +76,21 @@ def test_the_shared_object_reaches_each_worker_once_and_is_then_dropped(client, 
     assert client.run(lambda dask_worker: set(dask_worker.plugins)) == before
 
 
-def test_a_bad_line_names_its_shard_and_leaves_no_part(client, english, shards, tmp_path):
+def test_workers_read_the_shards_that_they_can_see(client, english, shards, tmp_path, monkeypatch):
+    (shards / "dirty.slash").write_text("I/X oops run/Y\n")
+    paths = sorted(shards.iterdir())
+    notes = english.tag_files(paths, f"{tmp_path}/here/", to="jsonl")
+    monkeypatch.setattr("tagger.corpus.reader.read_chunks", None)
+    assert english.tag_files(paths, f"{tmp_path}/there/", to="jsonl", client=client) == notes != []
+    assert contents(tmp_path / "there") == contents(tmp_path / "here")
+
+
+@pytest.mark.parametrize("shared", [True, False])
+def test_a_bad_line_names_its_shard_and_leaves_no_part(
+    client, english, shards, tmp_path, monkeypatch, shared
+):
+    if not shared:
+        monkeypatch.setattr("tagger.integrations.shards._stamp", lambda path: (0, 0))
     (shards / "02.conllu").write_text("# sent_id = 1\n1\tbroken\n")
     for output in ("out/", "whole"):
         with pytest.raises(TaggerError, match=r"02\.conllu:2: expected 10 columns"):
@@ -82,8 +102,6 @@ def test_a_bad_line_names_its_shard_and_leaves_no_part(client, english, shards, 
 
 
 def test_a_killed_worker_loses_and_repeats_nothing(client, english, shards):
-    import psutil
-
     workers = client.run(os.getpid)
 
     class Killer(io.BytesIO):
@@ -97,6 +115,26 @@ def test_a_killed_worker_loses_and_repeats_nothing(client, english, shards):
     english.tag_files(shards, expected := io.BytesIO())
     assert survived.getvalue() == expected.getvalue()
     assert client.run(os.getpid) != workers
+
+
+def test_a_worker_killed_while_writing_leaves_no_draft(client, english, shards, tmp_path):
+    client.wait_for_workers(2, timeout=60)
+    (shards / "00.conllu").write_bytes((shards / "00.conllu").read_bytes() * 10_000)
+    workers = [psutil.Process(pid) for pid in client.run(os.getpid).values()]
+    with ThreadPoolExecutor() as threads:
+        run = threads.submit(english.tag_files, shards, f"{tmp_path}/there/", client=client)
+        writers = []
+        while not writers and not run.done():
+            writers = [w for w in workers if any("/.0." in file.path for file in w.open_files())]
+        writers[0].kill()
+        run.result()
+    english.tag_files(shards, f"{tmp_path}/here/")
+    assert contents(tmp_path / "there") == contents(tmp_path / "here")
+
+
+def test_a_malformed_address():
+    with pytest.raises(TaggerError, match="missing port"), connected("127.0.0.1"):
+        pass
 
 
 def test_an_unreachable_scheduler(cli, tmp_path):

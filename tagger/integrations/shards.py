@@ -1,0 +1,82 @@
+"""Let Dask workers read and write whole files, so that no text passes through the client.
+
+They write drafts, which the client moves into place. A worker that dies leaves nothing behind.
+"""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from tagger.corpus.reader import Corpus, Findings
+from tagger.errors import CorpusError
+from tagger.files import StrPath, writing
+from tagger.integrations.dask import true_everywhere
+from tagger.parallel import ordered_map
+
+Write = Callable[[Corpus, str], None]
+# A file's size and time of change, by which a worker knows that it sees the client's file.
+Stamp = tuple[int, int] | None
+# How many of the files each worker looks for before any work starts.
+SAMPLED_FILES = 100
+
+
+@contextmanager
+def shared_drafts(client: Any, corpus: Corpus, folder: StrPath) -> Iterator[str | None]:
+    """A passing folder for drafts, or None unless the workers see it and several input files."""
+    sources = corpus.sources
+    if len(sources) < 2 or any(source.size is None or source.member for source in sources):
+        yield None
+        return
+    with writing(folder):
+        os.makedirs(folder, exist_ok=True)
+        made = TemporaryDirectory(".part", ".", os.path.abspath(folder), ignore_cleanup_errors=True)
+    sample = sources[:: len(sources) // SAMPLED_FILES + 1]
+    stamps = {source.path: _stamp(source.path) for source in sample}
+    with made as drafts:
+        yield drafts if true_everywhere(client, _sees, stamps, drafts) else None
+
+
+def write_on_workers(
+    client: Any, write: Write, corpus: Corpus, drafts: str, paths: list[str]
+) -> None:
+    """Have `write(shard, path)` make each source's result, and keep those before any error."""
+    corpus.bytes_read, corpus.findings = 0, Findings()
+    orders = [
+        (shard, _stamp(shard.sources[0].path), os.path.join(drafts, str(number)))
+        for number, shard in enumerate(corpus.shards())
+    ]
+    with closing(ordered_map(_write_draft, write, orders, client=client)) as done:
+        for findings, (shard, _, draft), path in zip(done, orders, paths, strict=True):
+            target = Path(path).resolve()
+            with writing(path):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                if target.exists():
+                    shutil.copymode(target, draft)
+                os.replace(draft, target)
+            corpus.findings.absorb_dirt(findings)
+            corpus.bytes_read += shard.total_bytes or 0
+
+
+def _write_draft(write: Write, order: tuple[Corpus, Stamp, str]) -> Findings:
+    shard, stamp, draft = order
+    if _stamp(shard.sources[0].path) != stamp:
+        raise CorpusError(
+            f"{shard.name}: a worker does not see this file as the client did; "
+            "mount it at the same path on every worker, and leave it unchanged during the run"
+        )
+    write(shard, draft)
+    return shard.findings
+
+
+def _sees(stamps: dict[str | None, Stamp], drafts: str) -> bool:
+    return os.access(drafts, os.W_OK) and all(_stamp(path) == stamps[path] for path in stamps)
+
+
+def _stamp(path: str | None) -> Stamp:
+    if path is None or not os.access(path, os.R_OK):
+        return None
+    return os.path.getsize(path), int(os.path.getmtime(path))
