@@ -18,7 +18,23 @@ _CLASSIC = {
     "GW": "NN",
     "AFX": "JJ",
 }
-_ALWAYS_TO = frozenset({"to", "To", "TO"})
+# Words that have only one classic tag.
+_FIXED = (
+    dict.fromkeys(["to", "To", "TO"], "TO")
+    | dict.fromkeys([":", ";", "--", "..."], ":")
+    | {mark: mark for mark in ("``", "''", "#")}
+)
+# What the escapes of NLTK's tokenisers stand for.
+_WRITTEN = {
+    "``": '"',
+    "''": '"',
+    "-LRB-": "(",
+    "-RRB-": ")",
+    "-LSB-": "[",
+    "-RSB-": "]",
+    "-LCB-": "{",
+    "-RCB-": "}",
+}
 
 
 class UnsupportedLanguageError(TaggerError, NotImplementedError):
@@ -27,20 +43,20 @@ class UnsupportedLanguageError(TaggerError, NotImplementedError):
 
 def pos_tag(tokens: Iterable[str], tagset: str | None = None, lang: str = "eng") -> Pairs:
     """Tag one English sentence with Penn tags, or with NLTK's twelve `universal` ones."""
-    return _renamed(_english(lang).tag(tokens), _names(tagset))
+    tagger, names = _english(lang), _names(tagset)
+    if isinstance(tokens, str):
+        raise TypeError("expected a list of words, not one string")
+    words = list(tokens)
+    pairs = zip(words, tagger.tag([_WRITTEN.get(word, word) for word in words]), strict=True)
+    return [(word, names[_FIXED.get(word, tag)]) for word, (_, tag) in pairs]
 
 
 def pos_tag_sents(
     sentences: Iterable[Iterable[str]], tagset: str | None = None, lang: str = "eng"
 ) -> list[Pairs]:
     """Tag many sentences, each as `pos_tag` would."""
-    tagger, names = _english(lang), _names(tagset)
     with collector_paused():
-        return [_renamed(tagger.tag(tokens), names) for tokens in sentences]
-
-
-def _renamed(pairs: Pairs, names: dict[str, str]) -> Pairs:
-    return [(word, names["TO" if word in _ALWAYS_TO else tag]) for word, tag in pairs]
+        return [pos_tag(tokens, tagset, lang) for tokens in sentences]
 
 
 @cache
@@ -54,7 +70,7 @@ def _english(lang: str) -> Tagger:
 
 @cache
 def _names(tagset: str | None) -> dict[str, str]:
-    tags = _english("eng").tags
+    tags = [*_english("eng").tags, *_FIXED.values()]
     names = [_CLASSIC.get(tag, tag) for tag in tags]
     if tagset == "universal":
         names = Tagset(tagset).rename(names)

@@ -61,6 +61,14 @@ def test_sentences_in_memory(client, corpora):
     assert there.tag_sents(sentences, client=client) == here.tag_sents(sentences)
 
 
+def test_refinement_agrees_within_rounding(client, corpora):
+    sentences = list(read_corpus(corpora / "sample-train.conllu"))
+    few, raw = Tagger.train(sentences[:20]), [[word for word, _ in s] for s in sentences]
+    there, here = few.refine(raw, client=client), few.refine(raw)
+    assert there.score_sents(raw) == pytest.approx(here.score_sents(raw))
+    assert there.score_sents(raw) != pytest.approx(few.score_sents(raw))
+
+
 def test_the_shared_object_reaches_each_worker_once_and_is_then_dropped(client, tmp_path):
     class Arrival:
         """Unpickling it opens a file, which notes each of its uses."""

@@ -67,6 +67,13 @@ def test_pos_tag_gives_the_classic_penn_tags():
     assert pos_tag_sents(iter([WORDS, []]), "universal") == [universal, []]
 
 
+def test_the_escapes_of_nltk_s_tokeniser():
+    words = nltk.TreebankWordTokenizer().tokenize('He said "hello" (twice); I went', True)
+    assert words[2:6] == ["``", "hello", "''", "-LRB-"]
+    assert [word for word, _ in pos_tag(words)] == words
+    assert " ".join(tag for _, tag in pos_tag(words)) == "PRP VBD `` UH '' ( RB ) : PRP VBD"
+
+
 def test_universal_tags_are_those_of_nltk_s_map(data, treebank, monkeypatch):
     monkeypatch.setattr(nltk.data, "path", [str(data / "nltk_data")])
     words = [word for sentence in read_corpus(treebank("en_ewt", "dev")) for word, _ in sentence]
