@@ -15,13 +15,17 @@ def fast(train: Tagged) -> TagSents:
     return Tagger.train(train).tag_sents
 
 
+def accurate(train: Tagged) -> TagSents:
+    return Tagger.train(train, preset="accurate").tag_sents
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", default=TASKS)
     parser.add_argument("--split", choices=["dev", "test"], default="test")
     parser.add_argument("--no-peers", action="store_true")
     options = parser.parse_args()
-    taggers = ({} if options.no_peers else PEERS) | {"tagger": fast}
+    taggers = ({} if options.no_peers else PEERS) | {"tagger": fast, "tagger accurate": accurate}
     print_row("task", *taggers, header=True)
     for task in options.tasks:
         train, test = list(corpus(task, "train")), list(corpus(task, options.split))

@@ -14,7 +14,7 @@ from tagger.model import storage
 from tagger.model.lexicon import Lexicon, unknown_tag
 from tagger.model.model import Model, Parameters
 from tagger.model.results import Pairs, Token, collector_paused, pairs_of, tokens_of
-from tagger.model.settings import Settings
+from tagger.model.settings import PRESETS
 from tagger.model.tagging import Request, given_tags, tag_batch, tag_posteriors
 from tagger.model.workspaces import Workspaces
 from tagger.parallel import ordered_map, thread_count
@@ -46,6 +46,7 @@ class Tagger:
         cls,
         sentences: Iterable[Any],
         *,
+        preset: str = "fast",
         order: int = 2,
         column: TagColumn = None,
         jobs: int = 1,
@@ -53,18 +54,26 @@ class Tagger:
     ) -> "Tagger":
         """Learn from `read_corpus(...)`, or from any sentences of (word, tag) pairs.
 
+        The `accurate` preset makes fewer errors than `fast`, and is slower to train and to tag.
         `column` is the CoNLL-U column that the tags belong in, where the sentences do not say.
         `jobs` threads, or a Dask `client`'s workers, share the reading; the model is the same.
         """
         from tagger.training.indexing import index_corpus
         from tagger.training.supervised import train
 
+        if preset not in ("fast", "accurate"):
+            raise TaggerError(f"unknown preset {preset!r}; choose fast or accurate")
         if order not in (1, 2):
             raise TaggerError(f"the order must be 1 or 2, not {order!r}")
         column = check_column(column)
         corpus, found = index_corpus(sentences, column, jobs=jobs, client=client)
         name = getattr(sentences, "name", "the corpus")
-        return cls(train(corpus, found or column, Settings(order=order), name))
+        parameters = train(corpus, found or column, PRESETS[preset]._replace(order=order), name)
+        if preset == "accurate":
+            from tagger.training.accurate import train_network
+
+            parameters = parameters._replace(network=train_network(parameters, corpus))
+        return cls(parameters)
 
     def refine(
         self,
@@ -193,7 +202,8 @@ class Tagger:
         """P(tag | sentence) for each word, likeliest first. Negligible tags are left out."""
         [batch] = batches_of([_sentence(words)], self.column)
         with self._workspaces.borrow() as workspace:
-            workspace.fill(batch.words, given_tags(self.model, batch) if keep_tags else None)
+            given = given_tags(self.model, batch) if keep_tags else None
+            workspace.fill(batch.words, batch.bounds, given)
             bounds, tags, shares = tag_posteriors(self.model, workspace, batch.bounds)
         ranked = list(zip((-shares).tolist(), tags.tolist(), strict=True))
         return [

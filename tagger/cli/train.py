@@ -1,6 +1,6 @@
 """`tagger train`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -30,6 +30,10 @@ def train(
     format: From = None,
     column: Column = None,
     tagset: TagsetName = None,
+    preset: Annotated[
+        Literal["fast", "accurate"],
+        Option(help="accurate makes fewer errors, and is slower to train and to tag."),
+    ] = "fast",
     order: Annotated[int, Option(min=1, max=2, help="How many tags back the model looks.")] = 2,
     encoding: Encoding = "utf-8",
     jobs: Jobs = 1,
@@ -46,7 +50,7 @@ def train(
     )
     protect_inputs(output, [*(source.path for source in corpus.sources), *filter(None, [tagset])])
     with connected(scheduler) as client, reading(corpus, "Training"):
-        tagger = Tagger.train(corpus, order=order, jobs=jobs, client=client)
+        tagger = Tagger.train(corpus, preset=preset, order=order, jobs=jobs, client=client)
         tagger.save(output)
     facts = summarise(tagger.model.parameters)
     hidden = f", and {facts['raw_tokens']:,} untagged tokens" if facts["raw_tokens"] else ""

@@ -19,7 +19,7 @@ def explain(model: Model, decoder: Decoder, batch: Batch) -> Explanation:
     """`batch` holds one sentence."""
     if not len(batch.words):
         raise TaggerError("there are no words to explain")
-    guessed = decoder.fill(batch.words)
+    guessed = decoder.fill(batch.words, batch.bounds)
     trellis = _Trellis(model, decoder, batch)
     paths = trellis.two_best()
     columns = [
@@ -34,7 +34,7 @@ class _Trellis:
     """Hypotheses go by their numbers. A path is a list of them, from the start, which is 0."""
 
     def __init__(self, model: Model, decoder: Decoder, batch: Batch) -> None:
-        self.automaton = model.automaton
+        self.automaton = model.search_automaton
         self.names = [model.tags[tag] for tag in model.tag_of_state.tolist()]
         found = decoder.search.hypotheses(decoder.lattice)
         self.steps, self.states, self.histories, _, self.scores = (a.tolist() for a in found)

@@ -8,6 +8,7 @@ from cython.cimports.tagger.hmm.lattice import Lattice
 from cython.cimports.tagger.hmm.lattice_search import LatticeSearch
 from cython.cimports.tagger.model.emissions import Emissions
 from cython.cimports.tagger.model.python_api import PyObject_GC_UnTrack, utf8_or_null
+from cython.cimports.tagger.model.rescoring import Rescorer
 
 from tagger.arrays import Flags, grown
 from tagger.corpus.batch import Spans
@@ -53,6 +54,8 @@ class Decoder:
     lattice = cython.declare(Lattice, visibility="readonly")
     search = cython.declare(LatticeSearch, visibility="readonly")
     emissions: Emissions
+    # Only a model of the accurate preset has one.
+    rescorer: Rescorer
     known_words: WordTable
     known_columns: Lattice
     unlabelled: cython.const_uchar[::1]
@@ -72,8 +75,10 @@ class Decoder:
     def __init__(self, model: Model) -> None:
         settings = model.parameters.settings
         self.lattice = Lattice(capacity=256)
-        self.search = LatticeSearch(model.automaton, settings.beam)
+        self.search = LatticeSearch(model.search_automaton, settings.beam)
         self.emissions = Emissions(model.emission_tables, settings)
+        if network := model.parameters.network:
+            self.rescorer = Rescorer(network, model.context_tables, settings)
         self.known_words, self.known_columns = model.vocabulary.words, model.known_columns
         self.unlabelled = model.unlabelled.view(np.uint8)
         self.lexicon_words, self.lexicon_columns = model.lexicon_words, model.lexicon_columns
@@ -84,24 +89,32 @@ class Decoder:
         self.recent_pairs = [None] * (2 * len(self.known_words))
         self.path, self.numbers = np.zeros((2, 256), np.int32)
 
-    def fill(self, words: Spans, given: cython.const_int[::1] = None) -> Flags:
+    def fill(
+        self, words: Spans, bounds: cython.const_int[::1], given: cython.const_int[::1] = None
+    ) -> Flags:
         """Give `lattice` a column for each word, and say which words were guessed.
 
-        A word whose `given` tag is not -1 has that tag as its only candidate.
+        Sentence k spans `bounds[k]` to `bounds[k + 1]`. A word whose `given` tag is not -1 has
+        that tag as its only candidate.
         """
         data: cython.p_const_uchar = words.data
         starts: cython.const_int[:] = words.starts
         ends: cython.const_int[:] = words.ends
         guessed: cython.uchar[::1] = np.empty(len(words), np.uint8)
         constrained: cython.bint = given is not None
+        k: cython.Py_ssize_t
         i: cython.Py_ssize_t
         with cython.nogil:
             self.lattice.clear()
-            for i in range(starts.shape[0]):
-                if constrained and given[i] >= 0:
-                    guessed[i] = self._add_afresh(data + starts[i], ends[i] - starts[i], given[i])
-                else:
-                    guessed[i] = self._add(data + starts[i], ends[i] - starts[i])
+            for k in range(bounds.shape[0] - 1):
+                for i in range(bounds[k], bounds[k + 1]):
+                    size: cython.Py_ssize_t = ends[i] - starts[i]
+                    if constrained and given[i] >= 0:
+                        guessed[i] = self._add_afresh(data + starts[i], size, given[i])
+                    else:
+                        guessed[i] = self._add(data + starts[i], size)
+                if self.rescorer is not None:
+                    self.rescorer.rescore(self.lattice)
         return np.asarray(guessed).view(np.bool_)
 
     def all_pairs(self, sentences: list) -> list | None:
@@ -133,6 +146,8 @@ class Decoder:
                 return None
             self._add(cython.cast(cython.p_const_uchar, text), size)
             self.numbers[i] = self.number
+        if self.rescorer is not None:
+            self.rescorer.rescore(self.lattice)
         self.search.viterbi(self.lattice, 0, length, cython.address(self.path[0]))
         pairs: list = [None] * length
         for i in range(length):
@@ -163,11 +178,24 @@ class Decoder:
     def _add(self, word: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
         """Add the word's column to the lattice, and note its `number`. Return 1 if guessed."""
         self.number = self.known_words.find(word, size)
+        if self.rescorer is not None:
+            return self._add_in_context(word, size)
         if self.lexicon_words.size and (listed := self.lexicon_words.find(word, size)) >= 0:
             return self.lattice.copy_column(self.lexicon_columns, listed)
         if self.number < 0:
             return self._add_unknown(word, size)
         self.lattice.copy_column(self.known_columns, self.number)
+        return self.unlabelled[self.number]
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _add_in_context(self, word: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
+        """The rescorer needs the word's canonical spelling, which no cache keeps."""
+        if self.number < 0 or self.lexicon_words.find(word, size) >= 0:
+            return self._add_afresh(word, size, -1)
+        self.lattice.copy_column(self.known_columns, self.number)
+        self.rescorer.note(word, size, self.number, self.lattice)
         return self.unlabelled[self.number]
 
     @cython.cfunc
@@ -228,4 +256,6 @@ class Decoder:
         else:
             self.emissions.consider(word, size, known)
             self.emissions.add_column(self.lattice, self.emissions.floor)
+        if self.rescorer is not None:
+            self.rescorer.note(word, size, known, self.lattice)
         return listed < 0 and (known < 0 or self.unlabelled[known])

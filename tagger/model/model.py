@@ -9,6 +9,7 @@ from tagger.model.emissions import Emissions, EmissionTables
 from tagger.model.guesser import Guesser, GuesserWeights
 from tagger.model.learned import Learned, with_learned
 from tagger.model.lexicon import Lexicon
+from tagger.model.network import ContextTables, Network, tempered
 from tagger.model.settings import Settings
 from tagger.model.states import map_states
 from tagger.model.transitions import estimate_transitions, state_priors
@@ -28,6 +29,8 @@ class Parameters(NamedTuple):
     # The CoNLL-U column that the tags belong in.
     column: TagColumn
     learned: Learned | None = None
+    # What the accurate preset adds.
+    network: Network | None = None
 
 
 class Model:
@@ -41,14 +44,20 @@ class Model:
         self.tag_table = WordTable(counts.tags)
         self.tag_of_state = counts.states.tags
         self.vocabulary = Vocabulary(counts.words, counts.word_tags)
-        self.unlabelled = parameters.counts.word_totals() == 0
-        self.automaton = estimate_transitions(counts, settings)
+        labelled = parameters.counts.word_totals()
+        self.unlabelled = labelled == 0
+        self.automaton = self.search_automaton = estimate_transitions(counts, settings)
+        if parameters.network:
+            self.search_automaton = tempered(self.automaton, settings.chain_power)
         self.emission_tables = EmissionTables(
             self.vocabulary,
             Guesser(parameters.guesser),
             counts.word_tags,
             map_states(counts.states, self.vocabulary, len(counts.tags)),
             state_priors(counts),
+        )
+        self.context_tables = ContextTables(
+            self.vocabulary, labelled, self.tag_of_state, self.emission_tables.state_priors
         )
         emissions = Emissions(self.emission_tables, settings)
         self.known_columns = emissions.of_known_words()

@@ -31,3 +31,12 @@ class Settings(NamedTuple):
     # A word keeps the tags within this factor of its likeliest, and a step the paths within `beam`.
     candidate_floor: float = 0.01
     beam: float = 0.005
+
+    # Beside a context network: the powers of the transitions, of P(tag | word) and of the network.
+    chain_power: float = 0.35
+    word_power: float = 0.23
+    network_power: float = 0.4
+
+
+# The context network can rescue tags that the word alone makes unlikely, so it is shown more.
+PRESETS = {"fast": Settings(), "accurate": Settings(candidate_floor=0.0005, beam=0.001)}

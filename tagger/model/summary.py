@@ -25,6 +25,7 @@ def summarise(parameters: Parameters) -> dict[str, Any]:
         "format": storage.FORMAT_VERSION,
         "checksum": f"{storage.checksum(*storage.flatten(parameters)):08x}",
         "column": parameters.column,
+        "preset": "accurate" if parameters.network else "fast",
         "order": parameters.settings.order,
         "sentences": sentences,
         "tokens": sum(seen),

@@ -33,7 +33,8 @@ class Request(NamedTuple):
 
 def tag_batch(model: Model, decoder: Decoder, batch: Batch, request: Request) -> Tagging:
     request.check()
-    guessed = decoder.fill(batch.words, given_tags(model, batch) if request.keep_tags else None)
+    given = given_tags(model, batch) if request.keep_tags else None
+    guessed = decoder.fill(batch.words, batch.bounds, given)
     confident = request.confidence or request.alternatives > 0
     if confident or request.decoder == "posterior":
         posteriors = tag_posteriors(model, decoder, batch.bounds)

@@ -13,6 +13,7 @@ from tagger.model.guesser import GuesserWeights
 from tagger.model.learned import Learned
 from tagger.model.lexicon import Lexicon
 from tagger.model.model import Parameters
+from tagger.model.network import MAX_TEMPLATES, WIDTH, Network
 from tagger.model.settings import Settings
 
 MAX_COUNT = 1e15
@@ -29,6 +30,8 @@ def validate(parameters: Parameters) -> None:
     if parameters.learned is not None:
         _check_learned(parameters.learned, parameters.counts)
     _check_guesser(parameters.guesser, len(parameters.counts.tags))
+    if parameters.network is not None:
+        _check_network(parameters.network, len(parameters.counts.tags))
     _check_lexicon(parameters.lexicon, len(parameters.counts.tags))
     _check_settings(parameters.settings)
     require(check_column(parameters.column) == parameters.column, "the column is unknown")
@@ -76,6 +79,19 @@ def _check_guesser(guesser: GuesserWeights, tag_count: int) -> None:
     require(tag_count <= len(guesser.table) < 2**31, "the guesser's table has the wrong size")
 
 
+def _check_network(network: Network, tag_count: int) -> None:
+    from tagger.model.templates import PARTS, Trait
+
+    traits, distances = network.templates.reshape(-1, PARTS, 2).T
+    require(0 < traits.shape[1] <= MAX_TEMPLATES, "the network has too many or too few templates")
+    _check_range("network's traits", traits, 0, max(Trait))
+    _check_range("network's distances", distances, -100, 100)
+    rows, rest = divmod(len(network.table), WIDTH)
+    require(0 < rows < 2**31 and not rest, "the network's table has the wrong size")
+    require(len(network.tag_vectors) == tag_count * WIDTH, "the network has other tags")
+    _check_range("network's weights", network.tag_vectors, -1e6, 1e6)
+
+
 def _check_lexicon(lexicon: Lexicon, tag_count: int) -> None:
     _check_words("lexicon words", lexicon.words)
     _check_ragged("lexicon", lexicon.bounds, len(lexicon.words), lexicon.tags)
@@ -88,7 +104,8 @@ def _check_settings(settings: Settings) -> None:
         require(type(value) in (int, float) and 0 <= value < 1e6, f"{name} is out of range")
     require(settings.order in (1, 2), "the order is not 1 or 2")
     fractions = settings.candidate_floor, settings.beam, settings.trigram_power
-    require(max(fractions) <= 1, "a fraction is over 1")
+    powers = settings.chain_power, settings.word_power, settings.network_power
+    require(max(*fractions, *powers) <= 1, "a fraction is over 1")
     smoothing = settings.backoff, settings.long_backoff, settings.guess_weight
     require(min(smoothing) >= 1e-3, "the smoothing is too weak")
 

@@ -66,8 +66,8 @@ def expect(
 
 def word_emissions(model: Model, frequency: Doubles) -> Columns:
     """P(word | state), from the tagger's weights, which lack the factor P(word)."""
-    decoder = Decoder(model)
-    decoder.fill(model.parameters.counts.words)
+    decoder, words = Decoder(model), model.parameters.counts.words
+    decoder.fill(words, np.array([0, len(words)], np.int32))
     columns = decoder.lattice.columns()
     joint = columns.weights * np.repeat(frequency, np.diff(columns.bounds))
     mass = totals(columns.states, joint, 0)

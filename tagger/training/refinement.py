@@ -89,7 +89,7 @@ class Refinement:
 
     def _expect(self, parameters: Parameters, plain: bool = False) -> Expected:
         frequency = self._seen + (0 if plain else self._labelled + self._earlier.frequency)
-        return expect(Model(parameters), self._text, frequency, self._mapper)
+        return expect(Model(parameters._replace(network=None)), self._text, frequency, self._mapper)
 
     def _guess_new_words(self, use_classes: bool) -> None:
         """Guess from classes and spelling, and let the model's guesser learn from the answers."""

@@ -42,7 +42,7 @@ def test_unpruned_search_equals_brute_force(seed, order):
     tagger = random_tagger(rng, order).without_pruning()
     words = rng.choices(["a", "b", "B", "cc", "Dd", "new", "New"], k=rng.randint(1, 5))
     decoder = Decoder(tagger.model)
-    decoder.fill(Spans.of(words))
+    decoder.fill(Spans.of(words), np.array([0, len(words)], np.int32))
     weights = path_weights(tagger, decoder.lattice.columns())
     assert len(weights) == len(tagger.tags) ** len(words)
 

@@ -15,9 +15,9 @@ WORDS = ["The", "old", "wugs", "ca", "n't", "Blick", "re-run", "café", "."]
 
 @pytest.fixture(scope="module")
 def small(corpora):
-    """A model with every optional part: trained on a corpus with a gap, and then refined."""
+    """A model with every optional part: accurate, from a corpus with a gap, and then refined."""
     sentences = [*read_corpus(corpora / "sample-train.conllu"), [("so", None), ("we", "PRON")]]
-    trained = Tagger.train(sentences).refine(read_corpus(corpora / "sample.txt"))
+    trained = Tagger.train(sentences, preset="accurate").refine(read_corpus(corpora / "sample.txt"))
     return trained.with_lexicon({"Blick": ["VERB", "ADJ"]})
 
 

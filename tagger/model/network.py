@@ -1,0 +1,41 @@
+"""The context network, which the accurate preset adds to the HMM.
+
+Each feature of a token picks a row of one table. The rows are added up, negative sums are cut to
+0, and the result's dot product with a tag's vector is that tag's score.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.arrays import Bytes, Doubles, Floats, Ints
+from tagger.hmm.automaton import Automaton
+from tagger.model.vocabulary import Vocabulary
+
+# The number of hidden units: `UNITS` in vectors.pxd.
+WIDTH = 64
+MAX_TEMPLATES = 128
+
+
+class Network(NamedTuple):
+    # From `compile_templates`.
+    templates: Ints
+    # [row, unit] and [tag, unit], flattened.
+    table: Bytes
+    tag_vectors: Floats
+
+
+class ContextTables(NamedTuple):
+    vocabulary: Vocabulary
+    # How often each word was seen with a tag.
+    frequency: Doubles
+    tag_of_state: Ints
+    state_priors: Doubles
+
+
+def tempered(automaton: Automaton, power: float) -> Automaton:
+    """The transitions that go with rescored emissions."""
+    return automaton._replace(
+        to_group=automaton.to_group ** np.float32(power),
+        to_state=automaton.to_state ** np.float32(power),
+    )
