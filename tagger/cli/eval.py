@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Option
 
@@ -53,6 +53,9 @@ def eval(
         int | None, Option(metavar="K", min=2, help="Cross-validate: train and score K models.")
     ] = None,
     curve: Annotated[bool, Option("--curve", help="With --folds, add a learning curve.")] = False,
+    preset: Annotated[
+        Literal["fast", "accurate"] | None, Option(help="With --folds, as for `tagger train`.")
+    ] = None,
     order: Annotated[
         int | None, Option(min=1, max=2, help="With --folds, as for `tagger train`.")
     ] = None,
@@ -68,7 +71,8 @@ def eval(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Score a model, or any tagger's output, against gold tags."""
-    training: dict[str, Any] = {name: value for name, value in {"order": order}.items() if value}
+    given = {"preset": preset, "order": order}
+    training: dict[str, Any] = {name: value for name, value in given.items() if value}
     if model and predicted:
         raise BadParameter("give either --model or --predicted; to compare them, use --against")
     if folds and (model or predicted or against or raw):

@@ -27,7 +27,8 @@ def explain(model: Model, decoder: Decoder, batch: Batch) -> Explanation:
         for at, word in enumerate(batch.words.strings())
     ]
     best, *others = map(trellis.route, paths)
-    return Explanation(columns, best, others[0] if others else None)
+    rescored = model.parameters.network is not None
+    return Explanation(columns, best, others[0] if others else None, rescored)
 
 
 class _Trellis:

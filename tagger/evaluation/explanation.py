@@ -9,6 +9,10 @@ from tagger.hmm.drawing import Arrow, Box, Place
 
 # Besides those on the two paths, a word shows only this many of its likeliest candidates.
 CANDIDATES_SHOWN = 5
+RESCORED = (
+    "This model weighs each word's context: its emissions include that, and its transitions "
+    "are softened."
+)
 
 
 class Candidate(NamedTuple):
@@ -64,6 +68,8 @@ class Explanation:
     best: Route
     # The best of the other paths that the search kept, if it kept any.
     runner_up: Route | None
+    # Whether the accurate preset's network has had its say in the emissions.
+    rescored: bool
 
     def shown(self, position: int) -> list[tuple[int, int, Candidate]]:
         """The number and the role of each candidate of a word that is worth showing."""
@@ -76,6 +82,9 @@ class Explanation:
         ]
 
     def verdict(self) -> str:
+        return f"{self._margin()} {RESCORED}" if self.rescored else self._margin()
+
+    def _margin(self) -> str:
         opening = f"The best path scores {self.best.score:.2f}"
         if self.runner_up is None:
             return f"{opening}, and no other comes close enough to stay in the search."

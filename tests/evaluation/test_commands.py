@@ -71,9 +71,10 @@ def test_tokens_that_differ_are_located(cli, tmp_path, output, message):
 
 def test_raw_text_and_folds(cli):
     assert "F1 from raw text" in cli("eval", "gold.conllu", "--raw").stdout
-    table = cli("eval", "gold.conllu", "--folds", 2, "--curve", "--order", 1).stdout
+    options = "--curve", "--order", 1, "--preset", "accurate"
+    table = cli("eval", "gold.conllu", "--folds", 2, *options).stdout
     assert "Learning curve" in table
-    assert "folds:2|order:1" in table
+    assert "folds:2|preset:accurate|order:1" in table
 
 
 @pytest.mark.parametrize(

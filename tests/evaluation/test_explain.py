@@ -15,13 +15,15 @@ def texts(svg):
     return [node.text for node in ElementTree.fromstring(svg).findall(".//{*}text")]
 
 
-def test_the_numbers_are_the_decoders(english, gold):
+@pytest.mark.parametrize("preset", ["fast", "accurate"])
+def test_the_numbers_are_the_decoders(preset, train, gold):
+    model = Tagger.train(train, preset=preset)
     for sentence in gold:
         words = [word for word, _ in sentence]
-        explanation = english.explain(words)
+        explanation = model.explain(words)
         best, second = explanation.best, explanation.runner_up
-        assert list(zip(words, best.tags, strict=True)) == english.tag(words)
-        for column, shares in zip(explanation.columns, english.probabilities(words), strict=True):
+        assert list(zip(words, best.tags, strict=True)) == model.tag(words)
+        for column, shares in zip(explanation.columns, model.probabilities(words), strict=True):
             assert {c.tag: c.probability for c in column.candidates if c.probability} == shares
         score = 0
         for at, column in enumerate(explanation.columns):
@@ -31,6 +33,7 @@ def test_the_numbers_are_the_decoders(english, gold):
             assert chosen.previous == [0, *best.choices][at]
         assert best.score == pytest.approx(score + best.transitions[-1])
         assert second is None or (second.tags != best.tags and second.score <= best.score)
+        assert ("context" in explanation.verdict()) == (preset == "accurate")
         assert set(words) <= set(texts(explanation._repr_svg_()))
 
 
