@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from tagger.text import Tokenizer
     from tagger.training.rounds import Round
 
-REFINEMENT_ROUNDS = 2
+REFINEMENT_ROUNDS, INDUCTION_ROUNDS = 2, 8
 
 
 class Tagger:
@@ -74,6 +74,33 @@ class Tagger:
 
             parameters = parameters._replace(network=train_network(parameters, corpus))
         return cls(parameters)
+
+    @classmethod
+    def induce(
+        cls,
+        raw_sentences: str | Iterable[Any],
+        *,
+        lexicon: StrPath | Mapping[str, Iterable[str]] | None = None,
+        states: int | None = None,
+        seed: int = 0,
+        iterations: int = INDUCTION_ROUNDS,
+        encoding: str = "utf-8",
+        on_round: "Callable[[Round], object] | None" = None,
+        jobs: int = 1,
+        client: Any = None,
+    ) -> "Tagger":
+        """Learn from untagged text: the tags of a `lexicon`, or so many `states`, C1, C2 and on.
+
+        `encoding` is that of the lexicon's file.
+        """
+        from tagger.corpus.lexicon import read_lexicon
+        from tagger.parallel import ordered_map
+        from tagger.training.induction import induce
+
+        if lexicon is not None and not isinstance(lexicon, Mapping):
+            lexicon = read_lexicon(lexicon, encoding).words
+        mapper = partial(ordered_map, jobs=jobs, client=client)
+        return cls(induce(raw_sentences, lexicon, states, seed, iterations, on_round, mapper))
 
     def refine(
         self,
@@ -248,6 +275,12 @@ class Tagger:
             lexicon = listed.words
         entries = {**parameters.lexicon.entries(tags), **Lexicon.of(lexicon, tags).entries(tags)}
         return Tagger(parameters._replace(lexicon=Lexicon.of(entries, tags)))
+
+    def typical_words(self, count: int = 10) -> dict[str, list[str]]:
+        """The words that most often have each tag, commonest first."""
+        from tagger.model.summary import typical_words
+
+        return typical_words(self.model.parameters, count)
 
     def without_pruning(self) -> "Tagger":
         """A far slower tagger that weighs every tag of every word, so that its search is exact."""

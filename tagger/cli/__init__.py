@@ -8,7 +8,7 @@ from importlib import import_module
 from tagger.errors import TaggerError
 from tagger.version import __version__
 
-COMMANDS = ("tag", "train", "refine", "eval", "score", "explain", "info")
+COMMANDS = ("tag", "train", "refine", "induce", "eval", "score", "explain", "info")
 
 
 def main() -> None:

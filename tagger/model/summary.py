@@ -6,6 +6,7 @@ import numpy as np
 
 from tagger.model import storage
 from tagger.model.counts import totals
+from tagger.model.learned import with_learned, word_frequency
 from tagger.model.model import Parameters
 
 
@@ -36,3 +37,18 @@ def summarise(parameters: Parameters) -> dict[str, Any]:
         "lexicon_words": len(parameters.lexicon.words),
         "tags": dict(sorted(zip(counts.tags, seen, strict=True), key=lambda pair: -pair[1])),
     }
+
+
+def typical_words(parameters: Parameters, count: int) -> dict[str, list[str]]:
+    """Each tag's commonest words, of those that were met and often have it."""
+    counts = with_learned(parameters.counts, parameters.learned)
+    owners, (_, tags, weights) = counts.word_tags.owners(), counts.word_tags
+    shares = weights / np.maximum(counts.word_totals(), 1e-9)[owners]
+    seen = (shares >= 0.1) * shares * word_frequency(parameters.counts, parameters.learned)[owners]
+    words = counts.words.strings()
+    typical: dict[str, list[str]] = {tag: [] for tag in counts.tags}
+    for entry in np.argsort(-seen, kind="stable")[: np.count_nonzero(seen)].tolist():
+        listed = typical[counts.tags[tags[entry]]]
+        if len(listed) < count:
+            listed.append(words[owners[entry]])
+    return typical

@@ -42,12 +42,13 @@ class RawText:
 
     def __init__(self, batches: Iterable[Batch], known: Spans, spool: IO[bytes]) -> None:
         """The `known` words keep their numbers, whether or not the text has them."""
-        self._spool, self._passages = spool, 0
+        self._spool, self._passages, self.sentences = spool, 0, 0
         spellings, seen = WordTable(), np.zeros(0, np.int64)
         for passage in _passages(batches, spellings):
             if len(spellings) > len(seen):
                 seen = grown(seen, len(spellings))
             np.add.at(seen, passage.words, 1)
+            self.sentences += len(passage.bounds) - 1
             self._write(passage)
         table = WordTable.of(known)
         plain = Spans.of([canonical(word) for word in spellings.spans().strings()])

@@ -29,7 +29,7 @@ from tagger.training.tables import (
     weighted_trigrams,
     with_totals,
 )
-from tagger.training.word_classes import word_classes
+from tagger.training.word_classes import count_pairs, word_classes
 
 # How many labelled sightings the guess at a word is worth, and at most its expected counts.
 NEW_WORD_SIGHTINGS, KNOWN_WORD_SIGHTINGS = 4.0, 0.5
@@ -108,7 +108,8 @@ class Refinement:
 
         guesses = guess(np.zeros((len(wanted), 0), np.int32), SPELLING_SHARE)
         if use_classes:
-            classes = word_classes(text, text.words.strings(), text.frequency, self._mapper)
+            pairs = count_pairs(text, text.frequency)
+            classes = word_classes(pairs, text.words.strings(), text.frequency, self._mapper)
             guesses = add_columns(guesses, guess(classes, 1 - SPELLING_SHARE))
         worth = np.where(labelled > 0, KNOWN_WORD_SIGHTINGS, NEW_WORD_SIGHTINGS)
         self._guesses = with_totals(guesses, worth)

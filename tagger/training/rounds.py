@@ -42,7 +42,7 @@ def refine(
     mapper: Mapper,
 ) -> Tagger:
     """See `Tagger.refine`."""
-    check_iterations(iterations)
+    check_count("iterations", iterations)
     accuracy_of = (lambda _: None) if dev is None else _examiner(dev, tagger)
     # A fault in the development corpus should show before the long work starts.
     best, best_accuracy = tagger, accuracy_of(tagger)
@@ -65,9 +65,9 @@ def refine(
     return best
 
 
-def check_iterations(iterations: int) -> None:
-    if not hasattr(iterations, "__index__") or iterations < 0:
-        raise TaggerError(f"iterations must be a whole number from 0 up, not {iterations!r}")
+def check_count(name: str, value: int) -> None:
+    if not hasattr(value, "__index__") or value < 0:
+        raise TaggerError(f"{name} must be a whole number from 0 up, not {value!r}")
 
 
 def _examiner(dev: Iterable[Any], tagger: Tagger) -> Callable[[Tagger], float | None]:

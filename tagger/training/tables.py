@@ -52,3 +52,10 @@ def weighted_trigrams(*parts: tuple[Trigrams, float]) -> Trigrams:
         if total and len(table.counts)
     ]
     return Trigrams(*map(np.concatenate, zip(NO_TRIGRAMS, *tables, strict=True)))
+
+
+def entries_at(table: Columns, places: Columns) -> Doubles:
+    """The weight that `table` has at each entry of `places`, or 0. Its tags must be in order."""
+    cells, wanted = (each.owners() << 32 | each.states for each in (table, places))
+    found = np.searchsorted(cells, wanted).clip(max=len(cells) - 1)
+    return np.where(cells[found] == wanted, table.weights[found], 0)

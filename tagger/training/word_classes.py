@@ -59,17 +59,19 @@ RECIPES = [
 
 
 def word_classes(
-    passages: Iterable[Passage], words: list[str], frequency: Longs, mapper: Mapper = ordered_map
+    pairs: Pairs, words: list[str], frequency: Longs, mapper: Mapper = ordered_map, seed: int = 0
 ) -> Ints:
     """[word, recipe]: each word's class under each of RECIPES, or NO_CLASS if it does not occur."""
-    pairs, clues = count_pairs(passages, frequency), spelling_clues(words)
+    clues = spelling_clues(words)
     cased = contexts_of(pairs, clues, np.arange(len(words)))
     caseless = contexts_of(pairs, clues, commonest_casings(words, frequency))
-    return np.column_stack(list(mapper(_follow, (cased, caseless), RECIPES)))
+    tasks = enumerate(RECIPES, seed * len(RECIPES))
+    return np.column_stack(list(mapper(_follow, (cased, caseless), tasks)))
 
 
-def _follow(views: tuple[Contexts, Contexts], recipe: Recipe) -> Ints:
-    contexts, rng = views[recipe.caseless], np.random.default_rng(RECIPES.index(recipe))
+def _follow(views: tuple[Contexts, Contexts], task: tuple[int, Recipe]) -> Ints:
+    seed, recipe = task
+    contexts, rng = views[recipe.caseless], np.random.default_rng(seed)
     start = random_classes(contexts, recipe.size, rng)
     classes = improve(contexts, start, recipe.size, recipe.clue_weight)[contexts.stand_ins]
     return np.where(classes == recipe.size, NO_CLASS, classes)

@@ -52,7 +52,8 @@ def test_classes_follow_a_grammar_and_absent_words_have_none():
     tokens = (rng.integers(50, size=(2000, 3)) + np.array([0, 50, 100])).astype(np.int32).ravel()
     words = [f"w{number}" for number in rng.permutation(151)]
     passages = [Passage(tokens, np.arange(0, 6001, 3))]
-    classes = word_classes(passages, words, np.bincount(tokens, minlength=151))
+    frequency = np.bincount(tokens, minlength=151)
+    classes = word_classes(count_pairs(passages, frequency), words, frequency)
     assert classes.shape == (151, len(RECIPES)) and (classes[150] == NO_CLASS).all()
     for column in classes[:150].T:
         assert len(set(zip(column, np.arange(150) // 50, strict=True))) == len(set(column))
