@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tagger.corpus.batch import Batch
+from tagger.corpus.batch import Batch, Spans
 from tagger.errors import TaggerError
 from tagger.evaluation.explanation import Candidate, Column, Explanation, Guess, Route
+from tagger.model.canonical import canonical
 from tagger.model.clues import find_clues
 from tagger.model.decoder import Decoder
 from tagger.model.model import Model
@@ -20,11 +21,14 @@ def explain(model: Model, decoder: Decoder, batch: Batch) -> Explanation:
     if not len(batch.words):
         raise TaggerError("there are no words to explain")
     guessed = decoder.fill(batch.words, batch.bounds)
+    # A word that was met in raw text has counts too, so the guess is not its whole story.
+    words = batch.words.strings()
+    guessed &= model.vocabulary.words.number(Spans.of([*map(canonical, words)])) < 0
     trellis = _Trellis(model, decoder, batch)
     paths = trellis.two_best()
     columns = [
         Column(word, trellis.candidates(at, paths), _guess(model, word) if guessed[at] else None)
-        for at, word in enumerate(batch.words.strings())
+        for at, word in enumerate(words)
     ]
     best, *others = map(trellis.route, paths)
     rescored = model.parameters.network is not None

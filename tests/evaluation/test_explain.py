@@ -75,6 +75,11 @@ def test_only_unknown_words_have_a_guess(english):
     assert unknown.guess.clues["ends in “ly”"][0] > 0
 
 
+def test_a_word_from_raw_text_is_not_put_down_to_the_guesser(toy):
+    columns = toy.refine([["the", "wug", "runs"]]).explain(["wug", "blick"]).columns
+    assert [column.guess is None for column in columns] == [True, False]
+
+
 def test_bad_sentences(english):
     with pytest.raises(TaggerError, match="no words"):
         english.explain([])
