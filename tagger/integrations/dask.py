@@ -19,22 +19,15 @@ from tagger.version import __version__
 with needs_extra("dask"):
     import dask
     from distributed import Client, Future, KilledWorker, WorkerPlugin, get_worker
-    from distributed.client import ClosedClientError
     from distributed.comm import get_address_host_port
 
 CONNECT_SECONDS = 4
 FIRST_WORKER_SECONDS = 20
 # The client holds the items that are under way: a few for each thread, up to this many bytes.
-WINDOW_BYTES = 8 << 20
+WINDOW_BYTES = 16 << 20
 LEAST_WINDOW = 8
-_CLUSTER_ERRORS = (
-    KilledWorker,
-    CancelledError,
-    ClosedClientError,
-    OSError,
-    ImportError,
-    RuntimeError,
-)
+BROADCAST_RETRIES = 2
+_CLUSTER_ERRORS = KilledWorker, CancelledError, OSError, ImportError, RuntimeError
 
 
 @contextmanager
@@ -54,7 +47,7 @@ def connect(address: str) -> Iterator[Client]:
                 "`dask scheduler`, and give the address that it prints"
             ) from error
         stack.callback(client.close)
-        with _reported():
+        with _reported(client):
             try:
                 client.wait_for_workers(1, timeout=FIRST_WORKER_SECONDS)
             except TimeoutError:
@@ -65,10 +58,15 @@ def connect(address: str) -> Iterator[Client]:
         yield client
 
 
+def _checked(client: object) -> Client:
+    if not isinstance(client, Client):
+        raise TypeError(f"client must be a distributed.Client, not {type(client).__name__}")
+    return client
+
+
 def true_everywhere(client: Client, question: Callable[..., bool], *arguments: Any) -> bool:
     """Whether there are workers, and each of them answers yes."""
-    with _reported():
-        answers = _checked(client).run(question, *arguments)
+    answers = _broadcast(_checked(client), lambda: client.run(question, *arguments))
     return bool(answers) and all(answers.values())
 
 
@@ -86,27 +84,26 @@ def cluster_pool(
         # As bytes, the item is neither searched for futures nor rebuilt on the scheduler.
         pickled = pickle.dumps(item)
         largest = max(largest, len(pickled))
-        with _reported():
+        with _reported(client):
             future = client.submit(_run, name, pickled, key=f"{name}-{next(numbers)}")
         unfinished.add(future)
         return partial(finish, future)
 
     def finish(future: Future) -> Any:
         unfinished.remove(future)
-        with _reported():
+        with _reported(client):
             return future.result()
 
     @lru_cache(maxsize=1)
     def threads_during(second: int) -> int:
-        with _reported():
+        with _reported(client):
             return sum(client.nthreads().values())
 
     def window() -> int:
-        return max(min(4 * threads_during(int(monotonic())), WINDOW_BYTES // largest), LEAST_WINDOW)
+        return max(min(8 * threads_during(int(monotonic())), WINDOW_BYTES // largest), LEAST_WINDOW)
 
     try:
-        with _reported():
-            client.register_plugin(_Work(partial(function, shared)), name)
+        _broadcast(client, partial(client.register_plugin, _Work(partial(function, shared)), name))
         yield Pool(start, window)
     finally:
         if client.status == "running":
@@ -115,10 +112,13 @@ def cluster_pool(
                 client.unregister_worker_plugin(name)
 
 
-def _checked(client: object) -> Client:
-    if not isinstance(client, Client):
-        raise TypeError(f"client must be a distributed.Client, not {type(client).__name__}")
-    return client
+def _broadcast(client: Client, call: Callable[[], Any]) -> Any:
+    """Dask repeats a task whose worker dies, but not a call that goes to every worker."""
+    with _reported(client):
+        for _ in range(BROADCAST_RETRIES):
+            with suppress(OSError):
+                return call()
+        return call()
 
 
 class _Work(WorkerPlugin):
@@ -140,10 +140,12 @@ def _run(name: str, item: bytes) -> Any:
 
 
 @contextmanager
-def _reported() -> Iterator[None]:
+def _reported(client: Client) -> Iterator[None]:
     try:
         yield
-    except _CLUSTER_ERRORS as error:
+    except Exception as error:
+        if not isinstance(error, _CLUSTER_ERRORS) and client.status == "running":
+            raise
         cause = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
         raise TaggerError(
             f"the Dask cluster failed: {cause}. Check that its scheduler and workers are running, "

@@ -1,6 +1,7 @@
 """Against a real scheduler and worker processes, on the loopback interface."""
 
 import io
+import operator
 import os
 import socket
 from collections import Counter
@@ -138,6 +139,18 @@ def test_a_worker_killed_while_writing_leaves_no_draft(client, english, shards, 
         run.result()
     english.tag_files(shards, f"{tmp_path}/here/")
     assert contents(tmp_path / "there") == contents(tmp_path / "here")
+
+
+def test_a_worker_may_die_while_it_receives_the_shared_object(client):
+    client.wait_for_workers(2, timeout=60)
+    victim = max(client.run(os.getpid).values())
+
+    class Poison:
+        def __reduce__(self):
+            return eval, (f"(os := __import__('os')).getpid() != {victim} or os._exit(1)",)
+
+    assert list(ordered_map(operator.add, Poison(), range(9), client=client)) == [*range(1, 10)]
+    assert victim not in client.run(os.getpid).values()
 
 
 def test_a_malformed_address():
