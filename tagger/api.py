@@ -283,9 +283,12 @@ class Tagger:
         return typical_words(self.model.parameters, count)
 
     def without_pruning(self) -> "Tagger":
-        """A far slower tagger that weighs every tag of every word, so that its search is exact."""
+        """A far slower tagger that weighs every tag of every word.
+
+        Its search is exact, and its probabilities are the model's own posteriors, uncalibrated.
+        """
         parameters = self.model.parameters
-        settings = parameters.settings._replace(candidate_floor=0, beam=0)
+        settings = parameters.settings._replace(candidate_floor=0, beam=0, confidence_power=1)
         return Tagger(parameters._replace(settings=settings))
 
     def __reduce__(self) -> tuple[type["Tagger"], tuple[Parameters]]:

@@ -12,6 +12,7 @@ from tagger.model.canonical import canonical
 from tagger.model.clues import find_clues
 from tagger.model.decoder import Decoder
 from tagger.model.model import Model
+from tagger.model.tagging import tag_posteriors
 
 GUESSES_SHOWN = 3
 
@@ -47,7 +48,7 @@ class _Trellis:
         self.parents = (firsts_before + found.parents).tolist()
 
         bounds, states, weights = decoder.lattice.columns()
-        shares = decoder.search.posteriors(decoder.lattice, batch.bounds).clip(max=1)
+        shares = tag_posteriors(model, decoder, batch.bounds).weights.clip(max=1)
         # For each word, likeliest first: {state: (its posterior, its emission term)}.
         self.columns: list[dict[int, tuple[float, float]]] = []
         for at in np.split(np.arange(len(states)), bounds[1:-1]):

@@ -2,9 +2,27 @@
 
 import cython
 import numpy as np
+from cython.cimports.libc.math import powf
 
 from tagger.arrays import Doubles, Ints
 from tagger.hmm.lattice import Columns
+
+
+def soften(posteriors: Columns, power: cython.float) -> None:
+    """Raise each column's probabilities to a power, and make them sum to 1 again, in place."""
+    bounds: cython.const_longlong[::1] = posteriors.bounds
+    weights: cython.double[::1] = posteriors.weights
+    column: cython.Py_ssize_t
+    at: cython.Py_ssize_t
+    with cython.nogil:
+        for column in range(bounds.shape[0] - 1):
+            if bounds[column + 1] - bounds[column] > 1:
+                total: cython.double = 0
+                for at in range(bounds[column], bounds[column + 1]):
+                    weights[at] = powf(weights[at], power)
+                    total += weights[at]
+                for at in range(bounds[column], bounds[column + 1]):
+                    weights[at] /= total
 
 
 def probability_of(posteriors: Columns, chosen: cython.const_int[::1]) -> Doubles:

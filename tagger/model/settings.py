@@ -31,6 +31,9 @@ class Settings(NamedTuple):
     # A word keeps the tags within this factor of its likeliest, and a step the paths within `beam`.
     candidate_floor: float = 0.01
     beam: float = 0.005
+    # An HMM takes its clues to be independent, so it is too sure. This power of a word's
+    # posteriors keeps their order, and makes them match how often they are right.
+    confidence_power: float = 0.6
 
     # Beside a context network: the powers of the transitions, of P(tag | word) and of the network.
     chain_power: float = 0.35
@@ -39,4 +42,7 @@ class Settings(NamedTuple):
 
 
 # The context network can rescue tags that the word alone makes unlikely, so it is shown more.
-PRESETS = {"fast": Settings(), "accurate": Settings(candidate_floor=0.0005, beam=0.001)}
+PRESETS = {
+    "fast": Settings(),
+    "accurate": Settings(candidate_floor=0.0005, beam=0.001, confidence_power=1),
+}

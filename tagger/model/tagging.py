@@ -13,7 +13,7 @@ from tagger.limits import MAX_ALTERNATIVES
 from tagger.model.decoder import Decoder
 from tagger.model.lexicon import unknown_tag
 from tagger.model.model import Model
-from tagger.model.ranking import likeliest, probability_of
+from tagger.model.ranking import likeliest, probability_of, soften
 
 
 class Request(NamedTuple):
@@ -52,7 +52,10 @@ def tag_posteriors(model: Model, decoder: Decoder, bounds: Ints) -> Columns:
     """P(tag | sentence) for the words in the decoder's lattice. A column has each tag once."""
     columns = decoder.lattice.columns()
     probabilities = decoder.search.posteriors(decoder.lattice, bounds)
-    return Columns(columns.bounds, model.tag_of_state.take(columns.states), probabilities)
+    posteriors = Columns(columns.bounds, model.tag_of_state.take(columns.states), probabilities)
+    if (power := model.parameters.settings.confidence_power) != 1:
+        soften(posteriors, power)
+    return posteriors
 
 
 def given_tags(model: Model, batch: Batch) -> Ints | None:

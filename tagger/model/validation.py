@@ -103,7 +103,12 @@ def _check_settings(settings: Settings) -> None:
     for name, value in settings._asdict().items():
         require(type(value) in (int, float) and 0 <= value < 1e6, f"{name} is out of range")
     require(settings.order in (1, 2), "the order is not 1 or 2")
-    fractions = settings.candidate_floor, settings.beam, settings.trigram_power
+    fractions = (
+        settings.candidate_floor,
+        settings.beam,
+        settings.trigram_power,
+        settings.confidence_power,
+    )
     powers = settings.chain_power, settings.word_power, settings.network_power
     require(max(*fractions, *powers) <= 1, "a fraction is over 1")
     smoothing = settings.backoff, settings.long_backoff, settings.guess_weight

@@ -201,7 +201,7 @@ def test_impossible_folds_are_refused(train, folds):
 
 def test_confidences_stay_near_accuracy(english, treebank):
     report = evaluate(english, read_corpus(treebank("en_ewt", "dev")))
-    assert report.calibration.expected_error < 0.03
+    assert report.calibration.expected_error < 0.015
 
 
 def test_a_brown_model_is_scored_on_a_treebank_in_universal_tags(data, treebank):
