@@ -11,11 +11,10 @@ from tagger.hmm.lattice import Columns, Lattice, gather
 from tagger.hmm.lattice_search import LatticeSearch
 from tagger.hmm.tally import Tally
 from tagger.model.counts import Trigrams, totals
-from tagger.model.decoder import Decoder
 from tagger.model.model import Model
 from tagger.parallel import Mapper, ordered_map
 from tagger.training.raw_text import Passage
-from tagger.training.tables import joined
+from tagger.training.tables import chosen, joined
 
 
 class Expected(NamedTuple):
@@ -66,9 +65,11 @@ def expect(
 
 def word_emissions(model: Model, frequency: Doubles) -> Columns:
     """P(word | state), from the tagger's weights, which lack the factor P(word)."""
-    decoder, words = Decoder(model), model.parameters.counts.words
-    decoder.fill(words, np.array([0, len(words)], np.int32))
-    columns = decoder.lattice.columns()
+    columns = model.known_columns.columns()
+    if len(model.lexicon_words):
+        listed = model.lexicon_words.number(model.counts.words)
+        both = joined(columns, model.lexicon_columns.columns())
+        columns = chosen(both, np.where(listed < 0, np.arange(len(listed)), len(listed) + listed))
     joint = columns.weights * np.repeat(frequency, np.diff(columns.bounds))
     mass = totals(columns.states, joint, 0)
     return columns._replace(weights=joint / np.where(mass > 0, mass, 1)[columns.states])

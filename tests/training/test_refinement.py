@@ -150,3 +150,10 @@ def test_raw_text_cuts_errors_when_labels_are_few(treebank):
     model = Tagger.train(train[::22])
     errors = [1 - evaluate(each, dev).accuracy for each in (model, model.refine(train))]
     assert errors[1] < 0.85 * errors[0]
+
+
+def test_the_accurate_preset_keeps_its_network(train, test):
+    model = Tagger.train(train, preset="accurate")
+    refined = model.refine(test)
+    assert refined.model.parameters.network is model.model.parameters.network
+    assert evaluate(refined, test).accuracy > evaluate(model, test).accuracy - 0.03
