@@ -168,13 +168,14 @@ class Tagger:
     ) -> list[Pairs]:
         """Tag many sentences, each as `tag` would.
 
-        `jobs` threads, or a Dask `client`'s workers, share the decoding. Plain Viterbi on lists
-        of words stays on one thread, as most of its time goes into making the pairs.
+        `jobs` threads, or a Dask `client`'s workers, share the decoding. Viterbi under the fast
+        preset stays on one thread, as most of its time goes into making the pairs.
         """
         jobs = thread_count(jobs)
         if not hasattr(sentences, "batches"):
             sentences = [*_sentence(sentences)]
-            if decoder == "viterbi" and client is None:
+            shared_out = client is not None or (jobs > 1 and self.model.parameters.network)
+            if decoder == "viterbi" and not shared_out:
                 with self._workspaces.borrow() as workspace, collector_paused():
                     tagged = workspace.all_pairs(sentences)
                 if tagged is not None:

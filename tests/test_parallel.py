@@ -105,6 +105,11 @@ def test_tag_sents_with_jobs(english, novel_sentences):
     assert english.tag_sents(iter(novel_sentences), decoder="posterior", jobs=2) == expected
 
 
+def test_the_accurate_preset_with_jobs(corpora, novel_sentences):
+    tagger = Tagger.train(read_corpus(corpora / "sample-train.conllu"), preset="accurate")
+    assert tagger.tag_sents(novel_sentences, jobs=2) == tagger.tag_sents(novel_sentences)
+
+
 def test_eight_threads_share_one_tagger(english, novel_sentences):
     def answers(tagger, part):
         sentences = novel_sentences[part::8]

@@ -1,5 +1,6 @@
 import gzip
 import io
+import unicodedata
 import zipfile
 
 import conllu
@@ -105,3 +106,11 @@ def test_a_corpus_names_the_format_and_encoding(english, tmp_path):
     (tmp_path / "in").write_bytes("I run .".encode("utf-16"))
     english.tag_files(read_corpus("in", format="tokens", encoding="utf-16"), tmp_path / "out")
     assert (tmp_path / "out").read_text() == RUN
+
+
+@pytest.mark.parametrize("word", ["café", "cafe\u0301", "ж\u0438\u0306", "\u212b"])
+def test_new_conllu_is_numbered_and_composed(english, make, word):
+    english.tag_files(make("a.tok", f"the {word}\n" * 11), output := io.BytesIO(), to="conllu")
+    sentences = conllu.parse(output.getvalue().decode())
+    assert [int(s.metadata["sent_id"]) for s in sentences] == [*range(1, 12)]
+    assert {s[1]["form"] for s in sentences} == {unicodedata.normalize("NFC", word)}

@@ -117,10 +117,24 @@ def make_conllu(batch: Batch, tagging: Tagging, column: str | int) -> bytes:
         choose(is_last(batch), "\n", "\n\n"),
     ).data
     # The format allows only composed characters.
-    return data if data.isascii() else unicodedata.normalize("NFC", data.decode()).encode()
+    return data if _is_composed(data) else unicodedata.normalize("NFC", data.decode()).encode()
+
+
+def _is_composed(data: bytes) -> bool:
+    """Only what is not ASCII, and the letter before it, is checked, as that holds the GIL."""
+    if data.isascii():
+        return True
+    codes = np.frombuffer(data, np.uint8)
+    doubtful = codes >= 0x80
+    doubtful[:-1] |= doubtful[1:]
+    return unicodedata.is_normalized("NFC", codes[doubtful].tobytes().decode())
 
 
 def number_sentences(data: bytes, numbers: Iterator[int]) -> bytes:
     """Give each sentence from `make_conllu` the next of `numbers` as its `sent_id`."""
-    sentences = zip(data.split(b"\n\n")[:-1], numbers, strict=False)
-    return b"".join([b"# sent_id = %d\n%s\n\n" % (number, text) for text, number in sentences])
+    newlines = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+    bounds = np.append(0, newlines[1:][np.diff(newlines) == 1] + 1).astype(np.int32)
+    size = len(bounds) - 1
+    ids = decimals(np.fromiter(numbers, np.int64, size))
+    sentences = Spans(data, bounds[:-1], bounds[1:])
+    return weave(constant("# sent_id = ", size), ids, constant("\n", size), sentences).data
