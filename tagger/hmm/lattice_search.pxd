@@ -22,6 +22,7 @@ cdef class LatticeSearch:
     cdef int[::1] place_of
     cdef long long[::1] steps
     cdef double[::1] scales
+    # If it is set, the backward pass adds the expected uses of each transition to it.
     cdef Tally arcs
 
     cdef int viterbi(

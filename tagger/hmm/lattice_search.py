@@ -11,7 +11,6 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import log
 from cython.cimports.tagger.hmm.lattice import Lattice
-from cython.cimports.tagger.hmm.tally import Tally
 
 from tagger.arrays import Doubles, Ints, Longs, grown
 from tagger.hmm.automaton import Automaton
@@ -63,25 +62,6 @@ class LatticeSearch:
             for k in range(bounds.shape[0] - 1):
                 self.forward_backward(lattice, bounds[k], bounds[k + 1], cython.address(out[0]))
         return np.asarray(out)
-
-    def expect(
-        self, lattice: Lattice, bounds: cython.const_int[::1], arcs: Tally
-    ) -> tuple[Doubles, float]:
-        """The E step of Baum-Welch: the `posteriors`, and the log likelihood of all sequences.
-
-        The expected uses of each transition go to `arcs`, under history * states + state. Those
-        of one step that are far outside the beam are left out.
-        """
-        out: cython.double[::1] = np.empty(lattice.filled)
-        total: cython.double = 0
-        k: cython.Py_ssize_t
-        self.arcs = arcs
-        with cython.nogil:
-            for k in range(bounds.shape[0] - 1):
-                self.forward_backward(lattice, bounds[k], bounds[k + 1], cython.address(out[0]))
-                total += self._log_total(bounds[k + 1] - bounds[k])
-        self.arcs = None
-        return np.asarray(out), total
 
     def log_likelihoods(self, lattice: Lattice, bounds: cython.const_int[::1]) -> Doubles:
         """The log of the summed weight of all paths, for each sequence."""
@@ -270,6 +250,7 @@ class LatticeSearch:
     def _count(
         self, hypothesis: cython.Py_ssize_t, state: cython.int, uses: cython.double
     ) -> cython.int:
+        """Uses that are far outside the beam are many, and add up to little."""
         if self.arcs is not None and uses > 0.1 * self.beam:
             self.arcs.reserve(1)
             self.arcs.add(self.histories[hypothesis] * self.groups.shape[0] + state, uses)

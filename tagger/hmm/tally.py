@@ -23,8 +23,8 @@ class Tally:
     def update(self, keys: cython.const_longlong[::1], weights: cython.const_double[::1]) -> None:
         at: cython.Py_ssize_t
         with cython.nogil:
+            self.reserve(keys.shape[0])
             for at in range(min(keys.shape[0], weights.shape[0])):
-                self.reserve(1)
                 self.add(keys[at], weights[at])
 
     def items(self) -> tuple[Longs, Doubles]:

@@ -15,7 +15,7 @@ from tagger.model.features import features_of
 from tagger.model.guesser import GuesserWeights
 from tagger.model.settings import Settings
 from tagger.model.vocabulary import Vocabulary
-from tagger.training.guessing import fit
+from tagger.training.guessing import CELLS_PER_WORD, fit
 from tagger.training.tables import chosen, empty_columns, joined, sparse, with_totals
 
 # Words are guessed this many at a time, since a table of all words by all tags may be huge.
@@ -33,7 +33,9 @@ class ClassGuesser:
     def learn(self, words: Longs, word_tags: Columns, settings: Settings) -> GuesserWeights:
         """Each of the words is one example, whose target is its column of `word_tags`."""
         targets = with_totals(chosen(word_tags, words), 1)
-        return fit(*self._features(words), targets, self._tag_count, settings)
+        # These weights are never saved, so a large tagset can have the room that it needs.
+        room = CELLS_PER_WORD + self._tag_count
+        return fit(*self._features(words), targets, self._tag_count, settings, room)
 
     def guess(self, weights: GuesserWeights, wanted: np.ndarray, floor: float) -> Columns:
         """A column for each word: P(tag | word) where it is `wanted`, and empty elsewhere."""

@@ -7,7 +7,8 @@ import numpy as np
 
 from tagger.arrays import Doubles, Longs
 from tagger.hmm.automaton import Automaton
-from tagger.hmm.lattice import Columns, Lattice, gather
+from tagger.hmm.lattice import Columns, gather
+from tagger.hmm.lattice_counts import expected_uses
 from tagger.hmm.lattice_search import LatticeSearch
 from tagger.hmm.tally import Tally
 from tagger.model.counts import Trigrams, totals
@@ -76,16 +77,13 @@ def word_emissions(model: Model, frequency: Doubles) -> Columns:
 
 
 def _expect_passage(tables: _Tables, passage: Passage) -> _Sums:
-    symbol_bounds, states, weights = tables.emissions
     symbols = passage.words
     if passage.pins is not None:
-        first_pin = len(symbol_bounds) - 1 - tables.automaton.edge
+        first_pin = len(tables.emissions.bounds) - 1 - tables.automaton.edge
         symbols = np.where(passage.pins < 0, symbols, first_pin + passage.pins)
-    bounds, places = gather(symbol_bounds, symbols)
-    lattice, arcs = Lattice(Columns(bounds, states[places], weights[places])), Tally()
-    search = LatticeSearch(tables.automaton, tables.beam)
-    posteriors, log_likelihood = search.expect(lattice, passage.bounds, arcs)
-    return _Sums(totals(places, posteriors, len(states)), *arcs.items(), log_likelihood)
+    search, arcs = LatticeSearch(tables.automaton, tables.beam), Tally()
+    emitted, log_likelihood = expected_uses(search, tables.emissions, symbols, passage.bounds, arcs)
+    return _Sums(emitted, *arcs.items(), log_likelihood)
 
 
 def _merge(parts: Iterable[_Sums], candidates: int) -> _Sums:

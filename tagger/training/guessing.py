@@ -35,12 +35,17 @@ def train_guesser(counts: Counts, settings: Settings) -> GuesserWeights:
 
 
 def fit(
-    keys: Longs, bounds: Longs, targets: Columns, tag_count: int, settings: Settings
+    keys: Longs,
+    bounds: Longs,
+    targets: Columns,
+    tag_count: int,
+    settings: Settings,
+    cells_per_word: int = CELLS_PER_WORD,
 ) -> GuesserWeights:
     """Example i has the keys from `bounds[i]` up to `bounds[i + 1]`, and column i of `targets`."""
     tag_totals = totals(targets.states, targets.weights, tag_count)
     bias = np.log(tag_totals / tag_totals.max() + 1e-5)
-    windows = min(max(FEWEST_CELLS, CELLS_PER_WORD * (len(bounds) - 1)), MOST_CELLS)
+    windows = min(max(FEWEST_CELLS, cells_per_word * (len(bounds) - 1)), MOST_CELLS)
     regression: _Regression = _Regression(bias, windows, settings)
     random = np.random.default_rng(0)
     for _ in range(settings.guesser_passes):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagger.arrays import Ints
+from tagger.arrays import Doubles, Ints
 from tagger.corpus.batch import Spans
 from tagger.hmm.lattice import Columns
 from tagger.model.learned import Learned, add_columns, with_learned
@@ -31,10 +31,12 @@ from tagger.training.tables import (
 )
 from tagger.training.word_classes import count_pairs, word_classes
 
-# How many labelled sightings the guess at a word is worth, and at most its expected counts.
+# What raw text says of a word is worth so many labelled sightings: see `_worth`.
 NEW_WORD_SIGHTINGS, KNOWN_WORD_SIGHTINGS = 4.0, 0.5
 # The share of a guess that comes from spelling alone. It steadies the guess from classes.
 SPELLING_SHARE = 0.3
+# The guesser is taught again if the new words add this much to its examples. Fewer only stir it.
+MANY_NEW_WORDS = 0.33
 # The most tokens that the expected transitions are worth. With more labels than FEW_LABELS, less.
 TRANSITION_TOKENS = 8000.0
 FEW_LABELS = 5000.0
@@ -55,9 +57,10 @@ class Refinement:
     def __init__(self, parameters: Parameters, text: Text, mapper: Mapper = ordered_map) -> None:
         self._text, self._mapper = text, mapper
         self._seen = text.frequency.astype(np.float64)
-        self._original = with_words(parameters, text.words)
+        self._original = _with_words(parameters, text.words)
         self._earlier = _learned(self._original)
         self._labelled = self._original.counts.word_totals()
+        self._worth = _worth(self._labelled, self._seen)
         self._guesses = empty_columns(len(text.words))
         self._guesser = parameters.guesser
 
@@ -111,9 +114,10 @@ class Refinement:
             pairs = count_pairs(text, text.frequency)
             classes = word_classes(pairs, text.words.strings(), text.frequency, self._mapper)
             guesses = add_columns(guesses, guess(classes, 1 - SPELLING_SHARE))
-        worth = np.where(labelled > 0, KNOWN_WORD_SIGHTINGS, NEW_WORD_SIGHTINGS)
-        self._guesses = with_totals(guesses, worth)
-        self._guesser = train_guesser(with_learned(counts, self._anchor(None).learned), settings)
+        self._guesses = with_totals(guesses, self._worth)
+        if np.count_nonzero(text.frequency[labelled == 0]) >= MANY_NEW_WORDS * len(examples):
+            guessed = with_learned(counts, self._anchor(None).learned)
+            self._guesser = train_guesser(guessed, settings)
 
     def _anchor(self, expected: Expected | None) -> Parameters:
         """The M step. Texts from earlier refinements share the weight, by their size."""
@@ -121,8 +125,7 @@ class Refinement:
         frequency = earlier.frequency + seen
         word_tags, trigrams = self._guesses, NO_TRIGRAMS
         if expected is not None:
-            known = KNOWN_WORD_SIGHTINGS / np.maximum(self._labelled, 1)
-            worth = np.minimum(seen, np.where(self._labelled > 0, known, NEW_WORD_SIGHTINGS))
+            worth = np.minimum(seen, self._worth)
             word_tags = add_columns(word_tags, with_totals(expected.word_tags, worth))
             trigrams = expected.trigrams
         share = seen / np.maximum(frequency, 1)
@@ -142,7 +145,19 @@ class Refinement:
         return worth + (0 if unchained is None else float(unchained.sum()))
 
 
-def with_words(parameters: Parameters, words: Spans) -> Parameters:
+def _worth(labelled: Doubles, seen: Doubles) -> Doubles:
+    """The weight of the guess at each word, and the most that its expected counts may weigh.
+
+    A labelled word gets little, unless it is far commoner in the raw text than its labels foretell,
+    which suggests that it has a new use there.
+    """
+    foretold = labelled * seen.sum() / labelled.sum()
+    surprise = np.maximum((seen - foretold) / np.maximum(foretold, 1), 1 / np.maximum(labelled, 1))
+    known = np.minimum(KNOWN_WORD_SIGHTINGS * surprise, NEW_WORD_SIGHTINGS)
+    return np.where(labelled > 0, known, NEW_WORD_SIGHTINGS)
+
+
+def _with_words(parameters: Parameters, words: Spans) -> Parameters:
     """The same model, with a longer list of words that begins with its own."""
     counts, learned = parameters.counts, _learned(parameters)
     more = len(words) - len(counts.words)

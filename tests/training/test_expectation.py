@@ -41,7 +41,7 @@ def test_expected_counts_equal_those_of_all_paths(seed):
     emissions, edge = word_emissions(model, frequency), automaton.edge
     assert np.bincount(emissions.states, emissions.weights)[emissions.states] == pytest.approx(1)
     words, bounds = rng.integers(6, size=10).astype(np.int32), np.array([0, 1, 5, 10], np.int32)
-    pins = np.where(rng.random(10) < 0.3, rng.integers(edge, size=10), -1)
+    pins = np.where(rng.random(10) < 0.3, rng.integers(edge, size=10), -1).astype(np.int32)
 
     log_likelihood, word_tags, arcs = 0, Counter(), Counter()
     for part in map(slice, bounds[:-1], bounds[1:]):
