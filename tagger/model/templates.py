@@ -47,11 +47,14 @@ NEIGHBOURS = """
     last_letter@-1 last_two@-1 last_three@-1 last_letter@1 last_two@1 last_three@1
     tag@-3 tag@-2 tag@-1 tag@1 tag@2 tag@3 tags@-1 tags@1 tags@2
     tag_odds@-1 tag_odds@1 rival_odds@-1 rival_odds@1
+    last_two@-2 last_two@2 casing@-2 casing@2 frequency@-1 frequency@1
 """
 PAIRS = """
     word@-1+word word+word@1 word@-1+word@1 tag@-1+word word+tag@1
     tag@-2+tag@-1 tag@-1+tag@1 tag@1+tag@2 tag@-1+last_two last_two+tag@1
     word@-1+last_three last_three+word@1 last_two@-1+last_two last_two+last_two@1
+    word@-2+word word+word@2 word@-2+word@-1 word@1+word@2 tag@-2+word word+tag@2
+    tag@-1+word+tag@1 word@-1+tags tags+word@1 last_two@-1+word word+last_two@1
 """
 SENTENCE = "capitals+casing capitals+casing+frequency sentence_length last_word"
 ALL = OWN, NEIGHBOURS, PAIRS, SENTENCE

@@ -1,8 +1,8 @@
 """Train the context network of the accurate preset.
 
 The network reads each word's candidate tags. In its own training text the HMM knows every word
-and is far surer of them than it will be on new text. So each tenth of the corpus is seen through
-an HMM that was trained on the other nine.
+and is far surer of them than it will be on new text. So each third of the corpus is seen through
+an HMM that was trained on the other two.
 """
 
 from collections.abc import Iterator
@@ -22,11 +22,12 @@ from tagger.training.counting import count_corpus
 from tagger.training.descent import Descent, Examples, Schedule
 from tagger.training.guessing import train_guesser
 
-FOLDS = 10
+FOLDS = 3
+STEP = 1 / 128
 # A larger corpus gives a random sample of its tokens, which bounds time and memory.
 MOST_EXAMPLES = 1_500_000
-# The table has a row for each example, within these limits.
-FEWEST_ROWS, MOST_ROWS = 1 << 15, 1 << 18
+# The table grows with the examples, so that few of their features share a row.
+ROWS_PER_EXAMPLE, MOST_ROWS = 6, 1 << 18
 # A word leaves little doubt when one of its tags is this likely.
 SURE = 0.99
 NAMING = Trait.WORD, Trait.FREQUENCY, Trait.TAG, Trait.TAG_ODDS, Trait.RIVAL_ODDS, Trait.TAGS
@@ -43,7 +44,7 @@ def train_network(
     random = np.random.default_rng(0)
     wanted = corpus.tag_ids != UNLABELLED
     wanted &= random.random(len(wanted)) * wanted.sum() < MOST_EXAMPLES
-    row_count = int(np.clip(wanted.sum(), FEWEST_ROWS, MOST_ROWS))
+    row_count = min(ROWS_PER_EXAMPLE * int(wanted.sum()) + 1024, MOST_ROWS)
     folds = zip(*_held_out(parameters, corpus, wanted, templates, row_count), strict=True)
     sizes, rows, counts, candidates, easy = map(np.concatenate, folds)
     row_bounds, bounds = (np.append(0, np.cumsum(each)) for each in (sizes, counts))
@@ -109,7 +110,7 @@ def _naming(templates: Ints) -> Flags:
 
 def _quantised(templates: Ints, table: Floats, tag_vectors: Floats) -> Network:
     """The table goes into bytes, and the size of their step into the tags' vectors."""
-    step = np.abs(table).max() / np.float32(127)
+    step = np.float32(STEP)
     return Network(
-        templates, (table / step).round().astype(np.int8).ravel(), (tag_vectors * step).ravel()
+        templates, (table / step).round().clip(-127, 127).astype(np.int8).ravel(), (tag_vectors * step).ravel()
     )

@@ -29,7 +29,7 @@ class Examples(NamedTuple):
 
 
 class Schedule(NamedTuple):
-    passes: int = 6
+    passes: int = 10
     row_rate: float = 0.1
     tag_rate: float = 0.05
     spread: float = 0.3
