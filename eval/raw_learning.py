@@ -163,7 +163,7 @@ def states(_: str) -> None:
         raw = sentences(task)
         models = [Tagger.induce(raw, states=count, seed=seed) for seed in range(5)]
         models.append(Tagger.induce(raw, states=count, iterations=0))
-        *seeds, start = (evaluate(model, raw).clustering for model in models)
+        *seeds, start = (evaluate(model, raw).clusters for model in models)
         first, spread = seeds[0], sorted(each.many_to_one for each in seeds)
         shares = start.many_to_one, first.many_to_one, first.one_to_one, first.v_measure
         row = [f"{100 * share:.1f}" for share in shares]
@@ -197,7 +197,7 @@ def speed(_: str) -> None:
 
 
 def memory(_: str) -> None:
-    """Peak megabytes on en_ewt's words. One in five is drawn at random, so new pairs keep coming."""
+    """Peak megabytes on en_ewt's words, of which a fifth are shuffled so that pairs are new."""
     raw, rng = sentences("en_ewt"), np.random.default_rng(0)
     words = np.array([word for sentence in raw for word, _ in sentence], object)
     ends = np.cumsum([len(sentence) for sentence in raw])[:-1]

@@ -11,6 +11,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import log
 from cython.cimports.tagger.hmm.lattice import Lattice
+from cython.cimports.tagger.hmm.tally import Tally
 
 from tagger.arrays import Doubles, Ints, Longs, grown
 from tagger.hmm.automaton import Automaton
@@ -40,6 +41,7 @@ class LatticeSearch:
         self.groups, self.to_group, self.to_state, self.successors = automaton
         self.start, self.edge = automaton.start, automaton.edge
         self.beam = beam
+        self.arcs: Tally | None = None
         self.scores, self.futures, self.scales = (np.zeros(1024) for _ in range(3))
         self.histories, self.states, self.parents = (np.zeros(1024, np.int32) for _ in range(3))
         self.steps = np.zeros(1024, np.int64)
