@@ -105,7 +105,7 @@ def _detours(
 def trellis(model: "HMM", graph: Graph, symbols: Ints) -> Trellis:
     n = graph.states
     scores, pointers = graph.viterbi(symbols)
-    log_emissions = graph.log_emissions[np.append(graph.any_symbol, symbols)]
+    log_emissions = graph.log_emissions[np.append([graph.any_symbol], symbols)]
     back_pointers = pointers[:, :n]
     if graph.on_arcs:  # look through the node in the middle of each arc
         log_emissions = np.take_along_axis(log_emissions, back_pointers, axis=1)

@@ -17,7 +17,7 @@ def summarise(parameters: Parameters) -> dict[str, Any]:
     """
     counts = parameters.counts
     # The edge of the sentence comes after the last state, and after the last tag.
-    chained = totals(np.append(counts.states.tags, len(counts.tags)), counts.state_totals(), 0)
+    chained = totals(np.append(counts.states.tags, [len(counts.tags)]), counts.state_totals(), 0)
     labelled = chained if counts.unchained is None else chained + counts.unchained
     *seen, sentences = labelled.round().astype(int).tolist()
     known = counts.word_totals() > 0

@@ -27,7 +27,7 @@ def state_priors(counts: Counts) -> Doubles:
 def estimate_transitions(counts: Counts, settings: Settings) -> Automaton:
     """Histories 0 to S are the previous state alone; the rest also know the tag before it."""
     earlier, previous, state, seen = counts.trigrams
-    tag_of = np.append(counts.states.tags, len(counts.tags)).astype(np.int32)
+    tag_of = np.append(counts.states.tags, [len(counts.tags)]).astype(np.int32)
     tag_count, state_count = len(counts.tags) + 1, len(tag_of)
     previous_tag, tag = tag_of[previous], tag_of[state]
     priors = state_priors(counts)

@@ -112,5 +112,7 @@ def _quantised(templates: Ints, table: Floats, tag_vectors: Floats) -> Network:
     """The table goes into bytes, and the size of their step into the tags' vectors."""
     step = np.float32(STEP)
     return Network(
-        templates, (table / step).round().clip(-127, 127).astype(np.int8).ravel(), (tag_vectors * step).ravel()
+        templates,
+        (table / step).round().clip(-127, 127).astype(np.int8).ravel(),
+        (tag_vectors * step).ravel(),
     )

@@ -33,7 +33,7 @@ def count_corpus(corpus: IndexedCorpus, settings: Settings) -> Counts:
     state_map = map_states(states, vocabulary, tag_count)
     path = np.full(len(labelled), UNLABELLED, np.int32)
     path[labelled] = state_map.table[state_map.rows(vocabulary)[words], tags]
-    tag_of = np.append(states.tags, tag_count)
+    tag_of = np.append(states.tags, [tag_count])
     trigrams = _trigrams(path, corpus.bounds, tag_of)
     if labelled.all():
         return Counts(corpus.tags, spans, word_tags, states, trigrams)
