@@ -3,21 +3,11 @@
 import json
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any, Literal
-
-from typer import Argument, BadParameter, Option
+from typing import TYPE_CHECKING
 
 from tagger.api import Tagger
-from tagger.cli.options import (
-    Column,
-    DecoderName,
-    Encoding,
-    From,
-    Html,
-    ModelName,
-    TagsetName,
-    protect_inputs,
-)
+from tagger.cli import options
+from tagger.cli.options import WrongCall, given, number, option, protect_inputs, switch
 from tagger.cli.terminal import reading, show, tell
 from tagger.corpus.reader import Corpus, read_corpus
 from tagger.evaluation import tables
@@ -33,56 +23,64 @@ if TYPE_CHECKING:
 TAGS_SHOWN = 50
 ERRORS_SHOWN = 8
 
+OPTIONS = [
+    options.inputs("GOLD", "tagged text"),
+    options.MODEL,
+    option("--predicted", metavar="FILE", help="score any tagger's output, instead of a model"),
+    option("--against", metavar="MODEL_OR_FILE", help="compare with a second system"),
+    switch("--raw", "score from running text, splitting errors included"),
+    option(
+        "--folds",
+        type=number(2),
+        metavar="K",
+        help="cross-validate: train K models, with --preset and --order, and score them",
+    ),
+    switch("--curve", "with --folds, add a learning curve"),
+    options.PRESET,
+    options.ORDER,
+    options.JSON,
+    options.HTML,
+    options.FROM,
+    options.COLUMN,
+    option(
+        "--predicted-column", metavar="COLUMN", help="that of the predicted tags, if not --column"
+    ),
+    options.TAGSET,
+    options.DECODER,
+    options.ENCODING,
+]
+
 
 def eval(
-    gold: Annotated[
-        list[str] | None,
-        Argument(metavar="GOLD...", help="Tagged files, folders, zips, nltk:NAME, or -."),
-    ] = None,
-    model: ModelName = None,
-    predicted: Annotated[
-        str | None, Option(metavar="FILE", help="Score any tagger's output, instead of a model.")
-    ] = None,
-    against: Annotated[
-        str | None, Option(metavar="MODEL_OR_FILE", help="Compare with a second system.")
-    ] = None,
-    raw: Annotated[
-        bool, Option("--raw", help="Score from running text, splitting errors included.")
-    ] = False,
-    folds: Annotated[
-        int | None, Option(metavar="K", min=2, help="Cross-validate: train and score K models.")
-    ] = None,
-    curve: Annotated[bool, Option("--curve", help="With --folds, add a learning curve.")] = False,
-    preset: Annotated[
-        Literal["fast", "accurate"] | None, Option(help="With --folds, as for `tagger train`.")
-    ] = None,
-    order: Annotated[
-        int | None, Option(min=1, max=2, help="With --folds, as for `tagger train`.")
-    ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
-    html: Html = None,
-    format: From = None,
-    column: Column = None,
-    predicted_column: Annotated[
-        str | None, Option(metavar="COLUMN", help="The predicted tags' column, if not --column.")
-    ] = None,
-    tagset: TagsetName = None,
-    decoder: DecoderName = "viterbi",
-    encoding: Encoding = "utf-8",
+    files: list[str],
+    model: str | None,
+    predicted: str | None,
+    against: str | None,
+    raw: bool,
+    folds: int | None,
+    curve: bool,
+    preset: str | None,
+    order: int | None,
+    as_json: bool,
+    html: str | None,
+    format: str | None,
+    column: str | None,
+    predicted_column: str | None,
+    tagset: str | None,
+    decoder: str,
+    encoding: str,
 ) -> None:
-    """Score a model, or any tagger's output, against gold tags."""
-    given = {"preset": preset, "order": order}
-    training: dict[str, Any] = {name: value for name, value in given.items() if value}
+    training = given(preset=preset, order=order)
     if model and predicted:
-        raise BadParameter("give either --model or --predicted; to compare them, use --against")
+        raise WrongCall("give either --model or --predicted; to compare them, use --against")
     if folds and (model or predicted or against or raw):
-        raise BadParameter(
+        raise WrongCall(
             "--folds trains its own models, so it takes no --model, --predicted, --against or --raw"
         )
     if not folds and (curve or training):
-        raise BadParameter(f"--{next(iter(training), 'curve')} needs --folds")
-    if [*(gold or ["-"]), predicted, against].count("-") > 1:
-        raise BadParameter("only one of the files can be standard input")
+        raise WrongCall(f"--{next(iter(training), 'curve')} needs --folds")
+    if [*files, predicted, against].count("-") > 1:
+        raise WrongCall("only one of the files can be standard input")
 
     def open_corpus(paths: list[str], column: str | None, tagset: str | None = None) -> Corpus:
         corpus = read_corpus(
@@ -97,7 +95,7 @@ def eval(
         protect_inputs(html, [storage.locate(name)])
         return Tagger.load(name)
 
-    corpus = open_corpus(gold or ["-"], column, tagset)
+    corpus = open_corpus(files, column, tagset)
     with reading(corpus, "Evaluating"):
         if folds:
             report = cross_validate(corpus, folds, curve=curve, decoder=decoder, **training)

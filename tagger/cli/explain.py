@@ -1,12 +1,11 @@
 """`tagger explain`."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Literal
-
-from typer import Argument, BadParameter, Option
+from typing import TYPE_CHECKING
 
 from tagger.api import Tagger
-from tagger.cli.options import Html, ModelName, protect_inputs
+from tagger.cli import options
+from tagger.cli.options import WrongCall, option, protect_inputs
 from tagger.files import atomic_write
 from tagger.model.storage import locate
 
@@ -15,16 +14,21 @@ if TYPE_CHECKING:
 
     from tagger.evaluation.explanation import Explanation
 
+OPTIONS = [
+    option("sentence", nargs="+", metavar="SENTENCE", help="the text to explain"),
+    options.MODEL,
+    options.HTML,
+    option(
+        "--from",
+        dest="format",
+        choices=["text", "tokens"],
+        default="text",
+        help="with tokens, split only at spaces",
+    ),
+]
 
-def explain(
-    sentence: Annotated[list[str], Argument(metavar="SENTENCE", help="The text to explain.")],
-    model: ModelName = None,
-    html: Html = None,
-    format: Annotated[
-        Literal["text", "tokens"], Option("--from", help="With tokens, split only at spaces.")
-    ] = "text",
-) -> None:
-    """Show why a sentence gets its tags."""
+
+def explain(sentence: list[str], model: str | None, html: str | None, format: str) -> None:
     from tagger.cli.screen import display
 
     protect_inputs(html, [locate(model)])
@@ -35,7 +39,7 @@ def explain(
         sentences = [line.split() for line in text.split("\n")]
     explanations = [tagger.explain(words) for words in sentences if words]
     if not explanations:
-        raise BadParameter("there are no words to explain", param_hint="SENTENCE")
+        raise WrongCall("there are no words to explain")
     if html:
         from tagger.evaluation.page import explanation_page
 

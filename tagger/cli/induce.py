@@ -1,19 +1,8 @@
 """`tagger induce`."""
 
-from typing import Annotated
-
-from typer import BadParameter, Option
-
 from tagger.api import INDUCTION_ROUNDS, Tagger
-from tagger.cli.options import (
-    Encoding,
-    From,
-    Jobs,
-    ModelOutput,
-    RawFiles,
-    Scheduler,
-    protect_inputs,
-)
+from tagger.cli import options
+from tagger.cli.options import WrongCall, number, option, protect_inputs
 from tagger.cli.refine import tell_round
 from tagger.cli.terminal import reading, show, tell
 from tagger.corpus.reader import read_corpus
@@ -21,29 +10,35 @@ from tagger.limits import MAX_TAGS
 from tagger.model.summary import summarise
 from tagger.parallel import connected
 
+OPTIONS = [
+    options.inputs("RAW", "running text or tokens, whose tags are ignored"),
+    options.MODEL_OUTPUT,
+    options.LEXICON,
+    option("--states", type=number(1, MAX_TAGS), metavar="N", help="find N word classes"),
+    option("--seed", type=number(0), default=0, metavar="N", help="another gives other classes"),
+    options.rounds(INDUCTION_ROUNDS),
+    options.FROM,
+    options.ENCODING,
+    options.JOBS,
+    options.SCHEDULER,
+]
+
 
 def induce(
-    output: ModelOutput,
-    files: RawFiles = None,
-    lexicon: Annotated[
-        str | None, Option(metavar="FILE", help="Words, each with the tags that it may take.")
-    ] = None,
-    states: Annotated[
-        int | None, Option(metavar="N", min=1, max=MAX_TAGS, help="Find this many word classes.")
-    ] = None,
-    seed: Annotated[int, Option(metavar="N", min=0, help="Another seed gives other classes.")] = 0,
-    iterations: Annotated[
-        int, Option(metavar="N", min=0, help="Rounds of Baum-Welch.")
-    ] = INDUCTION_ROUNDS,
-    format: From = None,
-    encoding: Encoding = "utf-8",
-    jobs: Jobs = 1,
-    scheduler: Scheduler = None,
+    files: list[str],
+    output: str,
+    lexicon: str | None,
+    states: int | None,
+    seed: int,
+    iterations: int,
+    format: str | None,
+    encoding: str,
+    jobs: int,
+    scheduler: str | None,
 ) -> None:
-    """Learn a model from untagged text, and list each tag's typical words."""
     if (lexicon is None) == (states is None):
-        raise BadParameter("give either --lexicon FILE or --states N")
-    raw = read_corpus(*files or ["-"], format=format, encoding=encoding, split="train")
+        raise WrongCall("give either --lexicon FILE or --states N")
+    raw = read_corpus(*files, format=format, encoding=encoding, split="train")
     protect_inputs(output, [*(source.path for source in raw.sources), *filter(None, [lexicon])])
     with connected(scheduler) as client, reading(raw, "Inducing"):
         tagger = Tagger.induce(

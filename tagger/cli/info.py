@@ -2,22 +2,17 @@
 
 import json
 import textwrap
-from typing import Annotated
 
-from typer import Argument, Option
-
+from tagger.cli import options
+from tagger.cli.options import option
 from tagger.cli.terminal import show
 from tagger.model import storage
 from tagger.model.summary import summarise
 
+OPTIONS = [option("model", nargs="?", metavar="MODEL", help=options.MODEL_HELP), options.JSON]
 
-def info(
-    model: Annotated[
-        str | None, Argument(help="A model file, or en (the default) or en-penn.")
-    ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
-) -> None:
-    """Describe a model."""
+
+def info(model: str | None, as_json: bool) -> None:
     path = storage.locate(model)
     facts = {"file": path} | summarise(storage.load(path))
     if as_json:

@@ -1,56 +1,85 @@
-"""The arguments and options that several commands share."""
+"""How a command declares its options, and the ones that several commands share."""
 
-from collections.abc import Iterable
-from typing import Annotated, Literal
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable, Iterable
+from typing import Any
 
-from typer import Argument, Option
-
+from tagger.corpus.formats import FORMATS
 from tagger.files import refuse_overwrite
 
-FormatName = Literal["text", "tokens", "slash", "vertical", "conllu", "jsonl"]
 
-Files = Annotated[
-    list[str] | None,
-    Argument(metavar="[FILE...]", help="Files, folders or zips. None, or -, is standard input."),
-]
-RawFiles = Annotated[
-    list[str] | None,
-    Argument(metavar="RAW...", help="Running text or tokens; any tags are ignored. - is stdin."),
-]
-ModelName = Annotated[
-    str | None,
-    Option("-m", "--model", metavar="MODEL", help="A model file, or en (the default) or en-penn."),
-]
-ModelOutput = Annotated[
-    str, Option("-o", "--output", metavar="MODEL", help="Where to save the model.")
-]
-From = Annotated[
-    FormatName | None,
-    Option("--from", help="The input's format, if its extension or first lines do not show it."),
-]
-Encoding = Annotated[str, Option("--encoding", metavar="NAME", help="The input's encoding.")]
-Column = Annotated[
-    str | None,
-    Option("--column", metavar="upos|xpos|upos+feats|N", help="The column that holds the tags."),
-]
-TagsetName = Annotated[
-    str | None,
-    Option("--tagset", metavar="simple|universal|FILE", help="Simplify or map the tags."),
-]
-Jobs = Annotated[
-    int, Option("-j", "--jobs", metavar="N", min=0, help="Use N cores; 0 is all of them.")
-]
-Scheduler = Annotated[
-    str | None,
-    Option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler."),
-]
-Html = Annotated[
-    str | None, Option("--html", metavar="FILE", help="Also save a self-contained web page.")
-]
-DecoderName = Annotated[
-    Literal["viterbi", "posterior"],
-    Option("--decoder", help="The likeliest sequence, or each word's likeliest tag."),
-]
+class WrongCall(Exception):
+    """Options that make no sense together."""
+
+
+def option(*flags: str, **details: Any) -> Callable[[ArgumentParser], object]:
+    """An argument for `add_argument`, whose value reaches the command as a keyword."""
+    return lambda parser: parser.add_argument(*flags, **details)
+
+
+def switch(flag: str, help: str, **details: Any) -> Callable[[ArgumentParser], object]:
+    return option(flag, action="store_true", help=help, **details)
+
+
+def number(least: int, most: int | None = None) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if text.isdecimal() and least <= int(text) and (most is None or int(text) <= most):
+            return int(text)
+        limit = "up" if most is None else f"to {most:,}"
+        raise ArgumentTypeError(f"expected a whole number from {least} {limit}, not {text!r}")
+
+    return parse
+
+
+def inputs(metavar: str, what: str) -> Callable[[ArgumentParser], object]:
+    help = f"{what}: files, folders, zips or nltk:NAME; none, or -, is standard input"
+    return option("files", nargs="*", default=["-"], metavar=metavar, help=help)
+
+
+def rounds(default: int) -> Callable[[ArgumentParser], object]:
+    help = f"rounds of Baum-Welch (default: {default})"
+    return option("--iterations", type=number(0), default=default, metavar="N", help=help)
+
+
+MODEL_HELP = "a model file, or en (the default) or en-penn"
+MODEL = option("-m", "--model", help=MODEL_HELP)
+MODEL_OUTPUT = option("-o", "--output", required=True, help="where to save the model")
+FROM = option(
+    "--from",
+    dest="format",
+    choices=FORMATS,
+    metavar="FORMAT",
+    help=f"the input's format, if its name or first lines do not show it: {', '.join(FORMATS)}",
+)
+ENCODING = option(
+    "--encoding", default="utf-8", metavar="NAME", help="the input's encoding (default: utf-8)"
+)
+COLUMN = option("--column", metavar="upos|xpos|upos+feats|N", help="the column that holds the tags")
+TAGSET = option("--tagset", metavar="simple|universal|FILE", help="simplify or map the tags")
+LEXICON = option("--lexicon", metavar="FILE", help="words, each with the tags that it may take")
+PRESET = option(
+    "--preset",
+    choices=["fast", "accurate"],
+    help="accurate makes fewer errors than fast (the default), and is slower to train and to tag",
+)
+ORDER = option(
+    "--order", type=int, choices=[1, 2], help="how many tags back the model looks (default: 2)"
+)
+DECODER = option(
+    "--decoder",
+    choices=["viterbi", "posterior"],
+    default="viterbi",
+    help="the likeliest sequence (the default), or each word's likeliest tag",
+)
+JOBS = option("-j", "--jobs", type=number(0), default=1, metavar="N", help="use N cores; 0 is all")
+SCHEDULER = option("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+JSON = switch("--json", "print one JSON object", dest="as_json")
+HTML = option("--html", metavar="FILE", help="also save a self-contained web page")
+
+
+def given(**values: Any) -> dict[str, Any]:
+    """The options that the user set. The library has the defaults of the others."""
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def protect_inputs(output: str | None, inputs: Iterable[str | None]) -> None:

@@ -1,22 +1,10 @@
 """`tagger refine`."""
 
-from typing import TYPE_CHECKING, Annotated
-
-from typer import Option
+from typing import TYPE_CHECKING
 
 from tagger.api import REFINEMENT_ROUNDS, Tagger
-from tagger.cli.options import (
-    Column,
-    Encoding,
-    From,
-    Jobs,
-    ModelName,
-    ModelOutput,
-    RawFiles,
-    Scheduler,
-    TagsetName,
-    protect_inputs,
-)
+from tagger.cli import options
+from tagger.cli.options import option, protect_inputs, switch
 from tagger.cli.terminal import reading, tell
 from tagger.corpus.reader import read_corpus
 from tagger.model.storage import locate
@@ -26,33 +14,43 @@ from tagger.parallel import connected
 if TYPE_CHECKING:
     from tagger.training.rounds import Round
 
+OPTIONS = [
+    options.inputs("RAW", "running text or tokens, whose tags are ignored"),
+    options.MODEL,
+    options.MODEL_OUTPUT,
+    option(
+        "--dev",
+        metavar="CORPUS",
+        help="tagged text to score each round on, read with --column and --tagset; the best is kept",
+    ),
+    options.rounds(REFINEMENT_ROUNDS),
+    switch("--plain", "textbook Baum-Welch, which forgets the labelled counts"),
+    switch("--no-classes", "guess new words from their spelling alone"),
+    options.FROM,
+    options.COLUMN,
+    options.TAGSET,
+    options.ENCODING,
+    options.JOBS,
+    options.SCHEDULER,
+]
+
 
 def refine(
-    output: ModelOutput,
-    files: RawFiles = None,
-    model: ModelName = None,
-    dev: Annotated[
-        str | None,
-        Option(metavar="CORPUS", help="Tagged text to score each round on. The best is kept."),
-    ] = None,
-    iterations: Annotated[
-        int, Option(metavar="N", min=0, help="Rounds of Baum-Welch.")
-    ] = REFINEMENT_ROUNDS,
-    plain: Annotated[
-        bool, Option("--plain", help="Textbook Baum-Welch, which forgets the labelled counts.")
-    ] = False,
-    no_classes: Annotated[
-        bool, Option("--no-classes", help="Guess new words from their spelling alone.")
-    ] = False,
-    format: From = None,
-    column: Column = None,
-    tagset: TagsetName = None,
-    encoding: Encoding = "utf-8",
-    jobs: Jobs = 1,
-    scheduler: Scheduler = None,
+    files: list[str],
+    model: str | None,
+    output: str,
+    dev: str | None,
+    iterations: int,
+    plain: bool,
+    no_classes: bool,
+    format: str | None,
+    column: str | None,
+    tagset: str | None,
+    encoding: str,
+    jobs: int,
+    scheduler: str | None,
 ) -> None:
-    """Improve a model on untagged text. --column and --tagset are for --dev."""
-    raw = read_corpus(*files or ["-"], format=format, encoding=encoding, split="train")
+    raw = read_corpus(*files, format=format, encoding=encoding, split="train")
     gold = None
     if dev is not None:
         gold = read_corpus(dev, column=column, tagset=tagset, encoding=encoding, split="dev")

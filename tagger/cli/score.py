@@ -4,17 +4,16 @@ import math
 import sys
 
 from tagger.api import Tagger
-from tagger.cli.options import Encoding, Files, From, ModelName
+from tagger.cli import options
 from tagger.cli.terminal import reading, tell
 from tagger.corpus.columns import sentence_texts
 from tagger.corpus.reader import read_corpus
 
+OPTIONS = [options.inputs("FILE", "what to score"), options.MODEL, options.FROM, options.ENCODING]
 
-def score(
-    files: Files = None, model: ModelName = None, format: From = None, encoding: Encoding = "utf-8"
-) -> None:
-    """Print each sentence's natural-log probability, its length and its text; then perplexity."""
-    corpus = read_corpus(*files or ["-"], format=format, encoding=encoding)
+
+def score(files: list[str], model: str | None, format: str | None, encoding: str) -> None:
+    corpus = read_corpus(*files, format=format, encoding=encoding)
     tagger = Tagger.load(model)
     total, words, sentences = 0.0, 0, 0
     with reading(corpus, "Scoring", shown=not sys.stdout.isatty()):

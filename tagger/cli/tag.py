@@ -1,23 +1,12 @@
 """`tagger tag`."""
 
 import sys
-from typing import Annotated
-
-from typer import Option
 
 from tagger.api import Tagger
-from tagger.cli.options import (
-    Column,
-    DecoderName,
-    Encoding,
-    Files,
-    FormatName,
-    From,
-    Jobs,
-    ModelName,
-    Scheduler,
-)
+from tagger.cli import options
+from tagger.cli.options import number, option, switch
 from tagger.cli.terminal import reading
+from tagger.corpus.formats import FORMATS
 from tagger.corpus.reader import read_corpus
 from tagger.limits import MAX_ALTERNATIVES
 from tagger.model.storage import locate
@@ -25,39 +14,52 @@ from tagger.model.tagging import Request
 from tagger.parallel import connected
 from tagger.pipeline import tag_files
 
+OPTIONS = [
+    options.inputs("FILE", "what to tag"),
+    options.MODEL,
+    option("-o", "--output", help="a file, or FOLDER/ for one result an input"),
+    options.FROM,
+    option(
+        "--to",
+        choices=FORMATS,
+        metavar="FORMAT",
+        help="the output's format; by default conllu and vertical stay, and the rest become slash",
+    ),
+    options.DECODER,
+    switch("--confidence", "give each tag's probability, and mark guessed words"),
+    option(
+        "--alternatives",
+        type=number(0, MAX_ALTERNATIVES),
+        default=0,
+        metavar="N",
+        help="also give the next N tags",
+    ),
+    options.LEXICON,
+    switch("--keep-tags", "keep the input's tags, and fill in the missing ones"),
+    options.COLUMN,
+    options.ENCODING,
+    options.JOBS,
+    options.SCHEDULER,
+]
+
 
 def tag(
-    files: Files = None,
-    model: ModelName = None,
-    output: Annotated[
-        str | None,
-        Option("-o", "--output", metavar="OUT", help="A file, or FOLDER/ for one result an input."),
-    ] = None,
-    format: From = None,
-    to: Annotated[
-        FormatName | None,
-        Option(help="The output's format: by default conllu and vertical stay, the rest is slash."),
-    ] = None,
-    decoder: DecoderName = "viterbi",
-    confidence: Annotated[
-        bool, Option("--confidence", help="Give each tag's probability, and mark guessed words.")
-    ] = False,
-    alternatives: Annotated[
-        int, Option(metavar="N", min=0, max=MAX_ALTERNATIVES, help="Also give the next N tags.")
-    ] = 0,
-    lexicon: Annotated[
-        str | None, Option(metavar="FILE", help="Words, each with the tags that it may take.")
-    ] = None,
-    keep_tags: Annotated[
-        bool, Option("--keep-tags", help="Keep the input's tags, and fill in the missing ones.")
-    ] = False,
-    column: Column = None,
-    encoding: Encoding = "utf-8",
-    jobs: Jobs = 1,
-    scheduler: Scheduler = None,
+    files: list[str],
+    model: str | None,
+    output: str | None,
+    format: str | None,
+    to: str | None,
+    decoder: str,
+    confidence: bool,
+    alternatives: int,
+    lexicon: str | None,
+    keep_tags: bool,
+    column: str | None,
+    encoding: str,
+    jobs: int,
+    scheduler: str | None,
 ) -> None:
-    """Tag running text, tokens or a corpus."""
-    corpus = read_corpus(*files or ["-"], format=format, column=column, encoding=encoding)
+    corpus = read_corpus(*files, format=format, column=column, encoding=encoding)
     output = None if output == "-" else output
     tagger = Tagger.load(model)
     if lexicon:

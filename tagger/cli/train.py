@@ -1,47 +1,41 @@
 """`tagger train`."""
 
-from typing import Annotated, Literal
-
-from typer import Argument, Option
-
 from tagger.api import Tagger
-from tagger.cli.options import (
-    Column,
-    Encoding,
-    From,
-    Jobs,
-    ModelOutput,
-    Scheduler,
-    TagsetName,
-    protect_inputs,
-)
+from tagger.cli import options
+from tagger.cli.options import given, protect_inputs
 from tagger.cli.terminal import reading, tell
 from tagger.corpus.reader import read_corpus
 from tagger.model.summary import summarise
 from tagger.parallel import connected
 
+OPTIONS = [
+    options.inputs("CORPUS", "tagged text"),
+    options.MODEL_OUTPUT,
+    options.FROM,
+    options.COLUMN,
+    options.TAGSET,
+    options.PRESET,
+    options.ORDER,
+    options.ENCODING,
+    options.JOBS,
+    options.SCHEDULER,
+]
+
 
 def train(
-    output: ModelOutput,
-    corpora: Annotated[
-        list[str] | None,
-        Argument(metavar="CORPUS...", help="Tagged files, folders, zips, nltk:NAME, or -."),
-    ] = None,
-    format: From = None,
-    column: Column = None,
-    tagset: TagsetName = None,
-    preset: Annotated[
-        Literal["fast", "accurate"],
-        Option(help="accurate makes fewer errors, and is slower to train and to tag."),
-    ] = "fast",
-    order: Annotated[int, Option(min=1, max=2, help="How many tags back the model looks.")] = 2,
-    encoding: Encoding = "utf-8",
-    jobs: Jobs = 1,
-    scheduler: Scheduler = None,
+    files: list[str],
+    output: str,
+    format: str | None,
+    column: str | None,
+    tagset: str | None,
+    preset: str | None,
+    order: int | None,
+    encoding: str,
+    jobs: int,
+    scheduler: str | None,
 ) -> None:
-    """Train a model on tagged text."""
     corpus = read_corpus(
-        *corpora or ["-"],
+        *files,
         format=format,
         column=column,
         tagset=tagset,
@@ -50,7 +44,7 @@ def train(
     )
     protect_inputs(output, [*(source.path for source in corpus.sources), *filter(None, [tagset])])
     with connected(scheduler) as client, reading(corpus, "Training"):
-        tagger = Tagger.train(corpus, preset=preset, order=order, jobs=jobs, client=client)
+        tagger = Tagger.train(corpus, jobs=jobs, client=client, **given(preset=preset, order=order))
         tagger.save(output)
     facts = summarise(tagger.model.parameters)
     hidden = f", and {facts['raw_tokens']:,} untagged tokens" if facts["raw_tokens"] else ""
