@@ -1,5 +1,6 @@
 """Unlabelled text as numbers in a temporary file, so that it can be read again and again."""
 
+import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -81,6 +82,10 @@ class RawText:
 def read_raw_text(source: Any, tokenizer: Tokenizer, known: Spans) -> Iterator[RawText]:
     """Read running text, a corpus or any sentences, once. Tags are ignored."""
     if isinstance(source, str):
+        if len(source.split(maxsplit=1)) == 1 and os.path.isfile(source):
+            raise TypeError(
+                f"a str is the text itself; to read a file, use read_corpus({source!r})"
+            )
         batches: Iterable[Batch] = [tokenizer.tokenize(source.encode(errors="surrogatepass"))]
     elif hasattr(source, "batches"):
         batches = source.batches(tokenizer)

@@ -13,6 +13,7 @@ import numpy as np
 from tagger.arrays import Doubles, Ints
 from tagger.corpus.batch import Spans
 from tagger.hmm.lattice import Columns
+from tagger.model.counts import totals
 from tagger.model.learned import Learned, add_columns, with_learned
 from tagger.model.model import Model, Parameters
 from tagger.model.vocabulary import Vocabulary
@@ -58,8 +59,8 @@ class Refinement:
         self._text, self._mapper = text, mapper
         self._seen = text.frequency.astype(np.float64)
         self._original = _with_words(parameters, text.words)
-        self._earlier = _learned(self._original)
         self._labelled = self._original.counts.word_totals()
+        self._earlier = _within_bounds(_learned(self._original), self._labelled)
         self._worth = _worth(self._labelled, self._seen)
         self._guesses = empty_columns(len(text.words))
         self._guesser = parameters.guesser
@@ -141,7 +142,8 @@ class Refinement:
     def _transition_tokens(self, raw_tokens: float) -> float:
         """Labelled tokens that a gap cut off from their neighbours count in full."""
         unchained = self._original.counts.unchained
-        worth = min(raw_tokens, TRANSITION_TOKENS) * min(1, FEW_LABELS / self._labelled.sum())
+        scarcity = min(1, FEW_LABELS / self._labelled.sum())
+        worth = min(raw_tokens, TRANSITION_TOKENS) * scarcity**2
         return worth + (0 if unchained is None else float(unchained.sum()))
 
 
@@ -152,9 +154,18 @@ def _worth(labelled: Doubles, seen: Doubles) -> Doubles:
     which suggests that it has a new use there.
     """
     foretold = labelled * seen.sum() / labelled.sum()
-    surprise = np.maximum((seen - foretold) / np.maximum(foretold, 1), 1 / np.maximum(labelled, 1))
+    least = (seen > labelled) / np.maximum(labelled, 1)
+    surprise = np.maximum((seen - foretold) / np.maximum(foretold, 1), least)
     known = np.minimum(KNOWN_WORD_SIGHTINGS * surprise, NEW_WORD_SIGHTINGS)
     return np.where(labelled > 0, known, NEW_WORD_SIGHTINGS)
+
+
+def _within_bounds(learned: Learned, labelled: Doubles) -> Learned:
+    """Cut back the counts of a textbook run, so that the labelled ones are an anchor again."""
+    table = learned.word_tags
+    sums = totals(table.owners(), table.weights, len(labelled))
+    bounded = np.where(sums < OVERWHELMING / 2, sums, _worth(labelled, learned.frequency))
+    return learned._replace(word_tags=with_totals(table, bounded))
 
 
 def _with_words(parameters: Parameters, words: Spans) -> Parameters:

@@ -53,7 +53,7 @@ def refine(
         if listener:
             listener(Round(0, refinement.log_likelihood(plain) / text.tokens, best_accuracy))
         steps: Iterator[Step] = refinement.plain() if plain else refinement.anchored(classes)
-        for number, step in enumerate(islice(steps, 1, iterations and iterations + 1), 1):
+        for number, step in zip(range(1, iterations + 1), islice(steps, 1, None), strict=False):
             refined = _as_learned(step.parameters, parameters) if induced else step.parameters
             candidate = Tagger(refined) if dev is not None or number == iterations else best
             accuracy = accuracy_of(candidate)

@@ -1,11 +1,16 @@
 """Arithmetic on the sparse tables of counts that learning from raw text passes around."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 
 from tagger.arrays import Doubles, Floats, Ints, Longs
 from tagger.hmm.lattice import Columns, gather
 from tagger.model.counts import Trigrams, totals
 
+# Scaled trigram counts under this are dropped. They would be most of a model file.
+NEGLIGIBLE = 0.002
 NO_TRIGRAMS = Trigrams._make([*np.zeros((3, 0), np.int32), np.zeros(0)])
 
 
@@ -46,12 +51,13 @@ def with_totals(table: Columns, wanted: Doubles | float) -> Columns:
 
 def weighted_trigrams(*parts: tuple[Trigrams, float]) -> Trigrams:
     """The sum of several tables, each scaled to the total that it is paired with."""
-    tables = [
-        table._replace(counts=table.counts * (total / table.counts.sum()))
-        for table, total in parts
-        if total and len(table.counts)
-    ]
-    return Trigrams(*map(np.concatenate, zip(NO_TRIGRAMS, *tables, strict=True)))
+    tables = [NO_TRIGRAMS]
+    for table, total in parts:
+        counts = table.counts * (total / (table.counts.sum() or 1))
+        [kept] = np.nonzero(counts >= NEGLIGIBLE)
+        columns: Iterable[Any] = table._replace(counts=counts)
+        tables.append(Trigrams._make(column[kept] for column in columns))
+    return Trigrams._make(map(np.concatenate, zip(*tables, strict=True)))
 
 
 def entries_at(table: Columns, places: Columns) -> Doubles:

@@ -78,6 +78,18 @@ def test_bad_calls_name_their_cause(toy, raw, options, cause):
         toy.refine(raw, **options)
 
 
+def test_a_file_name_is_not_taken_for_text(toy, corpora):
+    with pytest.raises(TypeError, match="read_corpus"):
+        toy.refine(str(corpora / "sample.txt"))
+
+
+def test_odd_words_and_one_long_sentence(toy, tmp_path):
+    odd = ["", " ", "\0", "\ud800", "İ", "x" * 200, "\N{SOFT HYPHEN}"]
+    for model in toy.refine([odd * 20_000]), Tagger.induce([odd * 20_000], states=2):
+        model.save(tmp_path / "model")
+        assert math.isfinite(Tagger.load(tmp_path / "model").score(odd))
+
+
 def test_plain_rounds_never_lower_the_likelihood(few, train):
     _, rounds = rounds_of(few.without_pruning(), train[:30], plain=True, iterations=8)
     gains = np.diff([each.log_likelihood for each in rounds])
@@ -97,8 +109,9 @@ def test_the_model_itself_is_kept_when_nothing_helps(toy):
     assert toy.refine(TOY, iterations=0) is toy
 
 
-def test_refining_again_keeps_the_anchor_and_the_earlier_words(few, train, test):
-    once = few.refine(train)
+@pytest.mark.parametrize("plain", [False, True])
+def test_refining_again_keeps_the_anchor_and_the_earlier_words(few, train, test, plain):
+    once = few.refine(train, plain=plain)
     again = pickle.loads(pickle.dumps(once))
     for _ in range(5):
         again = again.refine(test, classes=False)
