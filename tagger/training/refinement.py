@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagger.arrays import Doubles, Ints
+from tagger.arrays import Doubles, Flags, Ints
 from tagger.corpus.batch import Spans
 from tagger.hmm.lattice import Columns
 from tagger.model.counts import totals
@@ -30,7 +30,7 @@ from tagger.training.tables import (
     weighted_trigrams,
     with_totals,
 )
-from tagger.training.word_classes import count_pairs, word_classes
+from tagger.training.word_classes import NO_CLASS, count_pairs, word_classes
 
 # What raw text says of a word is worth so many labelled sightings: see `_worth`.
 NEW_WORD_SIGHTINGS, KNOWN_WORD_SIGHTINGS = 4.0, 0.5
@@ -98,27 +98,35 @@ class Refinement:
     def _guess_new_words(self, use_classes: bool) -> None:
         """Guess from classes and spelling, and let the model's guesser learn from the answers."""
         counts, settings = self._original.counts, self._original.settings
-        text, labelled = self._text, self._labelled
-        if not text.frequency[labelled == 0].any():
+        known, met = self._labelled > 0, self._seen > 0
+        if known[met].all():
             return
-        rare = labelled <= max(settings.rare_count, labelled[labelled > 0].min())
-        examples, wanted = np.flatnonzero(rare & (labelled > 0)), rare & (text.frequency > 0)
+        rare = self._labelled <= max(settings.rare_count, self._labelled[known].min())
         vocabulary = Vocabulary(counts.words, counts.word_tags)
 
-        def guess(classes: Ints, share: float) -> Columns:
+        def guess(classes: Ints, examples: Flags, share: float) -> Columns:
             guesser = ClassGuesser(vocabulary, classes, len(counts.tags))
-            weights = guesser.learn(examples, counts.word_tags, settings)
-            return with_totals(guesser.guess(weights, wanted, settings.candidate_floor / 2), share)
+            weights = guesser.learn(np.flatnonzero(examples), counts.word_tags, settings)
+            guesses = guesser.guess(weights, rare & met, settings.candidate_floor / 2)
+            return with_totals(guesses, share)
 
-        guesses = guess(np.zeros((len(wanted), 0), np.int32), SPELLING_SHARE)
+        guesses = guess(np.zeros((len(known), 0), np.int32), known & rare, SPELLING_SHARE)
         if use_classes:
-            pairs = count_pairs(text, text.frequency)
-            classes = word_classes(pairs, text.words.strings(), text.frequency, self._mapper)
-            guesses = add_columns(guesses, guess(classes, 1 - SPELLING_SHARE))
+            # A word that is new and yet common resembles common words, so they teach here too.
+            by_class = guess(self._classes(), known & (rare | met), 1 - SPELLING_SHARE)
+            guesses = add_columns(guesses, by_class)
         self._guesses = with_totals(guesses, self._worth)
-        if np.count_nonzero(text.frequency[labelled == 0]) >= MANY_NEW_WORDS * len(examples):
+        if np.sum(met & ~known) >= MANY_NEW_WORDS * np.sum(known & rare):
             guessed = with_learned(counts, self._anchor(None).learned)
             self._guesser = train_guesser(guessed, settings)
+
+    def _classes(self) -> Ints:
+        """Each word's classes, of which the last is its band of frequency."""
+        text, frequency = self._text, self._text.frequency
+        pairs = count_pairs(text, frequency)
+        classes = word_classes(pairs, text.words.strings(), frequency, self._mapper)
+        bands = np.where(frequency > 0, np.log1p(frequency).astype(np.int32), NO_CLASS)
+        return np.column_stack([classes, bands])
 
     def _anchor(self, expected: Expected | None) -> Parameters:
         """The M step. Texts from earlier refinements share the weight, by their size."""
