@@ -21,7 +21,7 @@ OPTIONS = [
     option(
         "--dev",
         metavar="CORPUS",
-        help="tagged text to score each round on, read with --column and --tagset; the best is kept",
+        help="tagged text, read with --column and --tagset, that picks the best round",
     ),
     options.rounds(REFINEMENT_ROUNDS),
     switch("--plain", "textbook Baum-Welch, which forgets the labelled counts"),
