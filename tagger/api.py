@@ -14,7 +14,7 @@ from tagger.model import storage
 from tagger.model.lexicon import Lexicon, unknown_tag
 from tagger.model.model import Model, Parameters
 from tagger.model.results import Pairs, Token, collector_paused, pairs_of, tokens_of
-from tagger.model.settings import PRESETS
+from tagger.model.settings import Settings
 from tagger.model.tagging import Request, given_tags, tag_batch, tag_posteriors
 from tagger.model.workspaces import Workspaces
 from tagger.parallel import ordered_map, thread_count
@@ -68,11 +68,11 @@ class Tagger:
         column = check_column(column)
         corpus, found = index_corpus(sentences, column, jobs=jobs, client=client)
         name = getattr(sentences, "name", "the corpus")
-        parameters = train(corpus, found or column, PRESETS[preset]._replace(order=order), name)
+        parameters = train(corpus, found or column, Settings(order=order), name)
         if preset == "accurate":
-            from tagger.training.accurate import train_network
+            from tagger.training.accurate import with_network
 
-            parameters = parameters._replace(network=train_network(parameters, corpus))
+            parameters = with_network(parameters, corpus)
         return cls(parameters)
 
     @classmethod

@@ -11,7 +11,7 @@ cdef class Context:
     cdef const double[::1] frequency
     cdef const int[::1] tag_of_state
     cdef const double[::1] state_priors
-    cdef const int[:, :, ::1] templates
+    cdef const int[:, ::1] places
     cdef Py_ssize_t row_count
     cdef Spelling spelling
 

@@ -12,12 +12,15 @@ from cython.cimports.tagger.model.spelling import Spelling
 
 from tagger.arrays import Ints, Longs, grown
 from tagger.model.network import ContextTables
-from tagger.model.templates import PARTS, Trait
+from tagger.model.templates import FARTHEST, PARTS, Trait
 
 # A tag under this probability is not one of a word's habits.
 RARE_TAG = cython.declare(cython.double, 0.03)
 # Every trait of a place beyond the sentence.
 OUTSIDE = cython.declare(cython.ulonglong, 1 << 40)
+# An odd multiplier that keeps the parts of a feature from cancelling out.
+SPREAD = cython.declare(cython.ulonglong, 0x2545F4914F6CDD1D)
+MARGIN = cython.declare(cython.int, FARTHEST)
 CASING = cython.declare(cython.int, Trait.CASING)
 WORD = cython.declare(cython.int, Trait.WORD)
 TAG = cython.declare(cython.int, Trait.TAG)
@@ -29,14 +32,17 @@ CAPITALS = cython.declare(cython.int, Trait.CAPITALS)
 class Context:
     """One thread's workspace: `note` each word, `close_sentence`, then ask for `features`.
 
-    `spelling_rows[position]` is a count, followed by that many rows.
+    `traits` has a row for each word, between MARGIN rows of OUTSIDE. `places[template, part]` is
+    where a trait lies from the start of a word's row. `spelling_rows[position]` is a count,
+    followed by that many rows of the network's table.
     """
 
     def __init__(self, tables: ContextTables, templates: Ints, row_count: int) -> None:
         self.vocabulary, self.frequency, self.tag_of_state, self.state_priors = tables
-        self.templates, self.row_count = templates.reshape(-1, PARTS, 2), row_count
+        self.places = templates.reshape(-1, PARTS, 2) @ np.array([1, len(Trait)], np.int32)
+        self.row_count = row_count
         self.spelling = Spelling()
-        self.traits = np.zeros((64, len(Trait)), np.uint64)
+        self.traits = np.full((64, len(Trait)), OUTSIDE, np.uint64)
         self.spelling_rows = np.zeros((64, 1 + MAX_FEATURES), np.int32)
 
     def of_corpus(
@@ -48,7 +54,7 @@ class Context:
     ) -> tuple[Longs, Ints]:
         """How many features each wanted token has, and all of them. Word w has `columns[w]`."""
         sizes: cython.longlong[::1] = np.zeros(words.shape[0], np.int64)
-        room = np.count_nonzero(wanted) * (self.templates.shape[0] + MAX_FEATURES)
+        room = np.count_nonzero(wanted) * (self.places.shape[0] + MAX_FEATURES)
         rows: cython.int[::1] = np.empty(room, np.int32)
         lattice: Lattice = Lattice()
         table = self.vocabulary.words
@@ -79,15 +85,16 @@ class Context:
         spelled: cython.bint,
     ) -> cython.int:
         """Add the word whose column is the lattice's last. Only a `spelled` one has `features`."""
-        if self.length == self.traits.shape[0]:
+        if self.length + 2 * MARGIN == self.traits.shape[0]:
             with cython.gil:
-                self.traits = grown(self.traits, self.length + 1)
-                self.spelling_rows = grown(self.spelling_rows, self.length + 1)
+                self.traits = grown(self.traits, 0)
+                self.spelling_rows = grown(self.spelling_rows, 0)
         self.spelling.read(word, size)
         letters: cython.int = self.spelling.length
         family: cython.ulonglong = self.spelling.prefixes[letters]
         seen: cython.double = self.frequency[known] if known >= 0 else 0
-        traits: cython.p_ulonglong = cython.address(self.traits[self.length, 0])
+        traits: cython.p_ulonglong = cython.address(self.traits[MARGIN + self.length, 0])
+        traits[0] = 0
         traits[WORD] = family if seen or self.vocabulary.family_tag(family) >= 0 else 0
         traits[WORD + 1] = min(ilogb(seen + 1), 6)
         traits[CASING] = 2 * self.spelling.casing + self.spelling.capital
@@ -133,28 +140,33 @@ class Context:
             rows[1 + feature] = window(keys[feature], self.row_count)
 
     def close_sentence(self) -> None:
-        """Give each word the three traits from CAPITALS on."""
+        """Give each word the three traits from CAPITALS on, and mark the sentence's end."""
+        stop: cython.Py_ssize_t = MARGIN + self.length
         capitals: cython.Py_ssize_t = 0
         at: cython.Py_ssize_t
-        for at in range(self.length):
+        for at in range(MARGIN, stop):
             capitals += self.traits[at, CASING] & 1
-        for at in range(self.length):
-            self.traits[at, CAPITALS] = 1 + 5 * capitals // (self.length + 1) if capitals else 0
-            self.traits[at, CAPITALS + 1] = min(ilogb(self.length), 4)
-            self.traits[at, CAPITALS + 2] = self.traits[self.length - 1, WORD]
+        fifths: cython.int = 1 + 5 * capitals // (self.length + 1) if capitals else 0
+        size: cython.int = min(ilogb(self.length), 4)
+        for at in range(MARGIN, stop):
+            self.traits[at, CAPITALS] = fifths
+            self.traits[at, CAPITALS + 1] = size
+            self.traits[at, CAPITALS + 2] = self.traits[stop - 1, WORD]
+        trait: cython.Py_ssize_t
+        for at in range(stop, stop + MARGIN):
+            for trait in range(self.traits.shape[1]):
+                self.traits[at, trait] = OUTSIDE
 
     def features(self, position: cython.Py_ssize_t, rows: cython.p_int) -> cython.int:
         """Write a row for each template and then those of the spelling, and return how many."""
-        count: cython.int = self.templates.shape[0]
+        traits: cython.p_ulonglong = cython.address(self.traits[MARGIN + position, 0])
+        count: cython.int = self.places.shape[0]
         feature: cython.int
-        part: cython.int
         for feature in range(count):
-            key: cython.ulonglong = mix(OUTSIDE, feature)
-            for part in range(3):
-                trait: cython.int = self.templates[feature, part, 0]
-                if trait:
-                    at: cython.Py_ssize_t = position + self.templates[feature, part, 1]
-                    key = mix(key, self.traits[at, trait] if 0 <= at < self.length else OUTSIDE)
+            key: cython.ulonglong = feature
+            key = key * SPREAD + traits[self.places[feature, 0]]
+            key = key * SPREAD + traits[self.places[feature, 1]]
+            key = mix(key * SPREAD, traits[self.places[feature, 2]])
             rows[feature] = window(key, self.row_count)
         for feature in range(self.spelling_rows[position, 0]):
             rows[count + feature] = self.spelling_rows[position, 1 + feature]

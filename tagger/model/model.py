@@ -9,7 +9,7 @@ from tagger.model.emissions import Emissions, EmissionTables
 from tagger.model.guesser import Guesser, GuesserWeights
 from tagger.model.learned import Learned, with_learned
 from tagger.model.lexicon import Lexicon
-from tagger.model.network import ContextTables, Network, tempered
+from tagger.model.network import ContextTables, Network, aligned, tempered
 from tagger.model.settings import Settings
 from tagger.model.states import map_states
 from tagger.model.transitions import estimate_transitions, state_priors
@@ -48,6 +48,7 @@ class Model:
         self.unlabelled = labelled == 0
         self.automaton = self.search_automaton = estimate_transitions(counts, settings)
         if parameters.network:
+            self.parameters = parameters._replace(network=aligned(parameters.network))
             self.search_automaton = tempered(self.automaton, settings.chain_power)
         self.emission_tables = EmissionTables(
             self.vocabulary,

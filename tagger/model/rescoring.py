@@ -73,7 +73,6 @@ class Rescorer:
         unit: cython.int
         for feature in range(count):
             prefetch(cython.address(self.table[self.rows[feature], 0]))
-            prefetch(cython.address(self.table[self.rows[feature], UNITS - 1]))
         for unit in range(UNITS):
             sums[unit] = 0
         for feature in range(count):
@@ -93,7 +92,7 @@ class Rescorer:
         for at in range(lattice.bounds[column], lattice.bounds[column + 1]):
             state: cython.int = lattice.states[at]
             tag: cython.int = self.context.tag_of_state[state]
-            score: cython.double = dot(hidden, cython.address(self.tag_vectors[tag, 0]))
+            score: cython.double = dot(hidden, cython.address(self.tag_vectors[tag, 0]), UNITS)
             score = self.network_power * score + self.word_power * log(lattice.weights[at])
             lattice.weights[at] = score + self.state_terms[state]
             best = max(best, lattice.weights[at])

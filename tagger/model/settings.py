@@ -36,13 +36,6 @@ class Settings(NamedTuple):
     confidence_power: float = 0.6
 
     # Beside a context network: the powers of the transitions, of P(tag | word) and of the network.
-    chain_power: float = 0.35
-    word_power: float = 0.23
-    network_power: float = 0.4
-
-
-# The context network can rescue tags that the word alone makes unlikely, so it is shown more.
-PRESETS = {
-    "fast": Settings(),
-    "accurate": Settings(candidate_floor=0.0005, beam=0.001, confidence_power=1),
-}
+    chain_power: float = 1.0
+    word_power: float = 1.0
+    network_power: float = 0.0

@@ -38,6 +38,7 @@ class Trait(IntEnum):
 
 
 PARTS = 3
+FARTHEST = 3
 # Templates are written as `trait` or `trait@distance`, joined by +.
 OWN = """
     nothing word word+casing frequency frequency+casing tag tag+casing tag_odds rival_odds tags

@@ -80,12 +80,12 @@ def _check_guesser(guesser: GuesserWeights, tag_count: int) -> None:
 
 
 def _check_network(network: Network, tag_count: int) -> None:
-    from tagger.model.templates import PARTS, Trait
+    from tagger.model.templates import FARTHEST, PARTS, Trait
 
     traits, distances = network.templates.reshape(-1, PARTS, 2).T
     require(0 < traits.shape[1] <= MAX_TEMPLATES, "the network has too many or too few templates")
     _check_range("network's traits", traits, 0, max(Trait))
-    _check_range("network's distances", distances, -100, 100)
+    _check_range("network's distances", distances, -FARTHEST, FARTHEST)
     rows, rest = divmod(len(network.table), WIDTH)
     require(0 < rows < 2**31 and not rest, "the network's table has the wrong size")
     require(len(network.tag_vectors) == tag_count * WIDTH, "the network has other tags")

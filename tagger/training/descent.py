@@ -8,10 +8,17 @@ from cython.cimports.libc.math import expf, fabsf, sqrtf
 from cython.cimports.libc.string import memset
 from cython.cimports.tagger.hmm.machine import prefetch
 from cython.cimports.tagger.model.hashing import mix, window
-from cython.cimports.tagger.model.vectors import UNITS, dot
+from cython.cimports.tagger.model.vectors import MEMBER_UNITS, dot
 
 from tagger.arrays import Floats, Ints, Longs
 
+ROW_RATE = cython.declare(cython.float, 0.1)
+TAG_RATE = cython.declare(cython.float, 0.05)
+# The chance that a feature is left out of a step, and that all which give the word away are.
+DROPOUT = cython.declare(cython.float, 0.3)
+WORD_DROPOUT = cython.declare(cython.float, 0.3)
+# Besides its candidates, a token's tag must beat those of this many tokens drawn at random.
+RIVALS = cython.declare(cython.int, 12)
 # The sums of squared gradients start here, so that a small first gradient makes a small step.
 DAMPING = 0.5
 # Errors under this change no weight.
@@ -26,20 +33,6 @@ class Examples(NamedTuple):
     rows: Ints
     candidate_bounds: Longs
     candidates: Ints
-
-
-class Schedule(NamedTuple):
-    passes: int = 10
-    row_rate: float = 0.1
-    tag_rate: float = 0.05
-    spread: float = 0.3
-    # The chance that a feature is left out of a step, and that all which name the word are.
-    dropout: float = 0.3
-    word_dropout: float = 0.3
-    # The chance that a pass takes a token whose word leaves little doubt.
-    easy_share: float = 0.3
-    # Besides its candidates, a token's tag must beat those of this many tokens drawn at random.
-    rivals: int = 12
 
 
 @cython.final
@@ -60,11 +53,6 @@ class Descent:
     candidate_bounds: cython.const_longlong[::1]
     candidates: cython.const_int[::1]
     naming: cython.const_uchar[::1]
-    row_rate: cython.float
-    tag_rate: cython.float
-    dropout: cython.float
-    word_dropout: cython.float
-    rivals: cython.int
     draws: cython.ulonglong
     # The step in hand: its rows, the tags that compete, and their errors.
     kept: cython.int[::1]
@@ -75,12 +63,7 @@ class Descent:
     errors: cython.float[::1]
 
     def __init__(
-        self,
-        examples: Examples,
-        naming: np.ndarray,
-        table: Floats,
-        tag_vectors: Floats,
-        schedule: Schedule,
+        self, examples: Examples, naming: np.ndarray, table: Floats, tag_vectors: Floats
     ) -> None:
         self.tags, self.row_bounds, self.rows, self.candidate_bounds, self.candidates = examples
         tag_count, most = len(tag_vectors), np.diff(examples.row_bounds).max()
@@ -88,16 +71,13 @@ class Descent:
         self.table, self.tag_vectors = table, tag_vectors
         self.row_squares = np.full(len(table), DAMPING, np.float32)
         self.tag_squares = np.full(tag_count, DAMPING, np.float32)
-        self.row_rate, self.tag_rate = schedule.row_rate, schedule.tag_rate
-        self.dropout, self.word_dropout = schedule.dropout, schedule.word_dropout
-        self.rivals = schedule.rivals
         self.kept, self.field = np.zeros(most, np.int32), np.zeros(tag_count + 1, np.int32)
         self.in_field, self.errors = np.zeros(tag_count, np.uint8), np.zeros(tag_count, np.float32)
 
     def learn(self, order: cython.const_longlong[::1], paces: cython.const_double[::1]) -> None:
         """Take a step for each of these examples, at its fraction of the full rates."""
-        hidden = cython.declare(cython.float[UNITS])
-        gradient = cython.declare(cython.float[UNITS])
+        hidden = cython.declare(cython.float[MEMBER_UNITS])
+        gradient = cython.declare(cython.float[MEMBER_UNITS])
         step: cython.Py_ssize_t
         with cython.nogil:
             for step in range(order.shape[0]):
@@ -121,17 +101,18 @@ class Descent:
     @cython.nogil
     @cython.exceptval(check=False)
     def _choose_rows(self, example: cython.Py_ssize_t) -> cython.void:
-        nameless: cython.bint = self._draw(1000) < 1000 * self.word_dropout
+        nameless: cython.bint = self._draw(1000) < 1000 * WORD_DROPOUT
         first: cython.Py_ssize_t = self.row_bounds[example]
         count: cython.int = 0
         feature: cython.Py_ssize_t
         for feature in range(self.row_bounds[example + 1] - first):
             self.kept[count] = self.rows[first + feature]
-            dropped: cython.bint = self._draw(1000) < 1000 * self.dropout
+            dropped: cython.bint = self._draw(1000) < 1000 * DROPOUT
             count += not dropped | (nameless & self.naming[feature])
         self.kept_count = count
         for feature in range(count):
             prefetch(cython.address(self.table[self.kept[feature], 0]))
+            prefetch(cython.address(self.table[self.kept[feature], MEMBER_UNITS - 1]))
             prefetch(cython.address(self.row_squares[self.kept[feature]]))
 
     @cython.cfunc
@@ -146,7 +127,7 @@ class Descent:
         self._enter(self.tags[example])
         for at in range(self.candidate_bounds[example], self.candidate_bounds[example + 1]):
             self._enter(self.candidates[at])
-        for at in range(self.rivals):  # noqa: B007
+        for _ in range(RIVALS):
             self._enter(self.tags[self._draw(self.tags.shape[0])])
 
     @cython.cfunc
@@ -162,14 +143,14 @@ class Descent:
     @cython.nogil
     @cython.exceptval(check=False)
     def _activate(self, hidden: cython.p_float) -> cython.void:
-        sums = cython.declare(cython.float[UNITS])
-        memset(sums, 0, 4 * UNITS)
+        sums = cython.declare(cython.float[MEMBER_UNITS])
+        memset(sums, 0, 4 * MEMBER_UNITS)
         feature: cython.int
         unit: cython.int
         for feature in range(self.kept_count):
             _add(sums, cython.address(self.table[self.kept[feature], 0]), 1)
-        boost: cython.float = 1 / (1 - self.dropout)
-        for unit in range(UNITS):
+        boost: cython.float = 1 / (1 - DROPOUT)
+        for unit in range(MEMBER_UNITS):
             hidden[unit] = max(boost * sums[unit], 0)
 
     @cython.cfunc
@@ -181,7 +162,8 @@ class Descent:
         total: cython.float = 0
         at: cython.int
         for at in range(self.field_count):
-            self.errors[at] = dot(hidden, cython.address(self.tag_vectors[self.field[at], 0]))
+            vector: cython.p_float = cython.address(self.tag_vectors[self.field[at], 0])
+            self.errors[at] = dot(hidden, vector, MEMBER_UNITS)
             best = max(best, self.errors[at])
         for at in range(self.field_count):
             self.errors[at] = expf(max(self.errors[at] - best, -30))
@@ -198,8 +180,8 @@ class Descent:
         self, hidden: cython.p_const_float, gradient: cython.p_float, pace: cython.float
     ) -> cython.void:
         """This also sets `gradient` to that of the loss by the hidden units."""
-        memset(gradient, 0, 4 * UNITS)
-        energy: cython.float = dot(hidden, hidden) / UNITS
+        memset(gradient, 0, 4 * MEMBER_UNITS)
+        energy: cython.float = dot(hidden, hidden, MEMBER_UNITS) / MEMBER_UNITS
         at: cython.int
         for at in range(self.field_count):
             error: cython.float = self.errors[at]
@@ -208,7 +190,7 @@ class Descent:
                 vector: cython.p_float = cython.address(self.tag_vectors[tag, 0])
                 _add(gradient, vector, error)
                 self.tag_squares[tag] += error * error * energy
-                _add(vector, hidden, -pace * self.tag_rate * error / sqrtf(self.tag_squares[tag]))
+                _add(vector, hidden, -pace * TAG_RATE * error / sqrtf(self.tag_squares[tag]))
 
     @cython.cfunc
     @cython.nogil
@@ -216,16 +198,16 @@ class Descent:
     def _move_rows(
         self, hidden: cython.p_const_float, gradient: cython.p_float, pace: cython.float
     ) -> cython.void:
-        boost: cython.float = 1 / (1 - self.dropout)
+        boost: cython.float = 1 / (1 - DROPOUT)
         unit: cython.int
         feature: cython.int
-        for unit in range(UNITS):
+        for unit in range(MEMBER_UNITS):
             gradient[unit] *= boost if hidden[unit] > 0 else 0
-        energy: cython.float = dot(gradient, gradient) / UNITS
+        energy: cython.float = dot(gradient, gradient, MEMBER_UNITS) / MEMBER_UNITS
         for feature in range(self.kept_count):
             row: cython.int = self.kept[feature]
             self.row_squares[row] += energy
-            size: cython.float = pace * self.row_rate / sqrtf(self.row_squares[row])
+            size: cython.float = pace * ROW_RATE / sqrtf(self.row_squares[row])
             _add(cython.address(self.table[row, 0]), gradient, -size)
 
 
@@ -235,5 +217,5 @@ class Descent:
 @cython.exceptval(check=False)
 def _add(target: cython.p_float, vector: cython.p_const_float, scale: cython.float) -> cython.void:
     unit: cython.int
-    for unit in range(UNITS):
+    for unit in range(MEMBER_UNITS):
         target[unit] += scale * vector[unit]
