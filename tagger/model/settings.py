@@ -8,7 +8,7 @@ class Settings(NamedTuple):
     order: int = 2
 
     # The commonest words get states of their own, one for each tag they take often enough.
-    own_state_words: int = 500
+    own_state_words: int = 300
     own_state_word_count: int = 15
     own_state_pair_count: int = 2
     # Other words share a state for each common pair of last letter and tag.
@@ -30,7 +30,7 @@ class Settings(NamedTuple):
 
     # A word keeps the tags within this factor of its likeliest, and a step the paths within `beam`.
     candidate_floor: float = 0.01
-    beam: float = 0.005
+    beam: float = 0.01
     # An HMM takes its clues to be independent, so it is too sure. This power of a word's
     # posteriors keeps their order, and makes them match how often they are right.
     confidence_power: float = 0.6

@@ -12,7 +12,9 @@ from tagger.hmm.automaton import Automaton
 from tagger.model.counts import Counts, totals
 from tagger.model.settings import Settings
 
-# The rarest second-order histories get no row of their own once the table is this large.
+# Rare second-order histories add nothing but cache misses, so unless there are few in all, only
+# those seen this often get a row. The rarest of them go without once the table is full.
+HISTORY_COUNT, FEW_HISTORIES = 3, 1_000
 MAX_CELLS = 32_000_000
 # Added to each state's count, so that a state nobody was seen in can still be entered.
 STATE_PSEUDOCOUNT = 0.5
@@ -73,7 +75,8 @@ def _frequent_histories(counts: Counts, state_count: int) -> tuple[Longs, Longs]
     frequency = totals(earlier.astype(np.int64) * state_count + previous, seen, 0)
     histories = np.flatnonzero(frequency)
     histories = histories[np.argsort(-frequency[histories], kind="stable")]
-    return np.divmod(histories[: MAX_CELLS // (len(counts.tags) + 1)], state_count)
+    wanted = max(np.count_nonzero(frequency >= HISTORY_COUNT), FEW_HISTORIES)
+    return np.divmod(histories[: min(wanted, MAX_CELLS // (len(counts.tags) + 1))], state_count)
 
 
 def _interpolate(
