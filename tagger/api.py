@@ -5,36 +5,27 @@ from functools import cached_property, partial
 from itertools import chain, pairwise, starmap, tee
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from tagger.corpus.batch import Batch, Tagging
-from tagger.corpus.formats import TagColumn, check_column
+from tagger.corpus.formats import TagColumn
 from tagger.corpus.sentences import batches_of
-from tagger.errors import TaggerError
 from tagger.files import StrPath
 from tagger.model import storage
+from tagger.model.engine import Engine
 from tagger.model.lexicon import Lexicon, unknown_tag
-from tagger.model.model import Model, Parameters
 from tagger.model.results import Pairs, Token, collector_paused, pairs_of, tokens_of
-from tagger.model.settings import Settings
-from tagger.model.tagging import Request, given_tags, tag_batch, tag_posteriors
-from tagger.model.workspaces import Workspaces
+from tagger.model.tagging import Request, given_tags, tag_posteriors
 from tagger.parallel import ordered_map, thread_count
 
 if TYPE_CHECKING:
     from tagger.corpus.reader import Corpus
     from tagger.evaluation.explanation import Explanation
     from tagger.model.language_model import LanguageModel
-    from tagger.text import Tokenizer
     from tagger.training.rounds import Round
 
 REFINEMENT_ROUNDS, INDUCTION_ROUNDS = 2, 8
 
 
-class Tagger:
+class Tagger(Engine):
     """A trained part-of-speech tagger. It never changes, so threads may share it."""
-
-    def __init__(self, parameters: Parameters) -> None:
-        self.model = Model(parameters)
-        self._workspaces = Workspaces(self.model)
 
     @classmethod
     def load(cls, model: StrPath | None = None) -> "Tagger":
@@ -58,22 +49,11 @@ class Tagger:
         `column` is the CoNLL-U column that the tags belong in, where the sentences do not say.
         `jobs` threads, or a Dask `client`'s workers, share the reading; the model is the same.
         """
-        from tagger.training.indexing import index_corpus
         from tagger.training.supervised import train
 
-        if preset not in ("fast", "accurate"):
-            raise TaggerError(f"unknown preset {preset!r}; choose fast or accurate")
-        if order not in (1, 2):
-            raise TaggerError(f"the order must be 1 or 2, not {order!r}")
-        column = check_column(column)
-        corpus, found = index_corpus(sentences, column, jobs=jobs, client=client)
-        name = getattr(sentences, "name", "the corpus")
-        parameters = train(corpus, found or column, Settings(order=order), name)
-        if preset == "accurate":
-            from tagger.training.accurate import with_network
-
-            parameters = with_network(parameters, corpus)
-        return cls(parameters)
+        return cls(
+            train(sentences, preset=preset, order=order, column=column, jobs=jobs, client=client)
+        )
 
     @classmethod
     def induce(
@@ -94,7 +74,6 @@ class Tagger:
         `encoding` is that of the lexicon's file.
         """
         from tagger.corpus.lexicon import read_lexicon
-        from tagger.parallel import ordered_map
         from tagger.training.induction import induce
 
         if lexicon is not None and not isinstance(lexicon, Mapping):
@@ -119,28 +98,17 @@ class Tagger:
         With tagged `dev` sentences it is that of the best round, which may be this one. `plain`
         is textbook Baum-Welch, with no anchor and no word `classes`.
         """
+        from tagger.evaluation.examiner import examiner
         from tagger.training.rounds import refine
 
+        accuracy_of = None if dev is None else examiner(dev, self)
         mapper = partial(ordered_map, jobs=jobs, client=client)
-        return refine(self, raw_sentences, dev, iterations, plain, classes, on_round, mapper)
+        return refine(
+            self, raw_sentences, accuracy_of, iterations, plain, classes, on_round, mapper
+        )
 
     def save(self, path: StrPath) -> None:
         storage.save(self.model.parameters, path)
-
-    @property
-    def tags(self) -> tuple[str, ...]:
-        return tuple(self.model.tags)
-
-    @property
-    def column(self) -> TagColumn:
-        """The CoNLL-U column that it was trained on, if it was."""
-        return self.model.parameters.column
-
-    @cached_property
-    def tokenizer(self) -> "Tokenizer":
-        from tagger.text import Tokenizer
-
-        return Tokenizer(self.model.parameters.habits)
 
     def tag(
         self, words: Iterable[Any], *, decoder: str = "viterbi", keep_tags: bool = False
@@ -150,9 +118,9 @@ class Tagger:
         With `keep_tags`, a word given as a (word, tag) pair keeps that tag, and steers the others.
         """
         if type(words) is list and decoder == "viterbi":
-            workspace = self._workspaces.take()
+            workspace = self._take_decoder()
             pairs = workspace.pairs(words)
-            self._workspaces.give_back(workspace)
+            self._idle.append(workspace)
             if pairs is not None:
                 return pairs
         return self.tag_sents([_sentence(words)], decoder=decoder, keep_tags=keep_tags)[0]
@@ -176,7 +144,7 @@ class Tagger:
             sentences = [*_sentence(sentences)]
             shared_out = client is not None or (jobs > 1 and self.model.parameters.network)
             if decoder == "viterbi" and not shared_out:
-                with self._workspaces.borrow() as workspace, collector_paused():
+                with self._borrowed() as workspace, collector_paused():
                     tagged = workspace.all_pairs(sentences)
                 if tagged is not None:
                     return tagged
@@ -219,17 +187,12 @@ class Tagger:
         tag_files(self, corpus, output, request, to, jobs=jobs, client=client)
         return corpus.notes
 
-    def tag_batch(self, batch: Batch, request: Request = Request()) -> Tagging:  # noqa: B008
-        """Tag sentences that are held as arrays. Files are tagged this way."""
-        with self._workspaces.borrow() as workspace:
-            return tag_batch(self.model, workspace, batch, request)
-
     def probabilities(
         self, words: Iterable[Any], *, keep_tags: bool = False
     ) -> list[dict[str, float]]:
         """P(tag | sentence) for each word, likeliest first. Negligible tags are left out."""
         [batch] = batches_of([_sentence(words)], self.column)
-        with self._workspaces.borrow() as workspace:
+        with self._borrowed() as workspace:
             given = given_tags(self.model, batch) if keep_tags else None
             workspace.fill(batch.words, batch.bounds, given)
             bounds, tags, shares = tag_posteriors(self.model, workspace, batch.bounds)
@@ -244,7 +207,7 @@ class Tagger:
         from tagger.evaluation.explaining import explain
 
         [batch] = batches_of([_sentence(words)], self.column)
-        with self._workspaces.borrow() as workspace:
+        with self._borrowed() as workspace:
             return explain(self.model, workspace, batch)
 
     def score(self, words: Iterable[Any]) -> float:
@@ -291,9 +254,6 @@ class Tagger:
         parameters = self.model.parameters
         settings = parameters.settings._replace(candidate_floor=0, beam=0, confidence_power=1)
         return Tagger(parameters._replace(settings=settings))
-
-    def __reduce__(self) -> tuple[type["Tagger"], tuple[Parameters]]:
-        return Tagger, (self.model.parameters,)
 
     def __repr__(self) -> str:
         counts = self.model.parameters.counts

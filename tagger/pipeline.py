@@ -7,7 +7,6 @@ from functools import partial
 from itertools import takewhile
 from typing import Any, BinaryIO, NamedTuple
 
-from tagger.api import Tagger
 from tagger.corpus.chunks import Chunk
 from tagger.corpus.formats import TagColumn, check_format
 from tagger.corpus.parsing import parse
@@ -15,6 +14,7 @@ from tagger.corpus.reader import Corpus, Findings, read_corpus
 from tagger.corpus.write_conllu import output_column
 from tagger.corpus.writing import Piece, default_output, join_pieces, render_piece
 from tagger.files import StrPath, atomic_write, is_folder, refuse_overwrite
+from tagger.model.engine import Engine
 from tagger.model.tagging import Request
 from tagger.parallel import Mapper, ordered_map
 
@@ -22,7 +22,7 @@ from tagger.parallel import Mapper, ordered_map
 class Job(NamedTuple):
     """All that a worker needs in order to tag any chunk."""
 
-    tagger: Tagger
+    tagger: Engine
     request: Request
     # The column that holds the tags to keep, and in CoNLL-U takes the new ones.
     column: TagColumn
@@ -42,7 +42,7 @@ def as_corpus(inputs: StrPath | Iterable[StrPath] | Corpus) -> Corpus:
 
 
 def tag_files(
-    tagger: Tagger,
+    tagger: Engine,
     corpus: Corpus,
     output: StrPath | BinaryIO,
     request: Request,
@@ -70,7 +70,7 @@ def tag_files(
         paths = result_paths(corpus, output, to, _confident(request))
         refuse_overwrite(paths, inputs)
         if client is not None:
-            from tagger.integrations.shards import shared_drafts, write_on_workers
+            from tagger.parallel.shards import shared_drafts, write_on_workers
 
             with shared_drafts(client, corpus, output) as drafts:
                 if drafts:
@@ -105,7 +105,7 @@ def _confident(request: Request) -> bool:
     return request.confidence or request.alternatives > 0
 
 
-def _chunks(tagger: Tagger, corpus: Corpus, mark_ends: bool = False) -> Iterator[Chunk]:
+def _chunks(tagger: Engine, corpus: Corpus, mark_ends: bool = False) -> Iterator[Chunk]:
     # Only running text pays for building the tokenizer.
     return corpus.chunks(lambda data: tagger.tokenizer.cut(data), mark_ends)
 

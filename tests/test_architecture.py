@@ -11,13 +11,13 @@ PACKAGE = Path(__file__).parent.parent / "tagger"
 # A part may import itself and the layers below it.
 LAYERS = [
     {"version", "errors", "arrays", "limits"},
-    {"files", "parallel"},
+    {"files"},
     {"hmm", "corpus"},
-    {"text"},
+    {"text", "parallel"},
     {"model"},
     {"training", "pipeline"},
-    {"api"},
     {"evaluation"},
+    {"api"},
     {"cli", "integrations"},
     {"__init__", "__main__"},
 ]

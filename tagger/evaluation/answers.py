@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagger.api import Tagger
 from tagger.arrays import Doubles, Flags, Ints
 from tagger.corpus.batch import Spans, Tagging
 from tagger.errors import CorpusError
 from tagger.evaluation.mistakes import Score
 from tagger.evaluation.text import TagNumbers, Text
 from tagger.model.canonical import canonical
+from tagger.model.engine import Engine
 from tagger.model.model import Model
 from tagger.model.tagging import Request
 
@@ -43,7 +43,7 @@ class Answers:
 
 
 def run_model(
-    tagger: Tagger, text: Text, numbers: Ints, decoder: str, *, confidence: bool = True
+    tagger: Engine, text: Text, numbers: Ints, decoder: str, *, confidence: bool = True
 ) -> tuple[Ints, Doubles | None]:
     """Tag the text. `numbers` renumbers the model's tags, and may merge some."""
     merging = confidence and len(set(numbers.tolist())) < len(numbers)

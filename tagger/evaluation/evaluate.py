@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from tagger.api import Tagger
 from tagger.corpus.formats import TagColumn
 from tagger.corpus.parsing import parse
 from tagger.corpus.reader import Corpus
@@ -22,9 +21,10 @@ from tagger.evaluation.scoring import Scorer
 from tagger.evaluation.text import Text
 from tagger.files import StrPath
 from tagger.model import storage
+from tagger.model.engine import Engine
 
 # A model, or the sentences that some tagger has tagged.
-System = Tagger | Iterable[Any]
+System = Engine | Iterable[Any]
 
 
 def evaluate(
@@ -44,7 +44,7 @@ def evaluate(
     `tagset` renames the tags of all sides, and defaults to that of the gold corpus.
     """
     systems = [model] if against is None else [model, against]
-    are_models = [isinstance(system, Tagger) for system in systems]
+    are_models = [isinstance(system, Engine) for system in systems]
     mapping = choose_tagset(tagset, sentences)
     column = getattr(sentences, "column", None) or gold_column(systems, mapping)
     gold = read_text(sentences, column, mapping, "the gold text", keep=raw or not all(are_models))
@@ -67,7 +67,7 @@ def evaluate(
 def gold_column(systems: Iterable[System | None], tagset: Tagset | None) -> TagColumn:
     """The CoNLL-U column that the first model was trained on, or that suits its tags."""
     for model in systems:
-        if isinstance(model, Tagger):
+        if isinstance(model, Engine):
             universal = looks_induced(model.tags, ()) or (tagset and tagset.name == "universal")
             return model.column or ("upos" if universal else output_column(None, model.tags))
     return None
@@ -108,7 +108,7 @@ class _Trial:
 
     def run(self, system: System, name: str, *, in_full: bool = False) -> tuple[Answers, str]:
         """A system's answers, and its checksum."""
-        if isinstance(system, Tagger):
+        if isinstance(system, Engine):
             checksum = storage.checksum(*storage.flatten(system.model.parameters))
             return self._ask_model(system, name, in_full), f"{checksum:08x}"
         gold, text = self.scorer.text, self._read_output(system)
@@ -118,7 +118,7 @@ class _Trial:
         check_same_words(gold, text)
         return answers, text.checksum()
 
-    def _ask_model(self, tagger: Tagger, name: str, in_full: bool) -> Answers:
+    def _ask_model(self, tagger: Engine, name: str, in_full: bool) -> Answers:
         gold = self.scorer.text
         text = split_afresh(gold, tagger.tokenizer) if self.raw else gold
         inventory = self.tagset.rename(tagger.tags) if self.tagset else list(tagger.tags)

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from tagger.api import Tagger
 from tagger.corpus.tagsets import Tagset
 from tagger.errors import TaggerError
 from tagger.evaluation.answers import Answers, Familiarity, familiarity, run_model
@@ -16,6 +15,8 @@ from tagger.evaluation.report import CurvePoint, Report
 from tagger.evaluation.scoring import Scorer
 from tagger.evaluation.text import Text
 from tagger.files import StrPath
+from tagger.model.engine import Engine
+from tagger.training.supervised import train
 
 # The learning curve halves the training text this many times.
 HALVINGS = 6
@@ -73,7 +74,7 @@ def _run_folds(
 ) -> tuple[Answers, CurvePoint]:
     results, sizes = [], []
     for seen, held_out in splits:
-        tagger = Tagger.train(seen, **training)
+        tagger = Engine(train(seen, **training))
         numbers = scorer.numbers.of(tagger.tags)
         tags, confidence = run_model(tagger, held_out, numbers, decoder)
         results.append((tags, confidence, *familiarity(tagger.model, held_out, numbers)))

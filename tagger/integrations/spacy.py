@@ -11,9 +11,8 @@ import numpy as np
 
 from tagger.api import Tagger
 from tagger.corpus.tagsets import UPOS
-from tagger.errors import TaggerError
+from tagger.errors import TaggerError, needs_extra
 from tagger.files import StrPath
-from tagger.integrations import needs_extra
 
 with needs_extra("spacy"):
     from spacy.language import Language

@@ -1,13 +1,13 @@
 """Run the rounds of a refinement, report each, and choose the one to keep."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from tagger.api import Tagger
 from tagger.errors import TaggerError
+from tagger.model.engine import Engine
 from tagger.model.learned import Learned, with_learned
 from tagger.model.model import Parameters
 from tagger.parallel import Mapper
@@ -29,22 +29,22 @@ class Round(NamedTuple):
 
 
 Listener = Callable[[Round], object]
+Kind = TypeVar("Kind", bound=Engine)
 
 
 def refine(
-    tagger: Tagger,
+    tagger: Kind,
     raw: Any,
-    dev: Iterable[Any] | None,
+    examine: Callable[[Engine], float | None] | None,
     iterations: int,
     plain: bool,
     classes: bool,
     listener: Listener | None,
     mapper: Mapper,
-) -> Tagger:
+) -> Kind:
     """See `Tagger.refine`."""
     check_count("iterations", iterations)
-    accuracy_of = (lambda _: None) if dev is None else _examiner(dev, tagger)
-    # A fault in the development corpus should show before the long work starts.
+    accuracy_of: Callable[[Engine], float | None] = examine or (lambda _: None)
     best, best_accuracy = tagger, accuracy_of(tagger)
     parameters = tagger.model.parameters
     with read_raw_text(raw, tagger.tokenizer, parameters.counts.words) as text:
@@ -55,7 +55,7 @@ def refine(
         steps: Iterator[Step] = refinement.plain() if plain else refinement.anchored(classes)
         for number, step in zip(range(1, iterations + 1), islice(steps, 1, None), strict=False):
             refined = _as_learned(step.parameters, parameters) if induced else step.parameters
-            candidate = Tagger(refined) if dev is not None or number == iterations else best
+            candidate = type(tagger)(refined) if examine or number == iterations else best
             accuracy = accuracy_of(candidate)
             better = accuracy is None or best_accuracy is None or accuracy > best_accuracy
             if better:
@@ -68,30 +68,6 @@ def refine(
 def check_count(name: str, value: int) -> None:
     if not hasattr(value, "__index__") or value < 0:
         raise TaggerError(f"{name} must be a whole number from 0 up, not {value!r}")
-
-
-def _examiner(dev: Iterable[Any], tagger: Tagger) -> Callable[[Tagger], float | None]:
-    """A function that scores a model on `dev`, which may be readable only once."""
-    from tagger.evaluation.answers import run_model
-    from tagger.evaluation.evaluate import gold_column, read_text
-
-    tagset = getattr(dev, "tagset", None)
-    gold = read_text(dev, gold_column([tagger], tagset), tagset, "the development corpus")
-    gold.require_tags()
-    names = tagset.rename(tagger.tags) if tagset else tagger.tags
-    if set(names).isdisjoint(gold.tags):
-        raise TaggerError(
-            f"{gold.name}: has none of the model's tags, such as {names[0]!r}, so it cannot tell "
-            "one round from another. Choose its tags with --column or --tagset"
-        )
-    other = len(gold.tags)
-    numbers = np.array([gold.tags.index(n) if n in gold.tags else other for n in names], np.int32)
-
-    def accuracy_of(candidate: Tagger) -> float:
-        tags, _ = run_model(candidate, gold, numbers, "viterbi", confidence=False)
-        return float(np.mean((tags == gold.tag_ids)[gold.tag_ids >= 0]))
-
-    return accuracy_of
 
 
 def _as_labelled(parameters: Parameters) -> Parameters:

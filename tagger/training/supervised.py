@@ -1,23 +1,54 @@
 """Train a model from tagged sentences."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 
-from tagger.corpus.formats import TagColumn
+from tagger.corpus.formats import TagColumn, check_column
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
-from tagger.errors import CorpusError
+from tagger.errors import CorpusError, TaggerError
 from tagger.model.lexicon import Lexicon
 from tagger.model.model import Parameters
 from tagger.model.settings import Settings
 from tagger.text import learn_habits
 from tagger.training.counting import count_corpus, with_plain_quote
 from tagger.training.guessing import train_guesser
+from tagger.training.indexing import index_corpus
 
 # A smaller share of unlabelled tokens teaches too little to be worth the time, and is passed over.
 FEW_GAPS = 0.01
 
 
-def train(corpus: IndexedCorpus, column: TagColumn, settings: Settings, name: str) -> Parameters:
-    """Estimate a model. `name` is what an error calls the corpus."""
+def train(
+    sentences: Iterable[Any],
+    *,
+    preset: str = "fast",
+    order: int = 2,
+    column: TagColumn = None,
+    jobs: int = 1,
+    client: Any = None,
+) -> Parameters:
+    """See `Tagger.train`."""
+    if preset not in ("fast", "accurate"):
+        raise TaggerError(f"unknown preset {preset!r}; choose fast or accurate")
+    if order not in (1, 2):
+        raise TaggerError(f"the order must be 1 or 2, not {order!r}")
+    column = check_column(column)
+    corpus, found = index_corpus(sentences, column, jobs=jobs, client=client)
+    name = getattr(sentences, "name", "the corpus")
+    parameters = _estimate(corpus, found or column, Settings(order=order), name)
+    if preset == "accurate":
+        from tagger.training.accurate import with_network
+
+        parameters = with_network(parameters, corpus)
+    return parameters
+
+
+def _estimate(
+    corpus: IndexedCorpus, column: TagColumn, settings: Settings, name: str
+) -> Parameters:
+    """`name` is what an error calls the corpus."""
     if not len(corpus.word_ids):
         raise CorpusError(f"{name}: there are no sentences to train on")
     if not corpus.tags:

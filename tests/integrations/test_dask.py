@@ -99,7 +99,7 @@ def test_a_bad_line_names_its_shard_and_leaves_no_part(
     client, english, shards, tmp_path, monkeypatch, shared
 ):
     if not shared:
-        monkeypatch.setattr("tagger.integrations.shards._stamp", lambda path: (0, 0))
+        monkeypatch.setattr("tagger.parallel.shards._stamp", lambda path: (0, 0))
     (shards / "02.conllu").write_text("# sent_id = 1\n1\tbroken\n")
     for output in ("out/", "whole"):
         with pytest.raises(TaggerError, match=r"02\.conllu:2: expected 10 columns"):
@@ -169,7 +169,7 @@ def test_an_unreachable_scheduler(cli, tmp_path):
 
 
 def test_a_scheduler_with_no_workers(monkeypatch):
-    monkeypatch.setattr("tagger.integrations.dask.FIRST_WORKER_SECONDS", 0.2)
+    monkeypatch.setattr("tagger.parallel.cluster.FIRST_WORKER_SECONDS", 0.2)
     with (
         distributed.LocalCluster(n_workers=0, **LOOPBACK) as cluster,
         pytest.raises(TaggerError, match="dask worker tcp"),

@@ -129,17 +129,12 @@ def test_a_bundled_model_and_its_lexicon_survive_a_tiny_text(english, test):
     assert evaluate(refined, test).accuracy >= evaluate(english, test).accuracy - 0.005
 
 
-def test_passages_threads_and_workers_agree(few, train, monkeypatch):
+def test_passages_and_threads_agree(few, train, monkeypatch):
     whole = few.refine(train).model.parameters.learned
     monkeypatch.setattr(raw_text, "PASSAGE_TOKENS", 200)
-    results = [few.refine(train, jobs=2)]
-    distributed = pytest.importorskip("distributed")
-    options = {"n_workers": 2, "processes": False, "dashboard_address": None}
-    with distributed.Client(set_as_default=False, **options) as client:
-        results.append(few.refine(train, client=client))
-    for learned in (result.model.parameters.learned for result in results):
-        assert learned.word_tags.weights == pytest.approx(whole.word_tags.weights)
-        assert learned.trigrams.counts == pytest.approx(whole.trigrams.counts)
+    learned = few.refine(train, jobs=2).model.parameters.learned
+    assert learned.word_tags.weights == pytest.approx(whole.word_tags.weights)
+    assert learned.trigrams.counts == pytest.approx(whole.trigrams.counts)
 
 
 def test_hidden_tags_teach_words_and_transitions():

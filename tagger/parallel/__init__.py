@@ -46,7 +46,7 @@ def ordered_map(
     threads = thread_count(jobs)
     pool: AbstractContextManager[Pool]
     if client is not None:
-        from tagger.integrations.dask import cluster_pool
+        from tagger.parallel.cluster import cluster_pool
 
         pool = cluster_pool(client, function, shared)
     elif threads > 1:
@@ -74,7 +74,7 @@ def connected(scheduler: str | None) -> AbstractContextManager[Any]:
     """A Dask client for the scheduler's address, or None if there is no address."""
     if scheduler is None:
         return nullcontext()
-    from tagger.integrations.dask import connect
+    from tagger.parallel.cluster import connect
 
     return connect(scheduler)
 

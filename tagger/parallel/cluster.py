@@ -11,8 +11,7 @@ from time import monotonic
 from typing import Any
 from uuid import uuid4
 
-from tagger.errors import TaggerError
-from tagger.integrations import needs_extra
+from tagger.errors import TaggerError, needs_extra
 from tagger.parallel import Pool, Promise
 from tagger.version import __version__
 

@@ -14,8 +14,8 @@ from typing import Any
 from tagger.corpus.reader import Corpus, Findings
 from tagger.errors import CorpusError
 from tagger.files import StrPath, writing
-from tagger.integrations.dask import true_everywhere
 from tagger.parallel import ordered_map
+from tagger.parallel.cluster import true_everywhere
 
 Write = Callable[[Corpus, str], None]
 # A file's size and time of change, by which a worker knows that it sees the client's file.

@@ -1,0 +1,61 @@
+"""A model that is ready to run. `Tagger` adds the public methods to it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from tagger.corpus.batch import Batch, Tagging
+from tagger.corpus.formats import TagColumn
+from tagger.model.decoder import Decoder
+from tagger.model.model import Model, Parameters
+from tagger.model.tagging import Request, tag_batch
+
+if TYPE_CHECKING:
+    from tagger.text import Tokenizer
+
+
+class Engine:
+    """Threads may share it, since each caller borrows a `Decoder` of its own.
+
+    There are only ever as many decoders as there have been callers at once.
+    """
+
+    def __init__(self, parameters: Parameters) -> None:
+        self.model = Model(parameters)
+        self._idle = [Decoder(self.model)]
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return tuple(self.model.tags)
+
+    @property
+    def column(self) -> TagColumn:
+        """The CoNLL-U column that it was trained on, if it was."""
+        return self.model.parameters.column
+
+    @cached_property
+    def tokenizer(self) -> "Tokenizer":
+        from tagger.text import Tokenizer
+
+        return Tokenizer(self.model.parameters.habits)
+
+    def tag_batch(self, batch: Batch, request: Request = Request()) -> Tagging:  # noqa: B008
+        """Tag sentences that are held as arrays. Files are tagged this way."""
+        with self._borrowed() as decoder:
+            return tag_batch(self.model, decoder, batch, request)
+
+    def _take_decoder(self) -> Decoder:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return Decoder(self.model)
+
+    @contextmanager
+    def _borrowed(self) -> Iterator[Decoder]:
+        decoder = self._take_decoder()
+        yield decoder
+        self._idle.append(decoder)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Parameters]]:
+        return type(self), (self.model.parameters,)
