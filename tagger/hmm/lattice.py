@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cython
 import numpy as np
 from cython.cimports.libc.string import memcpy
-from cython.cimports.tagger.hmm.machine import BLOCK
+from cython.cimports.tagger.hmm.layout import BLOCK
 
 from tagger.arrays import Doubles, Ints, Longs, grown
 

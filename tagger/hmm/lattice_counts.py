@@ -41,7 +41,7 @@ def expected_uses(
                 with cython.gil:
                     posteriors = np.zeros(2 * lattice.filled)
             search.forward_backward(lattice, 0, lattice.length, cython.address(posteriors[0]))
-            log_likelihood += search._log_total(lattice.length)
+            log_likelihood += search.log_total(lattice.length)
             for at in range(lattice.length):
                 shift: cython.Py_ssize_t = (
                     table.bounds[symbols[bounds[k] + at]] - lattice.bounds[at]

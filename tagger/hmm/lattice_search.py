@@ -2,7 +2,7 @@
 
 A hypothesis is a history that some path reaches after so many steps. Paths that reach the same
 history merge: Viterbi keeps the best and the forward pass adds them up. Scores are probabilities,
-rescaled at each step so that the best is 1, which needs no logarithm and cannot underflow.
+rescaled now and then so that the best is 1, which needs no logarithm and cannot underflow.
 """
 
 from typing import NamedTuple
@@ -11,10 +11,14 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import log
 from cython.cimports.tagger.hmm.lattice import Lattice
+from cython.cimports.tagger.hmm.layout import Hypothesis, Tables
 from cython.cimports.tagger.hmm.tally import Tally
 
 from tagger.arrays import Doubles, Ints, Longs, grown
 from tagger.hmm.automaton import Automaton
+
+# Pruning a step with no more hypotheses than this would cost more than it saved.
+CROWD = cython.declare(cython.int, 4)
 
 
 class Hypotheses(NamedTuple):
@@ -31,21 +35,33 @@ class Hypotheses(NamedTuple):
 @cython.final
 @cython.cclass
 class LatticeSearch:
-    """One thread's workspace. It drops hypotheses that score under `beam` times the best.
+    """One thread's workspace. A crowded step drops the hypotheses under `beam` times its best.
 
     Indices are not checked: every column needs a candidate, and every state must be one of the
     automaton's.
     """
 
     def __init__(self, automaton: Automaton, beam: float) -> None:
-        self.groups, self.to_group, self.to_state, self.successors = automaton
-        self.start, self.edge = automaton.start, automaton.edge
-        self.beam = beam
+        groups: cython.const_int[::1] = automaton.groups
+        to_group: cython.const_float[:, ::1] = automaton.to_group
+        to_state: cython.const_float[:, ::1] = automaton.to_state
+        successors: cython.const_int[:, ::1] = automaton.successors
+        # The pointers are good for as long as the automaton is held.
+        self.automaton = automaton
+        self.tables = Tables(
+            groups=cython.address(groups[0]),
+            to_group=cython.address(to_group[0, 0]),
+            to_state=cython.address(to_state[0, 0]),
+            successors=cython.address(successors[0, 0]),
+            group_count=to_group.shape[1],
+            state_count=groups.shape[0],
+        )
+        self.start, self.edge, self.beam = automaton.start, automaton.edge, beam
         self.arcs: Tally | None = None
-        self.scores, self.futures, self.scales = (np.zeros(1024) for _ in range(3))
-        self.histories, self.states, self.parents = (np.zeros(1024, np.int32) for _ in range(3))
-        self.steps = np.zeros(1024, np.int64)
-        self.place_of = np.zeros(self.to_group.shape[0], np.int32)
+        self.place_of = np.zeros(to_group.shape[0], np.int32)
+        self.steps, self.scales = np.zeros(1, np.int64), np.zeros(1)
+        self.storage = np.zeros((1, cython.sizeof(Hypothesis)), np.uint8)
+        self._make_room(256, 1024)
 
     def best_paths(self, lattice: Lattice, bounds: cython.const_int[::1]) -> Ints:
         """The Viterbi state of each column. Sequence k spans `bounds[k]` to `bounds[k + 1]`."""
@@ -72,22 +88,21 @@ class LatticeSearch:
         with cython.nogil:
             for k in range(out.shape[0]):
                 self._forward(lattice, bounds[k], bounds[k + 1], True)
-                out[k] = self._log_total(bounds[k + 1] - bounds[k])
+                out[k] = self.log_total(bounds[k + 1] - bounds[k])
         return np.asarray(out)
 
     def hypotheses(self, lattice: Lattice) -> Hypotheses:
         """The Viterbi trellis of a lattice that holds one sequence."""
         self._forward(lattice, 0, lattice.length, False)
         steps = np.array(self.steps[: lattice.length + 2])
-        count = steps[lattice.length + 1]
-        log_scales = np.cumsum(np.log(self.scales[: lattice.length + 1]))
-        return Hypotheses(
-            steps,
-            np.array(self.states[:count]),
-            np.array(self.histories[:count]),
-            np.array(self.parents[:count]),
-            np.log(self.scores[:count]) + np.repeat(log_scales, np.diff(steps)),
+        found = [self.trellis[at] for at in range(self.steps[lattice.length + 1])]
+        states, histories, parents, scores = (
+            np.array([hypothesis[field] for hypothesis in found])
+            for field in ("state", "history", "parent", "score")
         )
+        log_scales = np.cumsum(np.log(self.scales[: lattice.length + 1]))
+        log_scores = np.log(scores) + np.repeat(log_scales, np.diff(steps))
+        return Hypotheses(steps, states, histories, parents, log_scores)
 
     def viterbi(
         self,
@@ -100,17 +115,14 @@ class LatticeSearch:
         self._forward(lattice, first, stop, False)
         step: cython.Py_ssize_t = stop - first
         winner: cython.Py_ssize_t = self.steps[step]
-        best: cython.double = 0
-        score: cython.double
         last: cython.Py_ssize_t
-        for last in range(self.steps[step], self.steps[step + 1]):
-            score = self.scores[last] * self._transition(last, self.edge)
-            if score > best:
-                best, winner = score, last
+        for last in range(winner + 1, self.steps[step + 1]):
+            if self._finished(last) > self._finished(winner):
+                winner = last
         while step > 0:
             step -= 1
-            path[step] = self.states[winner]
-            winner = self.steps[step] + self.parents[winner]
+            path[step] = self.trellis[winner].state
+            winner = self.steps[step] + self.trellis[winner].parent
         return 0
 
     def forward_backward(
@@ -124,16 +136,29 @@ class LatticeSearch:
         self._forward(lattice, first, stop, True)
         step: cython.Py_ssize_t = stop - first
         total: cython.double = 0
-        last: cython.Py_ssize_t
-        for last in range(self.steps[step], self.steps[step + 1]):
-            total += self.scores[last] * self._transition(last, self.edge)
-        for last in range(self.steps[step], self.steps[step + 1]):
-            self.futures[last] = self._transition(last, self.edge) / total
-            self._count(last, self.edge, self.scores[last] * self.futures[last])
+        at: cython.Py_ssize_t
+        for at in range(self.steps[step], self.steps[step + 1]):
+            total += self._finished(at)
+        for at in range(self.steps[step], self.steps[step + 1]):
+            last: cython.pointer[Hypothesis] = self.trellis + at
+            last.future = _transition(cython.address(self.tables), last, self.edge) / total
+            self._count(last, self.edge, last.score * last.future)
         while step > 0:
             step -= 1
             self._retreat(lattice, first + step, step, posteriors)
         return 0
+
+    def log_total(self, length: cython.Py_ssize_t) -> cython.double:
+        """The log likelihood that a summing forward pass has just found."""
+        total: cython.double = 0
+        at: cython.Py_ssize_t
+        for at in range(self.steps[length], self.steps[length + 1]):
+            total += self._finished(at)
+        total = log(total)
+        for at in range(length + 1):
+            if self.scales[at] != 1:
+                total += log(self.scales[at])
+        return total
 
     def _forward(
         self,
@@ -143,78 +168,54 @@ class LatticeSearch:
         summing: cython.bint,
     ) -> cython.int:
         if stop - first + 2 > self.steps.shape[0]:
-            with cython.gil:
-                self.steps = grown(self.steps, stop - first + 2)
-                self.scales = grown(self.scales, stop - first + 2)
-        self.steps[0], self.steps[1] = 0, 1
-        self.histories[0], self.states[0] = self.start, self.edge
-        self.scores[0] = self.scales[0] = 1
+            self._make_room(stop - first + 2, 0)
+        self.steps[0], self.steps[1], self.scales[0] = 0, 1, 1
+        self.trellis[0] = Hypothesis(
+            score=1, future=0, history=self.start, state=self.edge, parent=0
+        )
+        filled: cython.Py_ssize_t = 1
+        count: cython.Py_ssize_t = 1
+        best: cython.double = 1
         step: cython.Py_ssize_t
-        for step in range(stop - first):
-            self._advance(lattice, first + step, step, summing)
-        return 0
-
-    def _advance(
-        self,
-        lattice: Lattice,
-        column: cython.Py_ssize_t,
-        step: cython.Py_ssize_t,
-        summing: cython.bint,
-    ) -> cython.int:
-        """Extend each hypothesis of `step` by each candidate of `column`."""
-        old: cython.Py_ssize_t = self.steps[step]
-        new: cython.Py_ssize_t = self.steps[step + 1]
-        first: cython.Py_ssize_t = lattice.bounds[column]
-        stop: cython.Py_ssize_t = lattice.bounds[column + 1]
-        if new + (new - old) * (stop - first) >= self.scores.shape[0]:
-            with cython.gil:
-                self._make_room(new + (new - old) * (stop - first) + 1)
-        count: cython.int = 0
-        best: cython.double = 0
-        previous: cython.Py_ssize_t
-        candidate: cython.Py_ssize_t
-        for previous in range(old, new):
-            for candidate in range(first, stop):
-                state: cython.int = lattice.states[candidate]
-                score: cython.double = (
-                    self._transition(previous, state) * lattice.weights[candidate]
-                )
-                score *= self.scores[previous]
-                history: cython.int = self._successor(previous, state)
-                # `place_of` is never cleared: an entry counts only if it points back at itself.
-                place: cython.int = self.place_of[history]
-                if place >= count or self.histories[new + place] != history:
-                    self.place_of[history] = place = count
-                    self.histories[new + place] = history
-                    count += 1
-                elif summing:
-                    score += self.scores[new + place]
-                elif score <= self.scores[new + place]:
-                    continue
-                self.scores[new + place] = score
-                self.states[new + place] = state
-                self.parents[new + place] = cython.cast(cython.int, previous - old)
-                best = max(best, score)
-        self._prune(step + 1, count, best)
+        for step in range(1, stop - first + 1):
+            start: cython.Py_ssize_t = lattice.bounds[first + step - 1]
+            width: cython.Py_ssize_t = lattice.bounds[first + step] - start
+            if filled + count * width > self.storage.shape[0]:
+                self._make_room(0, filled + count * width)
+            count = _advance(
+                cython.address(self.tables),
+                self.trellis + filled - count,
+                count,
+                cython.address(lattice.states[start]),
+                cython.address(lattice.weights[start]),
+                width,
+                cython.address(self.place_of[0]),
+                summing,
+                cython.address(best),
+            )
+            self.scales[step] = 1
+            if count > CROWD or not 1e-100 < best < 1e100:
+                count = self._prune(step, count, best)
+            filled += count
+            self.steps[step + 1] = filled
         return 0
 
     def _prune(
         self, step: cython.Py_ssize_t, count: cython.Py_ssize_t, best: cython.double
-    ) -> None:
-        """Keep the hypotheses within the beam, and rescale them."""
-        kept: cython.Py_ssize_t = self.steps[step]
+    ) -> cython.Py_ssize_t:
+        """Keep the step's hypotheses that are within the beam, rescale them, and count them."""
+        found: cython.pointer[Hypothesis] = self.trellis + self.steps[step]
         floor: cython.double = best * self.beam
         rescale: cython.double = 1 / best
-        hypothesis: cython.Py_ssize_t
-        for hypothesis in range(kept, kept + count):
-            score: cython.double = self.scores[hypothesis]
-            self.scores[kept] = score * rescale
-            self.histories[kept] = self.histories[hypothesis]
-            self.states[kept] = self.states[hypothesis]
-            self.parents[kept] = self.parents[hypothesis]
+        kept: cython.Py_ssize_t = 0
+        at: cython.Py_ssize_t
+        for at in range(count):
+            score: cython.double = found[at].score
+            found[kept] = found[at]
+            found[kept].score = score * rescale
             kept += not score < floor
-        self.steps[step + 1] = kept
         self.scales[step] = best
+        return kept
 
     def _retreat(
         self,
@@ -224,59 +225,119 @@ class LatticeSearch:
         posteriors: cython.p_double,
     ) -> cython.int:
         """Carry the backward scores from the hypotheses after `column` to those before it."""
-        later: cython.Py_ssize_t = self.steps[step + 1]
-        count: cython.int = cython.cast(cython.int, self.steps[step + 2] - later)
+        tables: cython.pointer[Tables] = cython.address(self.tables)
+        later: cython.pointer[Hypothesis] = self.trellis + self.steps[step + 1]
+        count: cython.int = cython.cast(cython.int, self.steps[step + 2] - self.steps[step + 1])
         rescale: cython.double = 1 / self.scales[step + 1]
         place: cython.int
-        previous: cython.Py_ssize_t
+        at: cython.Py_ssize_t
         candidate: cython.Py_ssize_t
         for place in range(count):
-            self.place_of[self.histories[later + place]] = place
+            self.place_of[later[place].history] = place
         for candidate in range(lattice.bounds[column], lattice.bounds[column + 1]):
             posteriors[candidate] = 0
-        for previous in range(self.steps[step], later):
+        for at in range(self.steps[step], self.steps[step + 1]):
+            previous: cython.pointer[Hypothesis] = self.trellis + at
             future: cython.double = 0
             for candidate in range(lattice.bounds[column], lattice.bounds[column + 1]):
                 state: cython.int = lattice.states[candidate]
-                successor: cython.int = self._successor(previous, state)
-                place = self.place_of[successor]
-                if place < count and self.histories[later + place] == successor:
-                    arc: cython.double = self._transition(previous, state) * rescale
-                    arc *= lattice.weights[candidate] * self.futures[later + place]
+                history: cython.int = _successor(tables, previous, state)
+                place = self.place_of[history]
+                if place < count and later[place].history == history:
+                    arc: cython.double = _transition(tables, previous, state) * rescale
+                    arc *= lattice.weights[candidate] * later[place].future
                     future += arc
-                    posteriors[candidate] += self.scores[previous] * arc
-                    self._count(previous, state, self.scores[previous] * arc)
-            self.futures[previous] = future
+                    posteriors[candidate] += previous.score * arc
+                    self._count(previous, state, previous.score * arc)
+            previous.future = future
         return 0
 
     def _count(
-        self, hypothesis: cython.Py_ssize_t, state: cython.int, uses: cython.double
+        self, source: cython.pointer[Hypothesis], state: cython.int, uses: cython.double
     ) -> cython.int:
         """Uses that are far outside the beam are many, and add up to little."""
         if self.arcs is not None and uses > 0.1 * self.beam:
             self.arcs.reserve(1)
-            self.arcs.add(self.histories[hypothesis] * self.groups.shape[0] + state, uses)
+            self.arcs.add(source.history * self.tables.state_count + state, uses)
         return 0
 
-    def _transition(self, hypothesis: cython.Py_ssize_t, state: cython.int) -> cython.double:
-        to_group: cython.double = self.to_group[self.histories[hypothesis], self.groups[state]]
-        return to_group * self.to_state[self.states[hypothesis], state]
+    def _finished(self, hypothesis: cython.Py_ssize_t) -> cython.double:
+        """The hypothesis's score if the sequence ends there."""
+        last: cython.pointer[Hypothesis] = self.trellis + hypothesis
+        return last.score * _transition(cython.address(self.tables), last, self.edge)
 
-    def _successor(self, hypothesis: cython.Py_ssize_t, state: cython.int) -> cython.int:
-        return self.successors[self.groups[self.states[hypothesis]], state]
+    def _make_room(self, steps: cython.Py_ssize_t, hypotheses: cython.Py_ssize_t) -> cython.int:
+        if steps:
+            self.steps, self.scales = grown(self.steps, steps), grown(self.scales, steps)
+        if hypotheses:
+            self.storage = grown(self.storage, hypotheses)
+            self.trellis = cython.cast(
+                cython.pointer[Hypothesis], cython.address(self.storage[0, 0])
+            )
+        return 0
 
-    def _log_total(self, length: cython.Py_ssize_t) -> cython.double:
-        """The log likelihood that a summing forward pass has just found."""
-        total: cython.double = 0
-        at: cython.Py_ssize_t
-        for at in range(self.steps[length], self.steps[length + 1]):
-            total += self.scores[at] * self._transition(at, self.edge)
-        total = log(total)
-        for at in range(length + 1):
-            total += log(self.scales[at])
-        return total
 
-    def _make_room(self, size: int) -> None:
-        self.scores, self.futures = grown(self.scores, size), grown(self.futures, size)
-        self.histories, self.states = grown(self.histories, size), grown(self.states, size)
-        self.parents = grown(self.parents, size)
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _advance(
+    tables: cython.pointer[Tables],
+    old: cython.pointer[Hypothesis],
+    old_count: cython.Py_ssize_t,
+    states: cython.p_const_int,
+    weights: cython.p_const_double,
+    width: cython.Py_ssize_t,
+    place_of: cython.p_int,
+    summing: cython.bint,
+    best: cython.p_double,
+) -> cython.Py_ssize_t:
+    """Extend each old hypothesis by each candidate. The new ones follow; return their count."""
+    new: cython.pointer[Hypothesis] = old + old_count
+    count: cython.int = 0
+    top: cython.double = 0
+    parent: cython.Py_ssize_t
+    candidate: cython.Py_ssize_t
+    for parent in range(old_count):
+        previous: Hypothesis = old[parent]
+        for candidate in range(width):
+            state: cython.int = states[candidate]
+            score: cython.double = _transition(tables, cython.address(previous), state)
+            score *= weights[candidate] * previous.score
+            history: cython.int = _successor(tables, cython.address(previous), state)
+            # `place_of` is never cleared: an entry counts only if it points back at itself.
+            place: cython.int = place_of[history]
+            if place >= count or new[place].history != history:
+                place_of[history] = place = count
+                new[place].history, new[place].state = history, state
+                count += 1
+            elif summing:
+                score += new[place].score
+            elif score <= new[place].score:
+                continue
+            new[place].score, new[place].parent = score, cython.cast(cython.int, parent)
+            top = max(top, score)
+    best[0] = top
+    return count
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _transition(
+    tables: cython.pointer[Tables], source: cython.pointer[Hypothesis], state: cython.int
+) -> cython.double:
+    to_group: cython.p_const_float = tables.to_group + source.history * tables.group_count
+    to_state: cython.p_const_float = tables.to_state + source.state * tables.state_count
+    return cython.cast(cython.double, to_group[tables.groups[state]]) * to_state[state]
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _successor(
+    tables: cython.pointer[Tables], source: cython.pointer[Hypothesis], state: cython.int
+) -> cython.int:
+    return (tables.successors + tables.groups[source.state] * tables.state_count)[state]

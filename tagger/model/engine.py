@@ -24,6 +24,7 @@ class Engine:
     def __init__(self, parameters: Parameters) -> None:
         self.model = Model(parameters)
         self._idle = [Decoder(self.model)]
+        self._idle[0].warm()
 
     @property
     def tags(self) -> tuple[str, ...]:

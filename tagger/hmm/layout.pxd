@@ -1,0 +1,25 @@
+# The records that the lattice kernels keep in raw memory.
+
+cdef enum:
+    # A lattice has this much room after its last candidate. Copying a fixed block is quicker
+    # than a loop whose length the processor cannot predict.
+    BLOCK = 4
+
+
+cdef struct Hypothesis:
+    double score
+    # The backward score.
+    double future
+    int history
+    int state
+    # The place, within the step before, of the hypothesis that this one extends.
+    int parent
+
+
+cdef struct Tables:
+    const int* groups
+    const float* to_group
+    const float* to_state
+    const int* successors
+    Py_ssize_t group_count
+    Py_ssize_t state_count
