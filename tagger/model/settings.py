@@ -9,7 +9,7 @@ class Settings(NamedTuple):
 
     # The commonest words get states of their own, one for each tag they take often enough.
     own_state_words: int = 300
-    own_state_word_count: int = 15
+    own_state_word_count: int = 8
     own_state_pair_count: int = 2
     # Other words share a state for each common pair of last letter and tag.
     ending_count: int = 100
@@ -17,19 +17,18 @@ class Settings(NamedTuple):
 
     # Witten-Bell: a history backs off as if each kind of successor had been seen this often.
     backoff: float = 7.0
-    long_backoff: float = 10.0
     # The power of the tag trigram's say in a row that a long history backs off to.
     trigram_power: float = 0.6
 
     # The guesser learns from words seen at most this often, since new words resemble them.
-    rare_count: int = 30
-    guesser_rate: float = 0.17
-    guesser_passes: int = 4
+    rare_count: int = 60
+    guesser_rate: float = 0.13
+    guesser_passes: int = 6
     # How many sightings of a known word the guess is worth.
-    guess_weight: float = 0.5
+    guess_weight: float = 0.8
 
     # A word keeps the tags within this factor of its likeliest, and a step the paths within `beam`.
-    candidate_floor: float = 0.01
+    candidate_floor: float = 0.005
     beam: float = 0.01
     # An HMM takes its clues to be independent, so it is too sure. This power of a word's
     # posteriors keeps their order, and makes them match how often they are right.

@@ -65,7 +65,7 @@ def estimate_transitions(counts: Counts, settings: Settings) -> Automaton:
     rows *= lift[pair_of_row]
     rows /= rows.sum(axis=1, keepdims=True)
     history = successors[earlier, previous] - state_count
-    _interpolate(rows, history, tag, seen, settings.long_backoff)
+    _interpolate(rows, history, tag, seen, settings.backoff)
     return Automaton(tag_of, to_tag, to_state, successors)
 
 

@@ -111,7 +111,7 @@ def _check_settings(settings: Settings) -> None:
     )
     powers = settings.chain_power, settings.word_power, settings.network_power
     require(max(*fractions, *powers) <= 1, "a fraction is over 1")
-    smoothing = settings.backoff, settings.long_backoff, settings.guess_weight
+    smoothing = settings.backoff, settings.guess_weight
     require(min(smoothing) >= 1e-3, "the smoothing is too weak")
 
 
