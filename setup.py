@@ -17,7 +17,11 @@ DIRECTIVES = {
     "initializedcheck": False,
     "cdivision": True,
 }
-FLAGS = [] if os.name == "nt" else ["-O3", "-g0", "-fno-math-errno", "-Wno-array-bounds"]
+FLAGS = (
+    ["/D__builtin_prefetch=(void)"]
+    if os.name == "nt"
+    else ["-O3", "-g0", "-fno-math-errno", "-Wno-array-bounds"]
+)
 
 extensions = [
     Extension(".".join(path.with_suffix("").parts), [path.as_posix()], extra_compile_args=FLAGS)

@@ -72,11 +72,10 @@ class _Trellis:
     def _detours(self, path: list[int]) -> Iterator[tuple[float, int, int]]:
         """The loss, the source and the step of each other arc into a path."""
         for step in range(1, len(path)):
-            state, history = self.states[path[step]], self.histories[path[step]]
+            state, previous = self.states[path[step]], self.states[path[step - 1]]
             arrival = self._leaving(path[step - 1], state)
             for other in self._of_step(step - 1):
-                merges = self.automaton.successor(self.states[other], state) == history
-                if merges and other != path[step - 1]:
+                if self.states[other] == previous and other != path[step - 1]:
                     yield arrival - self._leaving(other, state), other, step
 
     def route(self, path: list[int]) -> Route:

@@ -15,7 +15,6 @@ cdef class LatticeSearch:
 
     cdef unsigned char[:, ::1] storage
     cdef Hypothesis* trellis
-    cdef int[::1] place_of
     cdef long long[::1] steps
     cdef double[::1] scales
     # If it is set, the backward pass adds the expected uses of each transition to it.
@@ -39,4 +38,5 @@ cdef class LatticeSearch:
     ) except -1 nogil
     cdef inline int _count(self, Hypothesis* source, int state, double uses) except -1 nogil
     cdef inline double _finished(self, Py_ssize_t hypothesis) noexcept nogil
+    cdef inline double _ending(self, Hypothesis* last) noexcept nogil
     cdef int _make_room(self, Py_ssize_t steps, Py_ssize_t hypotheses) except -1 with gil

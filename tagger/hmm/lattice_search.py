@@ -1,7 +1,7 @@
 """Viterbi and forward-backward over a lattice, under an automaton's transitions.
 
-A hypothesis is a history that some path reaches after so many steps. Paths that reach the same
-history merge: Viterbi keeps the best and the forward pass adds them up. Scores are probabilities,
+A hypothesis stands for the paths that end in the same two states after so many steps, and so have
+the same history: Viterbi keeps the best, and the forward pass adds them up. Scores are probabilities,
 rescaled now and then so that the best is 1, which needs no logarithm and cannot underflow.
 """
 
@@ -58,7 +58,6 @@ class LatticeSearch:
         )
         self.start, self.edge, self.beam = automaton.start, automaton.edge, beam
         self.arcs: Tally | None = None
-        self.place_of = np.zeros(to_group.shape[0], np.int32)
         self.steps, self.scales = np.zeros(1, np.int64), np.zeros(1)
         self.storage = np.zeros((1, cython.sizeof(Hypothesis)), np.uint8)
         self._make_room(256, 1024)
@@ -137,11 +136,13 @@ class LatticeSearch:
         step: cython.Py_ssize_t = stop - first
         total: cython.double = 0
         at: cython.Py_ssize_t
+        for at in range(lattice.bounds[first], lattice.bounds[stop]):
+            posteriors[at] = 0
         for at in range(self.steps[step], self.steps[step + 1]):
             total += self._finished(at)
         for at in range(self.steps[step], self.steps[step + 1]):
             last: cython.pointer[Hypothesis] = self.trellis + at
-            last.future = _transition(cython.address(self.tables), last, self.edge) / total
+            last.future = self._ending(last) / total
             self._count(last, self.edge, last.score * last.future)
         while step > 0:
             step -= 1
@@ -171,7 +172,7 @@ class LatticeSearch:
             self._make_room(stop - first + 2, 0)
         self.steps[0], self.steps[1], self.scales[0] = 0, 1, 1
         self.trellis[0] = Hypothesis(
-            score=1, future=0, history=self.start, state=self.edge, parent=0
+            score=1, future=0, history=self.start, state=self.edge, candidate=0, parent=0
         )
         filled: cython.Py_ssize_t = 1
         count: cython.Py_ssize_t = 1
@@ -189,7 +190,6 @@ class LatticeSearch:
                 cython.address(lattice.states[start]),
                 cython.address(lattice.weights[start]),
                 width,
-                cython.address(self.place_of[0]),
                 summing,
                 cython.address(best),
             )
@@ -226,30 +226,25 @@ class LatticeSearch:
     ) -> cython.int:
         """Carry the backward scores from the hypotheses after `column` to those before it."""
         tables: cython.pointer[Tables] = cython.address(self.tables)
-        later: cython.pointer[Hypothesis] = self.trellis + self.steps[step + 1]
-        count: cython.int = cython.cast(cython.int, self.steps[step + 2] - self.steps[step + 1])
+        old: cython.pointer[Hypothesis] = self.trellis + self.steps[step]
+        end: cython.pointer[Hypothesis] = self.trellis + self.steps[step + 1]
         rescale: cython.double = 1 / self.scales[step + 1]
-        place: cython.int
         at: cython.Py_ssize_t
-        candidate: cython.Py_ssize_t
-        for place in range(count):
-            self.place_of[later[place].history] = place
-        for candidate in range(lattice.bounds[column], lattice.bounds[column + 1]):
-            posteriors[candidate] = 0
-        for at in range(self.steps[step], self.steps[step + 1]):
-            previous: cython.pointer[Hypothesis] = self.trellis + at
-            future: cython.double = 0
-            for candidate in range(lattice.bounds[column], lattice.bounds[column + 1]):
-                state: cython.int = lattice.states[candidate]
-                history: cython.int = _successor(tables, previous, state)
-                place = self.place_of[history]
-                if place < count and later[place].history == history:
-                    arc: cython.double = _transition(tables, previous, state) * rescale
-                    arc *= lattice.weights[candidate] * later[place].future
-                    future += arc
-                    posteriors[candidate] += previous.score * arc
-                    self._count(previous, state, previous.score * arc)
-            previous.future = future
+        for at in range(end - old):
+            old[at].future = 0
+        for at in range(self.steps[step + 1], self.steps[step + 2]):
+            new: cython.pointer[Hypothesis] = self.trellis + at
+            candidate: cython.Py_ssize_t = lattice.bounds[column] + new.candidate
+            posteriors[candidate] += new.score * new.future
+            source: cython.pointer[Hypothesis] = old + new.parent
+            previous: cython.int = source.state
+            onward: cython.double = _to_state(tables, previous, new.state) * rescale
+            onward *= lattice.weights[candidate] * new.future
+            while source != end and source.state == previous:
+                arc: cython.double = _to_group(tables, source, tables.groups[new.state]) * onward
+                source.future += arc
+                self._count(source, new.state, source.score * arc)
+                source += 1
         return 0
 
     def _count(
@@ -263,8 +258,12 @@ class LatticeSearch:
 
     def _finished(self, hypothesis: cython.Py_ssize_t) -> cython.double:
         """The hypothesis's score if the sequence ends there."""
-        last: cython.pointer[Hypothesis] = self.trellis + hypothesis
-        return last.score * _transition(cython.address(self.tables), last, self.edge)
+        return self.trellis[hypothesis].score * self._ending(self.trellis + hypothesis)
+
+    def _ending(self, last: cython.pointer[Hypothesis]) -> cython.double:
+        tables: cython.pointer[Tables] = cython.address(self.tables)
+        to_group: cython.double = _to_group(tables, last, tables.groups[self.edge])
+        return to_group * _to_state(tables, last.state, self.edge)
 
     def _make_room(self, steps: cython.Py_ssize_t, hypotheses: cython.Py_ssize_t) -> cython.int:
         if steps:
@@ -288,56 +287,56 @@ def _advance(
     states: cython.p_const_int,
     weights: cython.p_const_double,
     width: cython.Py_ssize_t,
-    place_of: cython.p_int,
     summing: cython.bint,
     best: cython.p_double,
 ) -> cython.Py_ssize_t:
-    """Extend each old hypothesis by each candidate. The new ones follow; return their count."""
-    new: cython.pointer[Hypothesis] = old + old_count
-    count: cython.int = 0
+    """Extend the old hypotheses by each candidate. The new ones follow; return their count.
+
+    Old hypotheses with the same state lie together, and each such run makes one new hypothesis.
+    """
+    end: cython.pointer[Hypothesis] = old + old_count
+    new: cython.pointer[Hypothesis] = end
     top: cython.double = 0
-    parent: cython.Py_ssize_t
     candidate: cython.Py_ssize_t
-    for parent in range(old_count):
-        previous: Hypothesis = old[parent]
-        for candidate in range(width):
-            state: cython.int = states[candidate]
-            score: cython.double = _transition(tables, cython.address(previous), state)
-            score *= weights[candidate] * previous.score
-            history: cython.int = _successor(tables, cython.address(previous), state)
-            # `place_of` is never cleared: an entry counts only if it points back at itself.
-            place: cython.int = place_of[history]
-            if place >= count or new[place].history != history:
-                place_of[history] = place = count
-                new[place].history, new[place].state = history, state
-                count += 1
-            elif summing:
-                score += new[place].score
-            elif score <= new[place].score:
-                continue
-            new[place].score, new[place].parent = score, cython.cast(cython.int, parent)
-            top = max(top, score)
+    for candidate in range(width):
+        state: cython.int = states[candidate]
+        group: cython.int = tables.groups[state]
+        source: cython.pointer[Hypothesis] = old
+        while source != end:
+            parent: cython.pointer[Hypothesis] = source
+            previous: cython.int = source.state
+            score: cython.double = source.score * _to_group(tables, source, group)
+            source += 1
+            while source != end and source.state == previous:
+                rival: cython.double = source.score * _to_group(tables, source, group)
+                parent = source if not summing and rival > score else parent
+                score = score + rival if summing else max(score, rival)
+                source += 1
+            new.score = score * (_to_state(tables, previous, state) * weights[candidate])
+            new.history = tables.successors[tables.groups[previous] * tables.state_count + state]
+            new.state, new.candidate = state, cython.cast(cython.int, candidate)
+            new.parent = cython.cast(cython.int, parent - old)
+            top = max(top, new.score)
+            new += 1
     best[0] = top
-    return count
+    return new - end
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _transition(
-    tables: cython.pointer[Tables], source: cython.pointer[Hypothesis], state: cython.int
+def _to_group(
+    tables: cython.pointer[Tables], source: cython.pointer[Hypothesis], group: cython.int
 ) -> cython.double:
-    to_group: cython.p_const_float = tables.to_group + source.history * tables.group_count
-    to_state: cython.p_const_float = tables.to_state + source.state * tables.state_count
-    return cython.cast(cython.double, to_group[tables.groups[state]]) * to_state[state]
+    return tables.to_group[source.history * tables.group_count + group]
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _successor(
-    tables: cython.pointer[Tables], source: cython.pointer[Hypothesis], state: cython.int
-) -> cython.int:
-    return (tables.successors + tables.groups[source.state] * tables.state_count)[state]
+def _to_state(
+    tables: cython.pointer[Tables], previous: cython.int, state: cython.int
+) -> cython.double:
+    return tables.to_state[previous * tables.state_count + state]

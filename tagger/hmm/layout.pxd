@@ -12,7 +12,10 @@ cdef struct Hypothesis:
     double future
     int history
     int state
-    # The place, within the step before, of the hypothesis that this one extends.
+    # The place of the state in its column of the lattice.
+    int candidate
+    # The place, within the step before, of the hypothesis that this one extends. If it is a sum
+    # of several, the first.
     int parent
 
 

@@ -20,7 +20,7 @@ from cython.cimports.tagger.model.python_api import (
 )
 from cython.cimports.tagger.model.rescoring import Rescorer
 
-from tagger.arrays import Flags, grown
+from tagger.arrays import Flags, Ints, grown
 from tagger.corpus.batch import Spans
 from tagger.model.canonical import canonical, is_inert
 from tagger.model.model import Model
@@ -103,19 +103,37 @@ class Decoder:
         self.recent_states = np.full(len(self.recent_pairs), -1, np.int16)
         self.path, self.numbers = np.zeros((2, 256), np.int32)
 
-    def fill(
-        self, words: Spans, bounds: cython.const_int[::1], given: cython.const_int[::1] = None
-    ) -> Flags:
+    def fill(self, words: Spans, bounds: Ints, given: Ints | None = None) -> Flags:
         """Give `lattice` a column for each word, and say which words were guessed.
 
         Sentence k spans `bounds[k]` to `bounds[k + 1]`. A word whose `given` tag is not -1 has
         that tag as its only candidate.
         """
+        return self._read(words, bounds, given)
+
+    def best_states(
+        self, words: Spans, bounds: Ints, given: Ints | None = None
+    ) -> tuple[Ints, Flags]:
+        """The Viterbi state of each word, and what `fill` returns.
+
+        Searching each sentence as soon as it is read keeps its lattice in the processor's cache.
+        """
+        path = np.empty(len(words), np.int32)
+        return path, self._read(words, bounds, given, path)
+
+    def _read(
+        self,
+        words: Spans,
+        bounds: cython.const_int[::1],
+        given: cython.const_int[::1] = None,
+        path: cython.int[::1] = None,
+    ) -> Flags:
         data: cython.p_const_uchar = words.data
         starts: cython.const_int[:] = words.starts
         ends: cython.const_int[:] = words.ends
         guessed: cython.uchar[::1] = np.empty(len(words), np.uint8)
         constrained: cython.bint = given is not None
+        searching: cython.bint = path is not None
         k: cython.Py_ssize_t
         i: cython.Py_ssize_t
         with cython.nogil:
@@ -129,6 +147,11 @@ class Decoder:
                         guessed[i] = self._add(data + starts[i], size)
                 if self.rescorer is not None:
                     self.rescorer.rescore(self.lattice)
+                if searching:
+                    self.search.viterbi(
+                        self.lattice, 0, self.lattice.length, cython.address(path[bounds[k]])
+                    )
+                    self.lattice.clear()
         return np.asarray(guessed).view(np.bool_)
 
     def warm(self) -> None:

@@ -34,10 +34,12 @@ class Request(NamedTuple):
 def tag_batch(model: Model, decoder: Decoder, batch: Batch, request: Request) -> Tagging:
     request.check()
     given = given_tags(model, batch) if request.keep_tags else None
-    guessed = decoder.fill(batch.words, batch.bounds, given)
     confident = request.confidence or request.alternatives > 0
-    if confident or request.decoder == "posterior":
-        posteriors = tag_posteriors(model, decoder, batch.bounds)
+    if request.decoder == "viterbi" and not confident:
+        states, guessed = decoder.best_states(batch.words, batch.bounds, given)
+        return Tagging(model.tags, model.tag_of_state.take(states), guessed)
+    guessed = decoder.fill(batch.words, batch.bounds, given)
+    posteriors = tag_posteriors(model, decoder, batch.bounds)
     if request.decoder == "posterior":
         tags = likeliest(posteriors, 1)[0].ravel()
     else:

@@ -79,6 +79,16 @@ def _frequent_histories(counts: Counts, state_count: int) -> tuple[Longs, Longs]
     return np.divmod(histories[: min(wanted, MAX_CELLS // (len(counts.tags) + 1))], state_count)
 
 
+def _add_up(cells: Longs, seen: Doubles, size: int) -> tuple[Longs, Doubles]:
+    """The cells that have counts, and their sums. Sorting is slower, but needs no full table."""
+    if size < 16 * len(cells):
+        sums = totals(cells, seen, 0)
+        [used] = np.nonzero(sums > 0)
+        return used, sums[used]
+    used, cell_of = np.unique(cells, return_inverse=True)
+    return used, totals(cell_of, seen, 0)
+
+
 def _interpolate(
     rows: Floats, histories: Ints | Longs, outcomes: Ints, seen: Doubles, backoff: float
 ) -> None:
@@ -88,8 +98,8 @@ def _interpolate(
     """
     width, has_row = rows.shape[1], histories >= 0
     cells = histories[has_row].astype(np.int64) * width + outcomes[has_row]
-    cells, cell_of = np.unique(cells, return_inverse=True)
-    cell_counts, cell_rows = totals(cell_of, seen[has_row], 0), cells // width
+    cells, cell_counts = _add_up(cells, seen[has_row], rows.size)
+    cell_rows = cells // width
     # An expected count under 1 is only that much of a new kind of successor.
     reserved = backoff * totals(cell_rows, np.minimum(cell_counts, 1), len(rows))
     reserved[reserved == 0] = 1
