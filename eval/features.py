@@ -18,8 +18,8 @@ from timing import (
     command_seconds,
     first_words,
     seconds,
+    settle,
     unseen_sentences,
-    use_one_core,
     write_as,
 )
 
@@ -146,7 +146,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="only the features whose names start with these")
     names = tuple(parser.parse_args().names) or ""
-    use_one_core()
+    settle()
     unseen = unseen_sentences()
     with tempfile.TemporaryDirectory() as scratch:
         models, by_size = Path(scratch), []

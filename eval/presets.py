@@ -14,7 +14,7 @@ from accuracy import accurate, fast
 from matplotlib import pyplot, ticker
 from peers import PEERS, TagSents, accuracy
 from tasks import TASKS, Tagged, corpus, print_row, words_of
-from timing import first_words, seconds, unseen_sentences, use_one_core
+from timing import first_words, seconds, settle, unseen_sentences
 
 from tagger import Tagger
 from tagger.model.model import Parameters
@@ -121,7 +121,7 @@ def main() -> None:
     if options.mechanisms is not None:
         print_mechanisms(options.mechanisms or list(TASKS))
         return
-    use_one_core()
+    settle()
     results = measure(PEERS | OURS)
     print_results(results)
     plot(results, options.plot)

@@ -19,8 +19,8 @@ from timing import (
     first_words,
     peak_megabytes,
     seconds,
+    settle,
     unseen_sentences,
-    use_one_core,
     write_as,
 )
 
@@ -148,7 +148,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=["library", "commands", "peers"])
     only = parser.parse_args().only
-    use_one_core()
+    settle()
     if only != "peers":
         rustling, unseen = rustling_hmm(list(corpus("en_ewt", "train"))), unseen_sentences()
         gc.freeze()

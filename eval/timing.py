@@ -1,5 +1,6 @@
 """Clocks for calls and for whole commands, and text that nobody tuned to."""
 
+import compileall
 import gc
 import os
 import random
@@ -11,14 +12,16 @@ from pathlib import Path
 
 from tasks import NLTK_CORPORA
 
+import tagger
 from tagger import Tagger, read_corpus
 from tagger.corpus.sentences import Sentence, sentences_of
 
 TAGGER = [sys.executable, "-m", "tagger"]
 
 
-def use_one_core() -> None:
-    """Commands inherit this, so neither we nor a peer can gain from threads."""
+def settle() -> None:
+    """Cache our bytecode, as installing does, and keep us, our commands and peers to one core."""
+    compileall.compile_dir(tagger.__path__[0], quiet=1)
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 

@@ -14,6 +14,8 @@ cdef class WordTable:
     cdef int add(self, const unsigned char* word, Py_ssize_t length) except -1 nogil
     cdef int find_key(self, unsigned long long key) noexcept nogil
     cdef int add_key(self, unsigned long long key) except -1 nogil
+    cdef inline int _number_in(self, Py_ssize_t slot) noexcept nogil
+    cdef inline Py_ssize_t _home(self, unsigned long long key) noexcept nogil
     cdef inline Py_ssize_t _slot(
         self, unsigned long long key, const unsigned char* word, Py_ssize_t length
     ) noexcept nogil

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import cython
 import numpy as np
 from cython.cimports.libc.string import memcmp, memcpy
+from cython.cimports.tagger.machine import prefetch
 
 from tagger.arrays import Ints, grown
 from tagger.corpus.batch import Spans
@@ -75,13 +76,20 @@ class WordTable:
         ends: cython.const_int[:] = spans.ends
         numbers = np.empty(len(spans), np.int32)
         out: cython.int[::1] = numbers
+        keys = cython.declare(cython.ulonglong[16])
         i: cython.Py_ssize_t
         with cython.nogil:
-            for i in range(out.shape[0]):
-                if add:
+            for i in range(-16, out.shape[0]):
+                if i >= 0 and add:
                     out[i] = self.add(data + starts[i], ends[i] - starts[i])
-                else:
-                    out[i] = self.find(data + starts[i], ends[i] - starts[i])
+                elif i >= 0:
+                    out[i] = self._number_in(
+                        self._slot(keys[i & 15], data + starts[i], ends[i] - starts[i])
+                    )
+                # Waiting for slots would be most of the work, so they are fetched well ahead.
+                if i + 16 < out.shape[0]:
+                    keys[i & 15] = _key(data + starts[i + 16], ends[i + 16] - starts[i + 16])
+                    prefetch(cython.address(self.slots[self._home(keys[i & 15])]))
         return numbers
 
     def spans(self) -> Spans:
@@ -96,14 +104,13 @@ class WordTable:
         self.slots[:] = 0
 
     def find(self, word: cython.p_const_uchar, length: cython.Py_ssize_t) -> cython.int:
-        slot: cython.Py_ssize_t = self._slot(_key(word, length), word, length)
-        return cython.cast(cython.int, self.slots[slot + 1] & 0x7FFFFFFF) - 1
+        return self._number_in(self._slot(_key(word, length), word, length))
 
     def add(self, word: cython.p_const_uchar, length: cython.Py_ssize_t) -> cython.int:
         key: cython.ulonglong = _key(word, length)
         slot: cython.Py_ssize_t = self._slot(key, word, length)
         if self.slots[slot + 1]:
-            return cython.cast(cython.int, self.slots[slot + 1] & 0x7FFFFFFF) - 1
+            return self._number_in(slot)
         start: cython.longlong = self.offsets[self.size]
         if start + length >= self.text.shape[0] or self.size + 2 > self.offsets.shape[0]:
             with cython.gil:
@@ -125,11 +132,17 @@ class WordTable:
     def add_key(self, key: cython.ulonglong) -> cython.int:
         return self.add(cython.cast(cython.p_const_uchar, cython.address(key)), 8)
 
+    def _number_in(self, slot: cython.Py_ssize_t) -> cython.int:
+        return cython.cast(cython.int, self.slots[slot + 1] & 0x7FFFFFFF) - 1
+
+    def _home(self, key: cython.ulonglong) -> cython.Py_ssize_t:
+        return 2 * (key * GOLDEN_RATIO >> self.shift)
+
     def _slot(
         self, key: cython.ulonglong, word: cython.p_const_uchar, length: cython.Py_ssize_t
     ) -> cython.Py_ssize_t:
         """The slot that holds the word, or the empty one where it belongs."""
-        slot: cython.Py_ssize_t = 2 * (key * GOLDEN_RATIO >> self.shift)
+        slot: cython.Py_ssize_t = self._home(key)
         stored: cython.longlong
         while self.slots[slot + 1]:
             stored = self.slots[slot + 1]

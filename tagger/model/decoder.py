@@ -8,6 +8,7 @@ from cython.cimports.cpython.ref import Py_XINCREF, PyObject
 from cython.cimports.tagger.corpus.word_table import WordTable
 from cython.cimports.tagger.hmm.lattice import Lattice
 from cython.cimports.tagger.hmm.lattice_search import LatticeSearch
+from cython.cimports.tagger.machine import prefetch
 from cython.cimports.tagger.model.emissions import Emissions
 from cython.cimports.tagger.model.python_api import (
     PyObject_GC_UnTrack,
@@ -28,6 +29,7 @@ from tagger.model.model import Model
 # The cache of unknown words starts afresh when it is full, which bounds its memory.
 CACHE_WORDS = cython.declare(cython.int, 65_536)
 CACHE_WORD_BYTES = cython.declare(cython.int, 64)
+AHEAD = cython.declare(cython.int, 8)
 # Warming pays for this many sentences, and for tables that the cache can hold.
 WARM_SENTENCES, WARM_BYTES = 400, 4 << 20
 
@@ -83,7 +85,6 @@ class Decoder:
     # The Viterbi state of each word of a sentence, and its number in the vocabulary or -1.
     path: cython.int[::1]
     numbers: cython.int[::1]
-    number: cython.int
 
     def __init__(self, model: Model) -> None:
         settings = model.parameters.settings
@@ -132,6 +133,8 @@ class Decoder:
         starts: cython.const_int[:] = words.starts
         ends: cython.const_int[:] = words.ends
         guessed: cython.uchar[::1] = np.empty(len(words), np.uint8)
+        known: cython.const_int[::1] = self.known_words.number(words)
+        column_bounds: cython.p_longlong = cython.address(self.known_columns.bounds[0])
         constrained: cython.bint = given is not None
         searching: cython.bint = path is not None
         k: cython.Py_ssize_t
@@ -140,11 +143,17 @@ class Decoder:
             self.lattice.clear()
             for k in range(bounds.shape[0] - 1):
                 for i in range(bounds[k], bounds[k + 1]):
+                    if i + 2 * AHEAD < known.shape[0]:
+                        # Fetch the bounds of a later word's column, and the next one's contents.
+                        prefetch(column_bounds + max(known[i + 2 * AHEAD], 0))
+                        soon: cython.Py_ssize_t = column_bounds[max(known[i + AHEAD], 0)]
+                        prefetch(cython.address(self.known_columns.states[soon]))
+                        prefetch(cython.address(self.known_columns.weights[soon]))
                     size: cython.Py_ssize_t = ends[i] - starts[i]
                     if constrained and given[i] >= 0:
                         guessed[i] = self._add_afresh(data + starts[i], size, given[i])
                     else:
-                        guessed[i] = self._add(data + starts[i], size)
+                        guessed[i] = self._add(data + starts[i], size, known[i])
                 if self.rescorer is not None:
                     self.rescorer.rescore(self.lattice)
                 if searching:
@@ -210,8 +219,9 @@ class Decoder:
             elif (text := utf8_or_null(word, cython.address(size))) == cython.NULL:
                 PyErr_Clear()
                 return None
-            self._add(cython.cast(cython.p_const_uchar, text), size)
-            self.numbers[i] = self.number
+            spelled = cython.cast(cython.p_const_uchar, text)
+            self.numbers[i] = self.known_words.find(spelled, size)
+            self._add(spelled, size, self.numbers[i])
         if self.rescorer is not None:
             self.rescorer.rescore(self.lattice)
         self.search.viterbi(self.lattice, 0, length, cython.address(self.path[0]))
@@ -241,28 +251,31 @@ class Decoder:
     @cython.inline
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def _add(self, word: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
-        """Add the word's column to the lattice, and note its `number`. Return 1 if guessed."""
-        self.number = self.known_words.find(word, size)
+    def _add(
+        self, word: cython.p_const_uchar, size: cython.Py_ssize_t, known: cython.int
+    ) -> cython.int:
+        """Add the word's column. `known` is its number, or -1. Return 1 if guessed."""
         if self.rescorer is not None:
-            return self._add_in_context(word, size)
+            return self._add_in_context(word, size, known)
         if self.lexicon_words.size and (listed := self.lexicon_words.find(word, size)) >= 0:
             return self.lattice.copy_column(self.lexicon_columns, listed)
-        if self.number < 0:
+        if known < 0:
             return self._add_unknown(word, size)
-        self.lattice.copy_column(self.known_columns, self.number)
-        return self.unlabelled[self.number]
+        self.lattice.copy_column(self.known_columns, known)
+        return self.unlabelled[known]
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def _add_in_context(self, word: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
+    def _add_in_context(
+        self, word: cython.p_const_uchar, size: cython.Py_ssize_t, known: cython.int
+    ) -> cython.int:
         """The rescorer needs the word's canonical spelling, which no cache keeps."""
-        if self.number < 0 or self.lexicon_words.find(word, size) >= 0:
+        if known < 0 or self.lexicon_words.find(word, size) >= 0:
             return self._add_afresh(word, size, -1)
-        self.lattice.copy_column(self.known_columns, self.number)
-        self.rescorer.note(word, size, self.number, self.lattice)
-        return self.unlabelled[self.number]
+        self.lattice.copy_column(self.known_columns, known)
+        self.rescorer.note(word, size, known, self.lattice)
+        return self.unlabelled[known]
 
     @cython.cfunc
     @cython.nogil

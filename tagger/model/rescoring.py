@@ -11,7 +11,7 @@ import numpy as np
 from cython.cimports.libc.math import exp, log
 from cython.cimports.libc.string import memcpy
 from cython.cimports.tagger.hmm.lattice import Lattice
-from cython.cimports.tagger.hmm.machine import prefetch
+from cython.cimports.tagger.machine import prefetch
 from cython.cimports.tagger.model.context import Context
 from cython.cimports.tagger.model.hashing import MAX_FEATURES
 from cython.cimports.tagger.model.vectors import UNITS, dot

@@ -6,7 +6,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import expf, fabsf, sqrtf
 from cython.cimports.libc.string import memset
-from cython.cimports.tagger.hmm.machine import prefetch
+from cython.cimports.tagger.machine import prefetch
 from cython.cimports.tagger.model.hashing import mix, window
 from cython.cimports.tagger.model.vectors import MEMBER_UNITS, dot
 
