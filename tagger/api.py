@@ -118,7 +118,7 @@ class Tagger(Engine):
         With `keep_tags`, a word given as a (word, tag) pair keeps that tag, and steers the others.
         """
         if type(words) is list and decoder == "viterbi":
-            workspace = self._take_decoder()
+            workspace = self._take()
             pairs = workspace.pairs(words)
             self._idle.append(workspace)
             if pairs is not None:
@@ -194,8 +194,8 @@ class Tagger(Engine):
         [batch] = batches_of([_sentence(words)], self.column)
         with self._borrowed() as workspace:
             given = given_tags(self.model, batch) if keep_tags else None
-            workspace.fill(batch.words, batch.bounds, given)
-            bounds, tags, shares = tag_posteriors(self.model, workspace, batch.bounds)
+            workspace.decoder.fill(batch.words, batch.bounds, given)
+            bounds, tags, shares = tag_posteriors(self.model, workspace.decoder, batch.bounds)
         ranked = list(zip((-shares).tolist(), tags.tolist(), strict=True))
         return [
             {self.model.tags[tag]: min(-share, 1.0) for share, tag in sorted(ranked[a:b]) if share}
@@ -208,7 +208,7 @@ class Tagger(Engine):
 
         [batch] = batches_of([_sentence(words)], self.column)
         with self._borrowed() as workspace:
-            return explain(self.model, workspace, batch)
+            return explain(self.model, workspace.decoder, batch)
 
     def score(self, words: Iterable[Any]) -> float:
         """The natural log of the sentence's probability. Unknown words count as one symbol."""

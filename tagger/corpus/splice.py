@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from tagger.arrays import Flags, Ints
 from tagger.corpus.batch import Spans
+from tagger.corpus.word_table import WordTable
 from tagger.errors import CorpusError
 
 # A copy of this fixed size is one instruction, and most strings are shorter.
@@ -195,17 +196,9 @@ def respell(spans: Spans, wanted: bytes, spell: Callable[[str], str]) -> Spans:
 
 def distinct(spans: Spans) -> tuple[list[str], Ints]:
     """The different strings in order of appearance, and each row's index among them."""
-    packed = weave(spans)
-    text: cython.p_const_char = packed.data
-    starts: cython.const_int[::1] = packed.starts
-    ends: cython.const_int[::1] = packed.ends
-    id_array = np.empty(len(spans), np.int32)
-    ids: cython.int[::1] = id_array
-    seen: dict[bytes, int] = {}
-    row: cython.Py_ssize_t
-    for row in range(ids.shape[0]):
-        ids[row] = seen.setdefault(text[starts[row] : ends[row]], len(seen))
-    return [string.decode(errors="surrogatepass") for string in seen], id_array
+    table = WordTable(capacity=len(spans) // 8)
+    numbers = table.number(spans, add=True)
+    return table.spans().strings(), numbers
 
 
 def edit(edits: Sequence[tuple[Spans, Sequence[Column]]]) -> bytes:

@@ -1,8 +1,9 @@
 """Viterbi and forward-backward over a lattice, under an automaton's transitions.
 
 A hypothesis stands for the paths that end in the same two states after so many steps, and so have
-the same history: Viterbi keeps the best, and the forward pass adds them up. Scores are probabilities,
-rescaled now and then so that the best is 1, which needs no logarithm and cannot underflow.
+the same history: Viterbi keeps the best, and the forward pass adds them up. Scores are
+probabilities, rescaled now and then so that the best is 1, which needs no logarithm and cannot
+underflow.
 """
 
 from typing import NamedTuple

@@ -1,27 +1,15 @@
-"""From words to their lattice, and from lists of words straight to their tags."""
+"""From words to their lattice."""
 
 import cython
 import numpy as np
-from cython.cimports.cpython.exc import PyErr_Clear
-from cython.cimports.cpython.list import PyList_GET_ITEM, PyList_New
-from cython.cimports.cpython.ref import Py_XINCREF, PyObject
 from cython.cimports.tagger.corpus.word_table import WordTable
 from cython.cimports.tagger.hmm.lattice import Lattice
 from cython.cimports.tagger.hmm.lattice_search import LatticeSearch
 from cython.cimports.tagger.machine import prefetch
 from cython.cimports.tagger.model.emissions import Emissions
-from cython.cimports.tagger.model.python_api import (
-    PyObject_GC_UnTrack,
-    ascii_data,
-    ascii_size,
-    is_ascii,
-    is_str,
-    list_set,
-    utf8_or_null,
-)
 from cython.cimports.tagger.model.rescoring import Rescorer
 
-from tagger.arrays import Flags, Ints, grown
+from tagger.arrays import Flags, Ints
 from tagger.corpus.batch import Spans
 from tagger.model.canonical import canonical, is_inert
 from tagger.model.model import Model
@@ -30,8 +18,8 @@ from tagger.model.model import Model
 CACHE_WORDS = cython.declare(cython.int, 65_536)
 CACHE_WORD_BYTES = cython.declare(cython.int, 64)
 AHEAD = cython.declare(cython.int, 8)
-# Warming pays for this many sentences, and for tables that the cache can hold.
-WARM_SENTENCES, WARM_BYTES = 400, 4 << 20
+# A larger table would not stay in the processor's cache.
+WARM_BYTES = 4 << 20
 
 
 @cython.cfunc
@@ -65,27 +53,6 @@ def _all_inert(
 class Decoder:
     """One thread's workspace."""
 
-    lattice = cython.declare(Lattice, visibility="readonly")
-    search = cython.declare(LatticeSearch, visibility="readonly")
-    emissions: Emissions
-    # Only a model of the accurate preset has one.
-    rescorer: Rescorer
-    known_words: WordTable
-    known_columns: Lattice
-    unlabelled: cython.const_uchar[::1]
-    lexicon_words: WordTable
-    lexicon_columns: Lattice
-    cached_words: WordTable
-    cached_columns: Lattice
-    cached_guessed: cython.uchar[::1]
-    inert: cython.uchar[::1]
-    tag_names: list
-    recent_pairs: list
-    recent_states: cython.short[::1]
-    # The Viterbi state of each word of a sentence, and its number in the vocabulary or -1.
-    path: cython.int[::1]
-    numbers: cython.int[::1]
-
     def __init__(self, model: Model) -> None:
         settings = model.parameters.settings
         self.lattice = Lattice(capacity=256)
@@ -99,10 +66,6 @@ class Decoder:
         self.cached_words, self.cached_columns = WordTable(capacity=4096), Lattice(capacity=4096)
         self.cached_guessed = np.zeros(CACHE_WORDS, np.uint8)
         self.inert = np.zeros(0x10000, np.uint8)
-        self.tag_names = [model.tags[tag] for tag in model.tag_of_state.tolist()]
-        self.recent_pairs = [None] * (2 * len(self.known_words) + 2)
-        self.recent_states = np.full(len(self.recent_pairs), -1, np.int16)
-        self.path, self.numbers = np.zeros((2, 256), np.int32)
 
     def fill(self, words: Spans, bounds: Ints, given: Ints | None = None) -> Flags:
         """Give `lattice` a column for each word, and say which words were guessed.
@@ -153,7 +116,7 @@ class Decoder:
                     if constrained and given[i] >= 0:
                         guessed[i] = self._add_afresh(data + starts[i], size, given[i])
                     else:
-                        guessed[i] = self._add(data + starts[i], size, known[i])
+                        guessed[i] = self.add(data + starts[i], size, known[i])
                 if self.rescorer is not None:
                     self.rescorer.rescore(self.lattice)
                 if searching:
@@ -185,73 +148,7 @@ class Decoder:
             if table.nbytes < WARM_BYTES:
                 np.asarray(table).view(np.uint8).ravel()[::64].max(initial=0)
 
-    def all_pairs(self, sentences: list) -> list | None:
-        """`pairs` for each sentence, or None if that fails for any."""
-        tagged: list = []
-        if len(sentences) >= WARM_SENTENCES:
-            self.warm()
-        for words in sentences:
-            pairs = self.pairs(words) if type(words) is list else None
-            if pairs is None:
-                return None
-            tagged.append(pairs)
-        return tagged
-
-    @cython.ccall
-    def pairs(self, words: list) -> list | None:
-        """Each word with its Viterbi tag, or None unless all are plain, well-formed strings."""
-        length: cython.Py_ssize_t = len(words)
-        if length >= self.path.shape[0]:
-            self.path, self.numbers = grown(self.path, length + 1), grown(self.numbers, length + 1)
-        self.lattice.clear()
-        text: cython.p_const_char
-        size: cython.Py_ssize_t = 0
-        i: cython.Py_ssize_t
-        for i in range(length):
-            # Another thread could shorten the list.
-            word: cython.pointer[PyObject] = (
-                PyList_GET_ITEM(words, i) if i < len(words) else cython.NULL
-            )
-            if word == cython.NULL or not is_str(word):
-                return None
-            if is_ascii(word):
-                text, size = ascii_data(word), ascii_size(word)
-            elif (text := utf8_or_null(word, cython.address(size))) == cython.NULL:
-                PyErr_Clear()
-                return None
-            spelled = cython.cast(cython.p_const_uchar, text)
-            self.numbers[i] = self.known_words.find(spelled, size)
-            self._add(spelled, size, self.numbers[i])
-        if self.rescorer is not None:
-            self.rescorer.rescore(self.lattice)
-        self.search.viterbi(self.lattice, 0, length, cython.address(self.path[0]))
-        pairs: list = PyList_New(length)
-        for i in range(length):
-            # Making a tuple costs as much as tagging a word, so known words reuse their last two.
-            state: cython.int = self.path[i]
-            slot: cython.Py_ssize_t = 2 * self.numbers[i] + 2
-            slot += state != self.lattice.states[self.lattice.bounds[i]]
-            if slot < 2 or self.recent_states[slot] != state:
-                self._make_pair(words, i, slot)
-            pair: cython.pointer[PyObject] = PyList_GET_ITEM(self.recent_pairs, slot)
-            Py_XINCREF(pair)
-            list_set(pairs, i, pair)
-        return pairs
-
-    @cython.cfunc
-    @cython.boundscheck(True)
-    def _make_pair(self, words: list, i: cython.Py_ssize_t, slot: cython.Py_ssize_t) -> cython.int:
-        pair = (words[i], self.tag_names[self.path[i]])
-        # Two strings cannot form a cycle, so the garbage collector need never visit them.
-        PyObject_GC_UnTrack(pair)
-        self.recent_pairs[slot], self.recent_states[slot] = pair, self.path[i]
-        return 0
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def _add(
+    def add(
         self, word: cython.p_const_uchar, size: cython.Py_ssize_t, known: cython.int
     ) -> cython.int:
         """Add the word's column. `known` is its number, or -1. Return 1 if guessed."""
@@ -264,9 +161,6 @@ class Decoder:
         self.lattice.copy_column(self.known_columns, known)
         return self.unlabelled[known]
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def _add_in_context(
         self, word: cython.p_const_uchar, size: cython.Py_ssize_t, known: cython.int
     ) -> cython.int:
@@ -277,9 +171,6 @@ class Decoder:
         self.rescorer.note(word, size, known, self.lattice)
         return self.unlabelled[known]
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def _add_unknown(self, word: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
         number: cython.int = self.cached_words.find(word, size)
         if number >= 0:
@@ -294,9 +185,6 @@ class Decoder:
             self.cached_guessed[self.cached_words.add(word, size)] = guessed
         return guessed
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def _add_afresh(
         self, word: cython.p_const_uchar, size: cython.Py_ssize_t, given: cython.int
     ) -> cython.int:
@@ -304,9 +192,6 @@ class Decoder:
             return self._add_canonical(word, size, given)
         return self._add_respelled(word, size, given)
 
-    @cython.cfunc
-    @cython.with_gil
-    @cython.exceptval(-1, check=False)
     def _add_respelled(
         self, word: cython.p_const_uchar, size: cython.Py_ssize_t, given: cython.int
     ) -> cython.int:
@@ -318,9 +203,6 @@ class Decoder:
         plain: bytes = canonical(text).encode("utf-8", "surrogatepass")
         return self._add_canonical(plain, len(plain), given)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def _add_canonical(
         self, word: cython.p_const_uchar, size: cython.Py_ssize_t, given: cython.int
     ) -> cython.int:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Self
 
 from tagger.corpus.batch import Batch, Tagging
 from tagger.corpus.formats import TagColumn
-from tagger.model.decoder import Decoder
 from tagger.model.model import Model, Parameters
+from tagger.model.pairing import Pairer
 from tagger.model.tagging import Request, tag_batch
 
 if TYPE_CHECKING:
@@ -16,15 +16,15 @@ if TYPE_CHECKING:
 
 
 class Engine:
-    """Threads may share it, since each caller borrows a `Decoder` of its own.
+    """Threads may share it, since each caller borrows a workspace of its own.
 
-    There are only ever as many decoders as there have been callers at once.
+    There are only ever as many workspaces as there have been callers at once.
     """
 
     def __init__(self, parameters: Parameters) -> None:
         self.model = Model(parameters)
-        self._idle = [Decoder(self.model)]
-        self._idle[0].warm()
+        self._idle = [Pairer(self.model)]
+        self._idle[0].decoder.warm()
 
     @property
     def tags(self) -> tuple[str, ...]:
@@ -43,20 +43,20 @@ class Engine:
 
     def tag_batch(self, batch: Batch, request: Request = Request()) -> Tagging:  # noqa: B008
         """Tag sentences that are held as arrays. Files are tagged this way."""
-        with self._borrowed() as decoder:
-            return tag_batch(self.model, decoder, batch, request)
+        with self._borrowed() as workspace:
+            return tag_batch(self.model, workspace.decoder, batch, request)
 
-    def _take_decoder(self) -> Decoder:
+    def _take(self) -> Pairer:
         try:
             return self._idle.pop()
         except IndexError:
-            return Decoder(self.model)
+            return Pairer(self.model)
 
     @contextmanager
-    def _borrowed(self) -> Iterator[Decoder]:
-        decoder = self._take_decoder()
-        yield decoder
-        self._idle.append(decoder)
+    def _borrowed(self) -> Iterator[Pairer]:
+        workspace = self._take()
+        yield workspace
+        self._idle.append(workspace)
 
     def __reduce__(self) -> tuple[type[Self], tuple[Parameters]]:
         return type(self), (self.model.parameters,)

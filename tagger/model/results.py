@@ -1,10 +1,16 @@
-"""Turn a tagged batch into the Python objects that the library returns."""
+"""Turn a tagged batch into the Python objects that the library returns.
+
+Tuples of strings and numbers cannot form a cycle, so they are hidden from the garbage collector.
+"""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import pairwise, repeat
+from itertools import pairwise
 from typing import Any, NamedTuple
+
+import cython
+from cython.cimports.tagger.model.python_api import PyObject_GC_UnTrack
 
 from tagger.corpus.batch import Batch, Tagging
 from tagger.corpus.splice import distinct
@@ -40,23 +46,43 @@ def collector_paused() -> Iterator[None]:
 
 
 def pairs_of(batch: Batch, tagging: Tagging) -> list[Pairs]:
+    """A word shares one tuple for as long as its tag stays the same."""
+    words, numbers = distinct(batch.words)
+    latest: list = [None] * len(words)
+    names: list = list(tagging.names)
+    word_of: cython.const_int[::1] = numbers
+    tags: cython.const_int[::1] = tagging.tags
+    pairs: list = [None] * len(tags)
+    i: cython.Py_ssize_t
     with collector_paused():
-        return _by_sentence(batch, list(zip(*_names(batch, tagging), strict=True)))
+        for i in range(tags.shape[0]):
+            pair = latest[word_of[i]]
+            if pair is None or pair[1] is not names[tags[i]]:
+                pair = latest[word_of[i]] = (words[word_of[i]], names[tags[i]])
+                PyObject_GC_UnTrack(pair)
+            pairs[i] = pair
+        return _by_sentence(batch, pairs)
 
 
 def tokens_of(batch: Batch, tagging: Tagging) -> list[list[Token]]:
-    assert batch.offsets is not None
-    confidence = repeat(None) if tagging.confidence is None else tagging.confidence.tolist()
-    fields = *_names(batch, tagging), *batch.offsets.T.tolist(), tagging.guessed.tolist()
-    with collector_paused():
-        rows = zip(*fields, confidence, strict=False)
-        return _by_sentence(batch, list(map(tuple.__new__, repeat(Token), rows)))
-
-
-def _names(batch: Batch, tagging: Tagging) -> tuple[Iterator[str], Iterator[str]]:
     words, numbers = distinct(batch.words)
-    tags = map(tagging.names.__getitem__, tagging.tags.tolist())
-    return map(words.__getitem__, numbers.tolist()), tags
+    names: list = list(tagging.names)
+    word_of: cython.const_int[::1] = numbers
+    tags: cython.const_int[::1] = tagging.tags
+    offsets: cython.const_longlong[:, :] = batch.offsets
+    guessed: list = tagging.guessed.tolist()
+    confidence: list = (
+        [None] * len(tags) if tagging.confidence is None else tagging.confidence.tolist()
+    )
+    new, tokens = tuple.__new__, []
+    i: cython.Py_ssize_t
+    with collector_paused():
+        for i in range(tags.shape[0]):
+            text, tag = words[word_of[i]], names[tags[i]]
+            token = new(Token, (text, tag, offsets[i, 0], offsets[i, 1], guessed[i], confidence[i]))
+            PyObject_GC_UnTrack(token)
+            tokens.append(token)
+        return _by_sentence(batch, tokens)
 
 
 def _by_sentence(batch: Batch, items: list[Any]) -> list[list[Any]]:

@@ -56,7 +56,8 @@ def test_the_two_paths_are_the_best_of_all(seed, order):
 
 def forced_score(model, words, tags):
     """Walk the automaton along one path."""
-    with model._borrowed() as decoder:
+    with model._borrowed() as workspace:
+        decoder = workspace.decoder
         decoder.fill(Spans.of(words), np.array([0, len(words)], np.int32))
         bounds, states, weights = decoder.lattice.columns()
     automaton = model.model.automaton
