@@ -12,7 +12,7 @@ from typing import Any
 from tagger.errors import CorpusError
 from tagger.files import StrPath
 
-BLOCK_BYTES = 256 * 1024
+BLOCK_BYTES = 512 * 1024
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\xfd7zXZ": "lzma", b"BZh": "bz2"}
 _NOT_CORPUS = (
     r"(?i)(^|/)((readme|licen[cs]e|copying|copyright|changelog|citation|contributing|notice)"
