@@ -5,13 +5,14 @@ from functools import cached_property, partial
 from itertools import chain, pairwise, starmap, tee
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from tagger.collector import collector_paused
 from tagger.corpus.formats import TagColumn
 from tagger.corpus.sentences import batches_of
 from tagger.files import StrPath
 from tagger.model import storage
 from tagger.model.engine import Engine
 from tagger.model.lexicon import Lexicon, unknown_tag
-from tagger.model.results import Pairs, Token, collector_paused, pairs_of, tokens_of
+from tagger.model.results import Pairs, Token, pairs_of, tokens_of
 from tagger.model.tagging import Request, given_tags, tag_posteriors
 from tagger.parallel import ordered_map, thread_count
 

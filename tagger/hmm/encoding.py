@@ -6,6 +6,7 @@ from typing import Any
 import cython
 import numpy as np
 from cython.cimports.cpython.list import PyList_New, PyList_SET_ITEM
+from cython.cimports.cpython.long import PyLong_AsLongAndOverflow
 from cython.cimports.cpython.ref import Py_INCREF
 
 from tagger.arrays import Ints, Longs
@@ -27,13 +28,17 @@ def encode(
     size: cython.long = len(index)
     position: cython.Py_ssize_t = 0
     code: cython.long
+    overflow: cython.int = 0
     for sequence in sequences:
         items: list[Any] = sequence if type(sequence) is list else as_list(sequence)
         for item in items:
-            try:
-                code = item if numbered and type(item) is int else index.get(item, -1)
-            except (TypeError, OverflowError):
-                code = -1
+            if numbered and type(item) is int:
+                code = PyLong_AsLongAndOverflow(item, cython.address(overflow))
+            else:
+                try:
+                    code = index.get(item, -1)
+                except TypeError:
+                    code = -1
             if 0 <= code < size and position < total:
                 codes[position] = code
             position += 1

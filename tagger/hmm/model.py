@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tagger.arrays import Doubles, Ints
+from tagger.collector import collector_paused
 from tagger.files import StrPath
 from tagger.hmm import encoding, learning, paths, sampling, storage
 from tagger.hmm.dense import Dense
@@ -210,7 +211,8 @@ class HMM:
         pending: Iterable[int] = range(count)
         if isinstance(self._engine, Dense):
             states, log_probs = self._engine.maximiser.viterbi(symbols, bounds)
-            found = encoding.decode_paths(Path, self.states, states, bounds, log_probs)
+            with collector_paused():
+                found = encoding.decode_paths(Path, self.states, states, bounds, log_probs)
             pending = np.flatnonzero(~np.isfinite(log_probs)).tolist()  # empty or impossible
         for number in pending:
             which = f"sequence {number}" if count > 1 else "the sequence"

@@ -3,15 +3,13 @@
 Tuples of strings and numbers cannot form a cycle, so they are hidden from the garbage collector.
 """
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import cython
 from cython.cimports.tagger.model.python_api import PyObject_GC_UnTrack
 
+from tagger.collector import collector_paused
 from tagger.corpus.batch import Batch, Tagging
 from tagger.corpus.splice import distinct
 
@@ -31,18 +29,6 @@ class Token(NamedTuple):
     # Whether the model had to guess from the word's spelling.
     guessed: bool = False
     confidence: float | None = None
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Making millions of tuples would start thousands of collections that can free nothing."""
-    running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if running:
-            gc.enable()
 
 
 def pairs_of(batch: Batch, tagging: Tagging) -> list[Pairs]:
