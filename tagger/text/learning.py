@@ -15,7 +15,7 @@ from tagger.text.judge import Pupil, class_table
 from tagger.text.multiwords import Multiwords
 from tagger.text.pieces import fingerprints
 from tagger.text.splitting import Splitting
-from tagger.text.writing import guess_spacing, write_out
+from tagger.text.writing import guess_spacing, vary_final_stops, write_out
 
 # More text than this would only overfill the tables.
 MOST_TOKENS = 1_000_000
@@ -35,6 +35,8 @@ def learn_habits(corpus: IndexedCorpus) -> Habits:
     corpus = _opening(corpus)
     if not len(corpus.word_ids):
         return Habits()
+    if corpus.joined is None:
+        corpus = vary_final_stops(corpus)
     counts = np.bincount(corpus.word_ids, minlength=len(corpus.words))
     joined = guess_spacing(corpus, counts) if corpus.joined is None else corpus.joined
     multiwords = [*corpus.multiwords, *_unmarked_multiwords(corpus, joined)]

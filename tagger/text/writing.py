@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from tagger.corpus.indexed import IndexedCorpus
 
 # The bits of `Written.answers`, as in layout.pxd.
 STARTS_TOKEN, STARTS_SENTENCE, STARTS_MULTIWORD = 1, 2, 4
+CLOSERS = {"''", '"', "'", "”", "’", "»", ")", "]"}
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,22 @@ def write_out(corpus: IndexedCorpus, joined: Flags, multiwords: Sequence[Multiwo
     flags = np.zeros(len(text) + 1, np.uint8)
     flags[starts] = answers
     return Written(text.tobytes(), flags)
+
+
+def vary_final_stops(corpus: IndexedCorpus) -> IndexedCorpus:
+    """Move every other final stop inside the closing quote or bracket that it follows.
+
+    Where a corpus always sets the stop outside, the only stops before a quote are those of
+    abbreviations. It would teach that `me.` is one in “It was me.”
+    """
+    stops = np.array([word == "." for word in corpus.words])
+    closers = np.array([word in CLOSERS for word in corpus.words])
+    ids, tags = corpus.word_ids.copy(), corpus.tag_ids.copy()
+    last = corpus.bounds[1:][np.diff(corpus.bounds) > 2] - 1
+    last = last[stops[ids[last]] & closers[ids[last - 1]]][::2]
+    for column in ids, tags:
+        column[last - 1], column[last] = column[last], column[last - 1]
+    return replace(corpus, word_ids=ids, tag_ids=tags)
 
 
 def guess_spacing(corpus: IndexedCorpus, counts: NDArray[np.intp]) -> Flags:

@@ -50,3 +50,12 @@ def test_each_corpus_splits_english_its_own_way(data, corpus, expected):
     batch = tokenizer_for(data / corpus).tokenize(text)
     assert batch.words.strings() == expected.split()
     assert batch.bounds.tolist() == [0, expected.split().index(".") + 1, len(batch.words)]
+
+
+def test_brown_tells_common_words_from_its_abbreviations(data):
+    tokenizer = tokenizer_for(data / "nltk_data" / "corpora" / "brown.zip")
+    for word in "me", "him", "no", "am", "sat", "mine":
+        words = tokenizer.tokenize(f"“It wasn’t {word}.”".encode()).words.strings()
+        assert words[-3:] == [word, ".", "”"]
+    words = tokenizer.tokenize(b"Portland, Me. had 3 in. of snow.").words.strings()
+    assert {"Me.", "in."} < set(words)

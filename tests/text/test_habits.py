@@ -124,3 +124,10 @@ def test_any_rules_that_are_accepted_give_words_inside_the_buffer(mixed):
             assert spans.ends.max() <= len(spans.data)
             assert (spans.starts < spans.ends).all()
     assert accepted > 200
+
+
+def test_a_corpus_with_stops_outside_its_quotes_still_splits_those_inside(learn):
+    lines = ["He said `` it was me '' .", "`` Go to Bath , Me. '' , she said .", "Ask me ."]
+    habits = learn(lines * 30, spacing=False)
+    assert split(habits, "He said “it was me.”") == ["He said “ it was me . ”"]
+    assert split(habits, "“Go to Bath, Me.”, she said.") == ["“ Go to Bath , Me. ” , she said ."]
