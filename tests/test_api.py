@@ -143,3 +143,14 @@ def test_over_a_thousand_tags():
     tagger = Tagger.train(sentences)
     assert len(tagger.tags) == 1500
     assert tagger.tag_sents(sentences[:100]) == sentences[:100]
+
+
+def test_a_long_run_of_nonsense_under_a_brown_model(data):
+    brown = Tagger.train(read_corpus(data / "nltk_data" / "corpora" / "brown.zip"))
+    words = [word for sentence in nonsense(0, 2_000) for word in sentence[1:]]
+    assert len(brown.tag(words)) == len(words)
+    assert all(sum(found.values()) == pytest.approx(1) for found in brown.probabilities(words))
+    # Each unknown word costs the cube of this many states.
+    bounds = brown.language_model.emissions.bounds
+    assert bounds[-1] - bounds[-2] <= 64
+    assert brown.score(words[:2_000]) == pytest.approx(2 * brown.score(words[:1_000]), rel=0.01)

@@ -38,14 +38,18 @@ class LanguageModel:
         novel = totals(takers, once, state_count) + 0.5
         novel[counts.states.kinds > CAPITALISED] = 0
         novel[np.argsort(-novel, kind="stable")[UNKNOWN_STATES:]] = 0
-        # A state that no word has as a candidate must still emit something.
-        novel[seen == 0] = 1
+        # A state that no word has as a candidate emits the unknown word. Only the commonest do,
+        # since a run of unknown words takes time in the cube of their states.
+        idle = np.flatnonzero(seen == 0)
+        idle = idle[np.argsort(-model.emission_tables.state_priors[idle], kind="stable")]
+        novel[idle[:UNKNOWN_STATES]] = 1
+        novel[idle[UNKNOWN_STATES:]] = 0
         [unknown] = np.nonzero(novel)
         mass = seen + novel
         self.emissions = Columns(
             np.append(known.bounds, known.bounds[-1] + len(unknown)),
             np.concatenate([known.states, unknown]).astype(np.int32),
-            np.concatenate([joint / mass[known.states], (novel / mass)[unknown]]),
+            np.concatenate([joint / mass[known.states], novel[unknown] / mass[unknown]]),
         )
 
     def symbols(self, words: Spans) -> np.ndarray:

@@ -54,6 +54,11 @@ def load(path: str) -> Parameters:
     try:
         with safetensors.safe_open(path, "numpy") as file:
             metadata = file.metadata() or {}
+            if "tagger.hmm" in metadata:
+                raise ModelError(
+                    f"{path}: this is a general HMM, which tagger.hmm.HMM.load reads; "
+                    "make a tagging model with `tagger train`"
+                )
             require(KEY in metadata, "it has no tagger header")
             header = json.loads(metadata[KEY])
             if header["format"] != FORMAT_VERSION:
