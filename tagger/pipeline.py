@@ -86,7 +86,7 @@ def tag_files(
 def _tag_into_stream(
     job: Job, corpus: Corpus, stream: BinaryIO, to: str | None, mapper: Mapper
 ) -> None:
-    orders = _in_one_format(corpus, _chunks(job.tagger, corpus), to, _confident(job.request))
+    orders = _in_one_format(corpus, _chunks(job, corpus), to, _confident(job.request))
     with closing(_tag_orders(job, corpus, orders, mapper)) as pieces:
         _write(pieces, stream)
 
@@ -94,7 +94,7 @@ def _tag_into_stream(
 def _tag_into_files(
     job: Job, corpus: Corpus, paths: list[str], to: str | None, mapper: Mapper
 ) -> None:
-    orders = (Order(chunk, to) for chunk in _chunks(job.tagger, corpus, mark_ends=True))
+    orders = (Order(chunk, to) for chunk in _chunks(job, corpus, mark_ends=True))
     with closing(_tag_orders(job, corpus, orders, mapper)) as pieces:
         for path in paths:
             with atomic_write(path, make_folders=True) as stream:
@@ -105,9 +105,18 @@ def _confident(request: Request) -> bool:
     return request.confidence or request.alternatives > 0
 
 
-def _chunks(tagger: Engine, corpus: Corpus, mark_ends: bool = False) -> Iterator[Chunk]:
+def _chunks(job: Job, corpus: Corpus, mark_ends: bool = False) -> Iterator[Chunk]:
     # Only running text pays for building the tokenizer.
-    return corpus.chunks(lambda data: tagger.tokenizer.cut(data), mark_ends)
+    chunks = corpus.chunks(lambda data: job.tagger.tokenizer.cut(data), mark_ends)
+    expects_tags = job.request.keep_tags
+    for chunk in chunks:
+        if expects_tags and chunk.data and chunk.format in ("text", "tokens"):
+            expects_tags = False
+            corpus.findings.remarks.append(
+                f"{chunk.source} was read as {chunk.format}, which has no tags to keep; "
+                "if some words are written word/TAG, pass --from slash"
+            )
+        yield chunk
 
 
 def _in_one_format(

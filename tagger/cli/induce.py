@@ -38,6 +38,7 @@ def induce(
 ) -> None:
     if (lexicon is None) == (states is None):
         raise WrongCall("give either --lexicon FILE or --states N")
+    options.check_model_output(output)
     raw = read_corpus(*files, format=format, encoding=encoding, split="train")
     protect_inputs(output, [*(source.path for source in raw.sources), *filter(None, [lexicon])])
     with connected(scheduler) as client, reading(raw, "Inducing"):

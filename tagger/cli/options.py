@@ -1,11 +1,16 @@
 """How a command declares its options, and the ones that several commands share."""
 
+import os
+import stat
+import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from tagger.corpus.formats import FORMATS
-from tagger.files import refuse_overwrite
+from tagger.corpus.sources import Source
+from tagger.errors import TaggerError
+from tagger.files import is_folder, refuse_overwrite
 
 
 class WrongCall(Exception):
@@ -85,3 +90,23 @@ def given(**values: Any) -> dict[str, Any]:
 def protect_inputs(output: str | None, inputs: Iterable[str | None]) -> None:
     """Refuse to write over a file that the command reads."""
     refuse_overwrite([output] if output else [], inputs)
+
+
+def check_model_output(output: str) -> None:
+    """Find out before the work, not after it, that the model has nowhere to go."""
+    if output in ("", "-"):
+        raise WrongCall("-o needs a file name for the model")
+    if is_folder(output):
+        raise TaggerError(f"{output}: cannot write: it is a folder; name a file for the model")
+    if not os.path.isdir(folder := os.path.dirname(output) or "."):
+        raise TaggerError(f"{output}: cannot write: there is no folder {folder}; make it first")
+
+
+def refuse_feedback(sources: Iterable[Source]) -> None:
+    """Refuse to read the file that standard output goes to, which would grow without end."""
+    output = os.fstat(sys.stdout.fileno())
+    for source in sources if stat.S_ISREG(output.st_mode) else ():
+        if os.path.samestat(output, os.stat(source.path or 0)):
+            raise TaggerError(
+                f"{source.name}: is both an input and standard output; send the output elsewhere"
+            )

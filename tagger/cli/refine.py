@@ -50,6 +50,7 @@ def refine(
     jobs: int,
     scheduler: str | None,
 ) -> None:
+    options.check_model_output(output)
     raw = read_corpus(*files, format=format, encoding=encoding, split="train")
     gold = None
     if dev is not None:

@@ -14,6 +14,7 @@ OPTIONS = [options.inputs("FILE", "what to score"), options.MODEL, options.FROM,
 
 def score(files: list[str], model: str | None, format: str | None, encoding: str) -> None:
     corpus = read_corpus(*files, format=format, encoding=encoding)
+    options.refuse_feedback(corpus.sources)
     tagger = Tagger.load(model)
     total, words, sentences = 0.0, 0, 0
     with reading(corpus, "Scoring", shown=not sys.stdout.isatty()):

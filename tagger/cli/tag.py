@@ -61,6 +61,8 @@ def tag(
 ) -> None:
     corpus = read_corpus(*files, format=format, column=column, encoding=encoding)
     output = None if output == "-" else output
+    if not output:
+        options.refuse_feedback(corpus.sources)
     tagger = Tagger.load(model)
     if lexicon:
         tagger = tagger.with_lexicon(lexicon, encoding=encoding)

@@ -34,6 +34,7 @@ def train(
     jobs: int,
     scheduler: str | None,
 ) -> None:
+    options.check_model_output(output)
     corpus = read_corpus(
         *files,
         format=format,

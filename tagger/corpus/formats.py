@@ -88,7 +88,9 @@ def detect(name: str, head: bytes, format: str | None, *, complete: bool) -> Lay
     Unless `head` is `complete`, return None if it may stop short of a sentence's end.
     """
     if b"\0" in head[:512]:
-        raise CorpusError(f"{name}:1: not a text file; if it is UTF-16, pass --encoding utf-16")
+        raise CorpusError(
+            f"{name}:1: not a text file; leave it out, or if it is UTF-16, pass --encoding utf-16"
+        )
     format = format or format_of_name(name)
     if format == "text":
         return Layout(format)

@@ -6,6 +6,8 @@ import sys
 import conllu
 import pytest
 
+from tagger.hmm import HMM
+
 SENTENCE = "I can't book Dr. Lee's flight."
 TAG = [sys.executable, "-m", "tagger", "tag"]
 
@@ -94,3 +96,32 @@ def test_score_prints_the_library_s_numbers(cli, english):
     done = cli("score", "--from", "tokens", stdin="I run .\n")
     assert done.stdout == f"{english.score(['I', 'run', '.']):.4f}\t3\tI run .\n"
     assert f"perplexity {2.718281828 ** (-english.score(['I', 'run', '.']) / 4):.2f}" in done.stderr
+
+
+@pytest.mark.parametrize("command", ["tag", "score"])
+def test_a_command_does_not_read_its_own_output(tmp_path, command):
+    path = tmp_path / "in.txt"
+    path.write_text(SENTENCE)
+    with path.open("ab") as output:
+        done = subprocess.run(
+            [*TAG[:-1], command, tmp_path], stdout=output, stderr=subprocess.PIPE, timeout=20
+        )
+    assert done.returncode == 1 and b"in.txt: is both an input and standard output" in done.stderr
+    assert path.read_text() == SENTENCE
+
+
+def test_keeping_tags_says_when_the_input_has_none(cli):
+    text = "Time/VERB flies like an arrow\n"
+    assert "--from slash" in cli("tag", "--keep-tags", stdin=text).stderr
+    assert cli("tag", "--keep-tags", "--from", "slash", stdin=text).stdout.startswith("Time/VERB ")
+
+
+def test_corrections_to_vertical_output_are_kept(cli):
+    rows = cli("tag", "--confidence", stdin="I run").stdout.replace("VERB", "NOUN")
+    again = cli("tag", "--keep-tags", "--to", "slash", stdin=rows)
+    assert (again.stdout, again.stderr) == ("I/PRON run/NOUN\n", "")
+
+
+def test_a_general_hmm_is_not_called_a_damaged_model(cli, tmp_path):
+    HMM([1], [[1]], [[1]]).save(tmp_path / "coin")
+    assert "HMM.load" in cli("tag", "-m", tmp_path / "coin", status=1).stderr

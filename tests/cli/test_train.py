@@ -43,3 +43,18 @@ def test_a_treebank_folder_gives_only_its_train_files(cli, data, tmp_path):
 def test_tags_cannot_steer_the_terminal(cli, tmp_path):
     cli("train", "--from", "slash", "-o", tmp_path / "model", stdin="a/\x1b[2J b/[bold]\n")
     assert r"\x1b[2J [bold]" in cli("info", tmp_path / "model").stdout
+
+
+@pytest.mark.parametrize("command", [["train"], ["refine"], ["induce", "--states", 2]])
+def test_a_model_with_nowhere_to_go_is_refused_before_the_work(cli, tmp_path, command):
+    # The input is empty, which would be the error if it were read first.
+    assert "no folder" in cli(*command, "-o", tmp_path / "new" / "model", status=1).stderr
+    assert "is a folder" in cli(*command, "-o", f"{tmp_path}/new/", status=1).stderr
+    assert "file name" in cli(*command, "-o", "-", status=2).stderr
+
+
+def test_the_corpus_is_never_the_output(cli, tmp_path):
+    corpus = tmp_path / "toy.slash"
+    corpus.write_text("the/D dog/N\n")
+    assert "also an input" in cli("train", tmp_path, "-o", corpus, status=1).stderr
+    assert corpus.read_text() == "the/D dog/N\n"
