@@ -20,7 +20,7 @@ from tagger import Tagger
 TAG = [sys.executable, "-m", "tagger", "tag"]
 SPEED_TOKENS = 20_000_000
 MEMORY_TOKENS = 100_000_000
-ROUNDS = 3
+ROUNDS = 4
 # The task, whose model tags its own treebank, and the format. Turkish is often not ASCII.
 SPEED_CASES = [
     *(("en_ewt", format) for format in ("tokens", "vertical", "conllu", "text")),
@@ -40,6 +40,8 @@ def write_input(model: Tagger, task: str, format: str, path: Path) -> None:
 
 
 def seconds(arguments: list[str], output: Path) -> float:
+    # Overwriting a file would set the kernel to flush it, on one of the cores being measured.
+    output.unlink(missing_ok=True)
     with output.open("wb") as stream:
         start = time.perf_counter()
         subprocess.run([*TAG, *arguments], stdout=stream, check=True)

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-from peers import PEERS, nltk_tnt, rustling_hmm
+from peers import nltk_tnt, rustling_hmm
 from tasks import corpus, print_row, words_of
 from timing import (
     TAGGER,
@@ -74,7 +74,7 @@ def library_rows(folder: Path, rustling: Callable, unseen: list) -> None:
         "rustling HMM",
         per_token(lambda: rustling, unseen),
         2,
-        3,
+        5,
     )
     compare("`tag`", per_token(one_at_a_time, test), "our `tag_sents`", ours, 0.7, 31)
     compare(
@@ -134,31 +134,18 @@ def command_rows(folder: Path, rustling: Callable, unseen: list) -> None:
     print(f"\nPeak memory of `tagger tag` on these streams: {peak:.0f} MB (target: under 150)")
 
 
-def peer_rows() -> None:
-    train, test = list(corpus("en_ewt", "train")), list(corpus("en_ewt", "test"))
-    print()
-    print_row("tagger", "tagging", "training", header=True)
-    for name, learn in (PEERS | {"tagger": lambda train: Tagger.train(train).tag_sents}).items():
-        trained = []
-        training = seconds(lambda learn=learn, trained=trained: trained.append(learn(train)))
-        print_row(name, _spell(per_token(trained.pop, test)()), _spell(training))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["library", "commands", "peers"])
+    parser.add_argument("--only", choices=["library", "commands"])
     only = parser.parse_args().only
     settle()
-    if only != "peers":
-        rustling, unseen = rustling_hmm(list(corpus("en_ewt", "train"))), unseen_sentences()
-        gc.freeze()
-        print_row("job", "ours", "against", "theirs", "our speed", "target", header=True)
-        with tempfile.TemporaryDirectory() as folder:
-            for name, rows in {"library": library_rows, "commands": command_rows}.items():
-                if only in (None, name):
-                    rows(Path(folder), rustling, unseen)
-    if only in (None, "peers"):
-        peer_rows()
+    rustling, unseen = rustling_hmm(list(corpus("en_ewt", "train"))), unseen_sentences()
+    gc.freeze()
+    print_row("job", "ours", "against", "theirs", "our speed", "target", header=True)
+    with tempfile.TemporaryDirectory() as folder:
+        for name, rows in {"library": library_rows, "commands": command_rows}.items():
+            if only in (None, name):
+                rows(Path(folder), rustling, unseen)
 
 
 if __name__ == "__main__":

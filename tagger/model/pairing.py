@@ -3,8 +3,10 @@
 import cython
 import numpy as np
 from cython.cimports.cpython.exc import PyErr_Clear
-from cython.cimports.cpython.list import PyList_GET_ITEM, PyList_New
+from cython.cimports.cpython.list import PyList_GET_ITEM, PyList_GET_SIZE, PyList_New
 from cython.cimports.cpython.ref import Py_XINCREF, PyObject
+from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
+from cython.cimports.tagger.machine import prefetch
 from cython.cimports.tagger.model.decoder import Decoder
 from cython.cimports.tagger.model.python_api import (
     PyObject_GC_UnTrack,
@@ -52,7 +54,9 @@ class Pairer:
         if len(sentences) >= WARM_SENTENCES:
             self.decoder.warm()
         tagged: list = []
-        for words in sentences:
+        k: cython.Py_ssize_t
+        for k, words in enumerate(sentences):
+            _expect(sentences, k)
             pairs = self.pairs(words) if type(words) is list else None
             if pairs is None:
                 return None
@@ -105,6 +109,24 @@ class Pairer:
         PyObject_GC_UnTrack(pair)
         self.slot_pairs[slot], self.slot_states[slot] = pair, self.path[i]
         return 0
+
+
+@cython.cfunc
+def _expect(sentences: list, k: cython.Py_ssize_t) -> cython.int:
+    """Start to load the sentences after k. A caller's strings lie all over memory."""
+    i: cython.Py_ssize_t
+    if k + 3 >= len(sentences):
+        return 0
+    prefetch(PyList_GET_ITEM(sentences, k + 3))
+    later, words = sentences[k + 2], sentences[k + 1]
+    if type(later) is list and type(words) is list:
+        prefetch(PySequence_Fast_ITEMS(later))
+        for i in range(PyList_GET_SIZE(words)):
+            word: cython.p_char = cython.cast(cython.p_char, PyList_GET_ITEM(words, i))
+            prefetch(word)
+            # Its characters follow its header, most often in the next cache line.
+            prefetch(word + 56)
+    return 0
 
 
 @cython.cfunc
