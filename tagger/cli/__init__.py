@@ -22,6 +22,9 @@ COMMANDS = {
 
 
 def main() -> None:
+    # A daemon may start us with a stream closed, which Python shows as None.
+    sys.stdin = sys.stdin or open(os.devnull)  # noqa: SIM115
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115
     try:
         _run(_command_name(), sys.argv[2:])
         sys.stdout.flush()

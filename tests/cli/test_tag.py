@@ -125,3 +125,9 @@ def test_corrections_to_vertical_output_are_kept(cli):
 def test_a_general_hmm_is_not_called_a_damaged_model(cli, tmp_path):
     HMM([1], [[1]], [[1]]).save(tmp_path / "coin")
     assert "HMM.load" in cli("tag", "-m", tmp_path / "coin", status=1).stderr
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs preexec_fn")
+@pytest.mark.parametrize("descriptor", [0, 1])
+def test_a_closed_stream_is_an_empty_one(cli, descriptor):
+    assert cli("tag", stdin=SENTENCE, preexec_fn=lambda: os.close(descriptor)).stdout == ""

@@ -50,7 +50,9 @@ def test_tag_scores_agree_with_scikit_learn(model, gold):
     report = evaluate(model, gold)
     names = list(report.tags)
     assert set(names) == {*truth, *given}
-    expected = metrics.precision_recall_fscore_support(truth, given, labels=names, zero_division=0)
+    expected = metrics.precision_recall_fscore_support(
+        truth, given, labels=names, average=None, zero_division=0
+    )
     ours = [(s.precision, s.recall, s.f1, s.gold) for s in report.tags.values()]
     np.testing.assert_allclose(np.transpose(ours), expected)
     wrong = Counter((a, b) for a, b in zip(truth, given, strict=True) if a != b)
