@@ -6,9 +6,9 @@ They write drafts, which the client moves into place. A worker that dies leaves 
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 from typing import Any
 
 from tagger.corpus.reader import Corpus, Findings
@@ -33,11 +33,17 @@ def shared_drafts(client: Any, corpus: Corpus, folder: StrPath) -> Iterator[str 
         return
     with writing(folder):
         os.makedirs(folder, exist_ok=True)
-        made = TemporaryDirectory(".part", ".", os.path.abspath(folder), ignore_cleanup_errors=True)
+        drafts = mkdtemp(".part", ".", os.path.abspath(folder))
     sample = sources[:: len(sources) // SAMPLED_FILES + 1]
     stamps = {source.path: _stamp(source.path) for source in sample}
-    with made as drafts:
+    try:
         yield drafts if true_everywhere(client, _sees, stamps, drafts) else None
+    finally:
+        # After an error, workers may still be writing. Once it is renamed they can add nothing.
+        with suppress(OSError):
+            os.rename(drafts, f"{drafts}.old")
+            drafts = f"{drafts}.old"
+        shutil.rmtree(drafts, ignore_errors=True)
 
 
 def write_on_workers(
