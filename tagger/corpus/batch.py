@@ -19,10 +19,17 @@ class Spans:
 
     @classmethod
     def of(cls, strings: Sequence[str]) -> "Spans":
-        encoded = [string.encode(errors="surrogatepass") for string in strings]
-        offsets = np.zeros(len(encoded) + 1, np.int32)
-        np.cumsum([len(string) for string in encoded], out=offsets[1:])
-        return cls(b"".join(encoded), offsets[:-1], offsets[1:])
+        text = "".join(strings)
+        data = text.encode(errors="surrogatepass")
+        if len(data) >= 2**31:
+            raise OverflowError("more than 2 GB of words at once")
+        offsets = np.zeros(len(strings) + 1, np.int32)
+        np.cumsum(np.fromiter(map(len, strings), np.int32, len(strings)), out=offsets[1:])
+        if len(data) != len(text):
+            # Those offsets count characters; find the byte at which each character starts.
+            characters = np.flatnonzero(np.frombuffer(data + b" ", np.uint8) & 0xC0 != 0x80)
+            offsets = characters[offsets].astype(np.int32)
+        return cls(data, offsets[:-1], offsets[1:])
 
     def strings(self) -> list[str]:
         spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)

@@ -8,7 +8,6 @@ import numpy as np
 from tagger.corpus.batch import Spans
 from tagger.corpus.chunks import Chunk
 from tagger.corpus.parsing import CorpusBatch
-from tagger.corpus.sentences import spans_of
 from tagger.errors import CorpusError
 
 # What tagging writes afresh. Any other member passes through.
@@ -39,12 +38,12 @@ def parse_jsonl(chunk: Chunk) -> CorpusBatch:
         start += len(line) + 1
     places = np.repeat(np.array(line_starts, np.int32), np.diff(bounds))
     return CorpusBatch(
-        spans_of(words),
+        Spans.of(words),
         np.array(bounds, np.int32),
-        spans_of(tags),
+        Spans.of(tags),
         chunk=chunk,
         places=Spans(chunk.data, places, places),
-        extras=spans_of(extras),
+        extras=Spans.of(extras),
     )
 
 

@@ -25,23 +25,6 @@ class Sentence(list[tuple[str, str | None]]):
     column: TagColumn = None
 
 
-def spans_of(strings: list[Any]) -> Spans:
-    """The same as `Spans.of`, without encoding each string apart."""
-    offset_array = np.zeros(len(strings) + 1, np.int32)
-    offsets: cython.int[::1] = offset_array
-    text = "".join(strings)
-    data = text.encode(errors="surrogatepass")
-    if len(data) >= 2**31:
-        raise OverflowError("more than 2 GB of words in one sentence")
-    index: cython.Py_ssize_t
-    for index in range(len(strings)):
-        offsets[index + 1] = offsets[index] + len(strings[index])
-    if len(data) != len(text):
-        characters = np.flatnonzero(np.frombuffer(data + b" ", np.uint8) & 0xC0 != 0x80)
-        offset_array = characters[offset_array].astype(np.int32)
-    return Spans(data, offset_array[: len(strings)], offset_array[1:])
-
-
 def sentences_of(batch: Batch) -> list[Sentence]:
     """The batch's sentences. Equal words share one string."""
     words, word_ids = distinct(batch.words)
@@ -152,9 +135,9 @@ class _Gatherer:
 
     def batch(self) -> CorpusBatch:
         return CorpusBatch(
-            spans_of(self.words),
+            Spans.of(self.words),
             np.array(self.bounds, np.int32),
-            spans_of(self.tags) if self.tagged else None,
+            Spans.of(self.tags) if self.tagged else None,
             np.frombuffer(bytearray().join(self.joined), np.bool_) if self.spaced else None,
             self.multiwords,
             column=self.column,
