@@ -18,9 +18,9 @@ from timing import first_words, seconds, settle, unseen_sentences
 
 from tagger import Tagger
 from tagger.model.model import Parameters
-from tagger.model.templates import ALL
-from tagger.training.accurate import with_network
+from tagger.model.network.templates import ALL
 from tagger.training.indexing import index_corpus
+from tagger.training.network.examples import with_network
 
 PLOT = Path(__file__).parent.parent / "docs" / "presets.svg"
 OURS = {"tagger fast": fast, "tagger accurate": accurate}

@@ -9,18 +9,18 @@ from tagger.collector import collector_paused
 from tagger.corpus.formats import TagColumn
 from tagger.corpus.sentences import batches_of
 from tagger.files import StrPath
-from tagger.model import storage
+from tagger.model.constraints import Lexicon, unknown_tag
 from tagger.model.engine import Engine
-from tagger.model.lexicon import Lexicon, unknown_tag
 from tagger.model.results import Pairs, Token, pairs_of, tokens_of
 from tagger.model.tagging import Request, given_tags, tag_posteriors
 from tagger.parallel import ordered_map, thread_count
+from tagger.storage import model_file
 
 if TYPE_CHECKING:
     from tagger.corpus.reader import Corpus
-    from tagger.evaluation.explanation import Explanation
+    from tagger.explain.explanation import Explanation
     from tagger.model.language_model import LanguageModel
-    from tagger.training.rounds import Round
+    from tagger.training.unsupervised.rounds import Round
 
 REFINEMENT_ROUNDS, INDUCTION_ROUNDS = 2, 8
 
@@ -31,7 +31,7 @@ class Tagger(Engine):
     @classmethod
     def load(cls, model: StrPath | None = None) -> "Tagger":
         """Open a model file, or the bundled `en` (the default) or `en-penn`."""
-        return cls(storage.load(storage.locate(model)))
+        return cls(model_file.load(model_file.locate(model)))
 
     @classmethod
     def train(
@@ -75,7 +75,7 @@ class Tagger(Engine):
         `encoding` is that of the lexicon's file.
         """
         from tagger.corpus.lexicon import read_lexicon
-        from tagger.training.induction import induce
+        from tagger.training.unsupervised.induction import induce
 
         if lexicon is not None and not isinstance(lexicon, Mapping):
             lexicon = read_lexicon(lexicon, encoding).words
@@ -99,8 +99,8 @@ class Tagger(Engine):
         With tagged `dev` sentences it is that of the best round, which may be this one. `plain`
         is textbook Baum-Welch, with no anchor and no word `classes`.
         """
-        from tagger.evaluation.examiner import examiner
-        from tagger.training.rounds import refine
+        from tagger.evaluation.dev_accuracy import examiner
+        from tagger.training.unsupervised.rounds import refine
 
         accuracy_of = None if dev is None else examiner(dev, self)
         mapper = partial(ordered_map, jobs=jobs, client=client)
@@ -109,7 +109,7 @@ class Tagger(Engine):
         )
 
     def save(self, path: StrPath) -> None:
-        storage.save(self.model.parameters, path)
+        model_file.save(self.model.parameters, path)
 
     def tag(
         self, words: Iterable[Any], *, decoder: str = "viterbi", keep_tags: bool = False
@@ -205,7 +205,7 @@ class Tagger(Engine):
 
     def explain(self, words: Iterable[Any]) -> "Explanation":
         """The trellis behind the tags of one sentence. A notebook draws it."""
-        from tagger.evaluation.explaining import explain
+        from tagger.explain.trellis import explain
 
         [batch] = batches_of([_sentence(words)], self.column)
         with self._borrowed() as workspace:
@@ -243,7 +243,7 @@ class Tagger(Engine):
 
     def typical_words(self, count: int = 10) -> dict[str, list[str]]:
         """The words that most often have each tag, commonest first."""
-        from tagger.model.summary import typical_words
+        from tagger.storage.summary import typical_words
 
         return typical_words(self.model.parameters, count)
 

@@ -10,12 +10,12 @@ from tagger.cli import options
 from tagger.cli.options import WrongCall, given, number, option, protect_inputs, switch
 from tagger.cli.terminal import reading, show, tell
 from tagger.corpus.reader import Corpus, read_corpus
-from tagger.evaluation import tables
+from tagger.evaluation import wording
 from tagger.evaluation.evaluate import evaluate, gold_column
 from tagger.evaluation.folds import cross_validate
 from tagger.evaluation.report import Report
 from tagger.files import atomic_write
-from tagger.model import storage
+from tagger.storage import model_file
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -92,7 +92,7 @@ def eval(
     def open_system(name: str | None, is_model: bool) -> Tagger | Corpus:
         if name and not is_model:
             return open_corpus([name], predicted_column)
-        protect_inputs(html, [storage.locate(name)])
+        protect_inputs(html, [model_file.locate(name)])
         return Tagger.load(name)
 
     corpus = open_corpus(files, column, tagset)
@@ -122,7 +122,7 @@ def eval(
 
 def _is_model(name: str) -> bool:
     if not os.path.isfile(name):
-        return name in storage.BUNDLED or name.endswith(".tagger")
+        return name in model_file.BUNDLED or name.endswith(".tagger")
     with open(name, "rb") as file:
         # A model file opens with the length of its header, in eight bytes, and then the header.
         return file.read(9)[4:] == b"\0\0\0\0{"
@@ -132,11 +132,11 @@ def _on_screen(report: Report) -> Iterator["RenderableType"]:
     from tagger.cli.screen import grid, styled, titled
 
     yield styled(f"{report.system} on {report.data}", "bold")
-    yield styled(tables.extent(report))
+    yield styled(wording.extent(report))
     yield ""
     figures = [
         [styled(label), styled(value, "bold"), styled(detail, "dim")]
-        for label, value, detail in tables.headline(report)
+        for label, value, detail in wording.headline(report)
     ]
     if report.calibration:
         error = styled(f"{report.calibration.expected_error:.4f}", "bold")
@@ -145,12 +145,12 @@ def _on_screen(report: Report) -> Iterator["RenderableType"]:
         )
     yield grid([], figures, "lrl")
 
-    by_tag = tables.tag_table(report)
+    by_tag = wording.tag_table(report)
     if len(by_tag.rows) > TAGS_SHOWN:
         caption = f"The commonest {TAGS_SHOWN} of {len(by_tag.rows):,}; --json and --html have all."
         by_tag = by_tag._replace(caption=caption, rows=by_tag.rows[:TAGS_SHOWN])
-    optional = *tables.occasional_tables(report), tables.curve_table(report)
-    for table in filter(None, [*optional, by_tag, tables.review_table(report)]):
+    optional = *wording.occasional_tables(report), wording.curve_table(report)
+    for table in filter(None, [*optional, by_tag, wording.review_table(report)]):
         yield from titled(table)
 
     rows = []
@@ -159,7 +159,7 @@ def _on_screen(report: Report) -> Iterator["RenderableType"]:
         before, after = example.before.split(" ")[-4:], example.after.split(" ")[:4]
         line = styled(" ".join([*before, ""]).lstrip())
         line += styled(f"»{example.word}«", "bold red") + styled(" ".join(["", *after]))
-        rows.append((common.gold, common.predicted or tables.NOTHING, f"{common.count:,}", line))
+        rows.append((common.gold, common.predicted or wording.NOTHING, f"{common.count:,}", line))
     if rows:
         yield from ("", styled("Commonest errors", "bold"))
         yield grid(["Gold", "Given", "Tokens", "Example"], rows, "llrl")

@@ -7,12 +7,12 @@ from tagger.api import Tagger
 from tagger.cli import options
 from tagger.cli.options import WrongCall, option, protect_inputs
 from tagger.files import atomic_write
-from tagger.model.storage import locate
+from tagger.storage.model_file import locate
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from tagger.evaluation.explanation import Explanation
+    from tagger.explain.explanation import Explanation
 
 OPTIONS = [
     option("sentence", nargs="+", metavar="SENTENCE", help="the text to explain"),
@@ -50,7 +50,7 @@ def explain(sentence: list[str], model: str | None, html: str | None, format: st
 
 def _on_screen(explanation: "Explanation") -> Iterator["RenderableType"]:
     from tagger.cli.screen import grid, styled, titled
-    from tagger.evaluation.tables import guess_table
+    from tagger.evaluation.wording import guess_table
     from tagger.hmm.drawing import BEST, RULED_OUT, RUNNER_UP
 
     marks, styles = {BEST: "1", RUNNER_UP: "2"}, {BEST: "bold cyan", RUNNER_UP: "yellow"}

@@ -7,8 +7,8 @@ from tagger.cli.refine import tell_round
 from tagger.cli.terminal import reading, show, tell
 from tagger.corpus.reader import read_corpus
 from tagger.limits import MAX_TAGS
-from tagger.model.summary import summarise
 from tagger.parallel import connected
+from tagger.storage.summary import summarise
 
 OPTIONS = [
     options.inputs("RAW", "running text or tokens, whose tags are ignored"),

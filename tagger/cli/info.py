@@ -6,15 +6,15 @@ import textwrap
 from tagger.cli import options
 from tagger.cli.options import option
 from tagger.cli.terminal import show
-from tagger.model import storage
-from tagger.model.summary import summarise
+from tagger.storage import model_file
+from tagger.storage.summary import summarise
 
 OPTIONS = [option("model", nargs="?", metavar="MODEL", help=options.MODEL_HELP), options.JSON]
 
 
 def info(model: str | None, as_json: bool) -> None:
-    path = storage.locate(model)
-    facts = {"file": path} | summarise(storage.load(path))
+    path = model_file.locate(model)
+    facts = {"file": path} | summarise(model_file.load(path))
     if as_json:
         print(json.dumps(facts))
         return

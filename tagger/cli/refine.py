@@ -7,12 +7,12 @@ from tagger.cli import options
 from tagger.cli.options import option, protect_inputs, switch
 from tagger.cli.terminal import reading, tell
 from tagger.corpus.reader import read_corpus
-from tagger.model.storage import locate
-from tagger.model.summary import summarise
 from tagger.parallel import connected
+from tagger.storage.model_file import locate
+from tagger.storage.summary import summarise
 
 if TYPE_CHECKING:
-    from tagger.training.rounds import Round
+    from tagger.training.unsupervised.rounds import Round
 
 OPTIONS = [
     options.inputs("RAW", "running text or tokens, whose tags are ignored"),

@@ -9,7 +9,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from tagger.cli.terminal import printable
-from tagger.evaluation.tables import Table
+from tagger.evaluation.wording import Table
 
 # Output that goes to a file or a pipe is wrapped at this width.
 PAPER_WIDTH = 100

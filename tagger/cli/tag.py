@@ -9,10 +9,10 @@ from tagger.cli.terminal import reading
 from tagger.corpus.formats import FORMATS
 from tagger.corpus.reader import read_corpus
 from tagger.limits import MAX_ALTERNATIVES
-from tagger.model.storage import locate
 from tagger.model.tagging import Request
 from tagger.parallel import connected
 from tagger.pipeline import tag_files
+from tagger.storage.model_file import locate
 
 OPTIONS = [
     options.inputs("FILE", "what to tag"),

@@ -5,8 +5,8 @@ from tagger.cli import options
 from tagger.cli.options import given, protect_inputs
 from tagger.cli.terminal import reading, tell
 from tagger.corpus.reader import read_corpus
-from tagger.model.summary import summarise
 from tagger.parallel import connected
+from tagger.storage.summary import summarise
 
 OPTIONS = [
     options.inputs("CORPUS", "tagged text"),

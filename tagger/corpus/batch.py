@@ -1,7 +1,7 @@
 """Sentences as flat arrays: the form in which they travel from file to lattice to file."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -60,6 +60,8 @@ class Batch:
     multiwords: Sequence[Multiword] = ()
     # [word, 2]: where each word starts and ends in running text, in characters.
     offsets: Longs | None = None
+    # The given values of the layers beside the tag, by name; an empty string where there is none.
+    layers: Mapping[str, Spans] = field(default_factory=dict)
 
     def locate(self, word: int) -> str:
         """Say where a word came from, for an error message."""
@@ -79,3 +81,5 @@ class Tagging:
     # [word, n]: the likeliest tags after the chosen one, best first, padded with -1.
     alternatives: Ints | None = None
     alternative_probabilities: Doubles | None = None
+    # Each word's value in the layers that were asked for, in that order.
+    layers: Mapping[str, Spans] = field(default_factory=dict)

@@ -1,12 +1,20 @@
 """A corpus held in memory as numbers, which is what training reads."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tagger.arrays import Flags, Ints, Longs
 from tagger.corpus.batch import Multiword
 
 UNLABELLED = -1
+
+
+class IndexedLayer(NamedTuple):
+    """Token i has the value `values[ids[i]]`, unless that number is UNLABELLED."""
+
+    values: list[str]
+    ids: Ints
 
 
 @dataclass(frozen=True)
@@ -21,3 +29,4 @@ class IndexedCorpus:
     # None when the corpus does not record its spacing, as in Brown.
     joined: Flags | None = None
     multiwords: Sequence[Multiword] = ()
+    layers: Mapping[str, IndexedLayer] = field(default_factory=dict)

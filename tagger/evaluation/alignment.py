@@ -22,7 +22,7 @@ from tagger.evaluation.answers import Answers
 from tagger.evaluation.mistakes import Score
 from tagger.evaluation.text import NO_TAG, Text
 from tagger.model.canonical import canonical
-from tagger.text import Tokenizer
+from tagger.tokenizer import Tokenizer
 
 
 class Layout(NamedTuple):

@@ -20,8 +20,8 @@ from tagger.evaluation.report import Report
 from tagger.evaluation.scoring import Scorer
 from tagger.evaluation.text import Text
 from tagger.files import StrPath
-from tagger.model import storage
 from tagger.model.engine import Engine
+from tagger.storage import model_file
 
 # A model, or the sentences that some tagger has tagged.
 System = Engine | Iterable[Any]
@@ -109,7 +109,7 @@ class _Trial:
     def run(self, system: System, name: str, *, in_full: bool = False) -> tuple[Answers, str]:
         """A system's answers, and its checksum."""
         if isinstance(system, Engine):
-            checksum = storage.checksum(*storage.flatten(system.model.parameters))
+            checksum = model_file.checksum(*model_file.flatten(system.model.parameters))
             return self._ask_model(system, name, in_full), f"{checksum:08x}"
         gold, text = self.scorer.text, self._read_output(system)
         answers = Answers(text.name, text.tags, self.scorer.numbers.of(text.tags)[text.tag_ids])

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from tagger.evaluation import tables
+from tagger.evaluation import wording
 from tagger.evaluation.report import CurvePoint, Report
 
 if TYPE_CHECKING:
-    from tagger.evaluation.explanation import Explanation
+    from tagger.explain.explanation import Explanation
 
 HEAT_MAP_TAGS = 18
 
@@ -57,9 +57,12 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["tables"] = tables
+    environment.globals["tables"] = wording
     environment.filters.update(
-        percent=tables.percent, commas="{:,}".format, short=_short, without_folders=_without_folders
+        percent=wording.percent,
+        commas="{:,}".format,
+        short=_short,
+        without_folders=_without_folders,
     )
     return environment
 

@@ -16,7 +16,7 @@ from tagger.corpus.splice import take
 from tagger.corpus.tagsets import Tagset
 from tagger.corpus.word_table import WordTable
 from tagger.errors import CorpusError
-from tagger.hmm.lattice import gather
+from tagger.lattice.lattice import gather
 from tagger.limits import MAX_TAGS
 
 NO_TAG = -1

@@ -7,18 +7,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tagger.hmm.baum_welch import Fit as Fit
     from tagger.hmm.chain import MarkovChain as MarkovChain
     from tagger.hmm.dense import expected_counts as expected_counts
+    from tagger.hmm.distributions import Counts as Counts
     from tagger.hmm.errors import HMMError as HMMError
     from tagger.hmm.errors import ImpossibleSequenceError as ImpossibleSequenceError
-    from tagger.hmm.learning import Fit as Fit
     from tagger.hmm.model import HMM as HMM
     from tagger.hmm.paths import Path as Path
     from tagger.hmm.paths import Trellis as Trellis
     from tagger.hmm.profile import Alignment as Alignment
     from tagger.hmm.profile import ProfileHMM as ProfileHMM
     from tagger.hmm.sampling import Sample as Sample
-    from tagger.hmm.tables import Counts as Counts
 
 _MODULES = {
     "Alignment": "profile",

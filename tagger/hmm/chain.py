@@ -8,10 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tagger.arrays import Doubles, Flags
-from tagger.hmm.errors import HMMError
-from tagger.hmm.names import Name, Names, as_rows, names_in
-from tagger.hmm.sampling import Seed, walk
-from tagger.hmm.tables import (
+from tagger.hmm.distributions import (
     as_table,
     check_count,
     check_size,
@@ -21,6 +18,9 @@ from tagger.hmm.tables import (
     normalised,
     reachable,
 )
+from tagger.hmm.errors import HMMError
+from tagger.hmm.names import Name, Names, as_rows, names_in
+from tagger.hmm.sampling import Seed, walk
 
 
 class MarkovChain:

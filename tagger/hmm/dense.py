@@ -7,9 +7,9 @@ import numpy as np
 from tagger.arrays import Doubles, Ints, Longs
 from tagger.hmm.dense_sums import Summer
 from tagger.hmm.dense_viterbi import Maximiser
+from tagger.hmm.distributions import Counts, log
 from tagger.hmm.errors import HMMError
 from tagger.hmm.graph import Graph
-from tagger.hmm.tables import Counts, log
 
 # The kernels' bounds on underflow assume weights no larger than this.
 MAX_WEIGHT = 1e12

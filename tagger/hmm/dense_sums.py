@@ -14,7 +14,7 @@ import numpy as np
 from cython.cimports.libc.math import NAN, isnan, log
 
 from tagger.arrays import Doubles
-from tagger.hmm.tables import Counts
+from tagger.hmm.distributions import Counts
 
 # A row of forward probabilities is rescaled when its sum leaves this range.
 LOW = cython.declare(cython.double, 1e-40)

@@ -11,9 +11,9 @@ from itertools import pairwise
 import numpy as np
 
 from tagger.arrays import Doubles, Flags, Ints, Longs
+from tagger.hmm.distributions import Counts, log, softmax
 from tagger.hmm.errors import ImpossibleSequenceError
 from tagger.hmm.graph_kernels import Arcs, Sweeper
-from tagger.hmm.tables import Counts, log, softmax
 
 _NO_POINTERS = np.empty((0, 1), np.int32)
 

@@ -11,15 +11,15 @@ from numpy.typing import ArrayLike
 from tagger.arrays import Doubles, Ints
 from tagger.collector import collector_paused
 from tagger.files import StrPath
-from tagger.hmm import encoding, learning, paths, sampling, storage
+from tagger.hmm import baum_welch, encoding, hmm_file, paths, sampling
+from tagger.hmm.baum_welch import Fit
 from tagger.hmm.dense import Dense
+from tagger.hmm.distributions import as_table, check_count, check_smoothing, distributions
 from tagger.hmm.errors import HMMError, ImpossibleSequenceError
 from tagger.hmm.graph import Graph, silent_order
-from tagger.hmm.learning import Fit
 from tagger.hmm.names import Name, Names, as_rows, listing, names_in
 from tagger.hmm.paths import Path, Trellis
 from tagger.hmm.sampling import Sample, Seed
-from tagger.hmm.tables import as_table, check_count, check_smoothing, distributions
 from tagger.hmm.ties import Ties, check_transition_ties
 
 Sequence = Iterable[Name]
@@ -91,8 +91,8 @@ class HMM:
         cls, states: int | Sequence, symbols: int | Sequence, *, end: bool = False, seed: Seed = 0
     ) -> Self:
         """A fully connected model to start Baum-Welch from. Give names, or how many."""
-        uniform = cls(**learning.uniform_tables(states, symbols, end))
-        return learning.randomised(uniform, np.random.default_rng(seed))
+        uniform = cls(**baum_welch.uniform_tables(states, symbols, end))
+        return baum_welch.randomised(uniform, np.random.default_rng(seed))
 
     @classmethod
     def left_to_right(
@@ -106,8 +106,8 @@ class HMM:
     ) -> Self:
         """A random model that starts in its first state, and stays or moves up to `jump` on."""
         check_count("jump", jump, 1)
-        uniform = cls(**learning.uniform_tables(states, symbols, end, jump))
-        return learning.randomised(uniform, np.random.default_rng(seed))
+        uniform = cls(**baum_welch.uniform_tables(states, symbols, end, jump))
+        return baum_welch.randomised(uniform, np.random.default_rng(seed))
 
     @classmethod
     def estimate(
@@ -127,15 +127,15 @@ class HMM:
         sequences, paths = as_rows(sequences, "symbol"), as_rows(paths, "state")
         states = names_in(paths) if states is None else states
         symbols = names_in(sequences) if symbols is None else symbols
-        uniform = cls(**learning.uniform_tables(states, symbols, end))
+        uniform = cls(**baum_welch.uniform_tables(states, symbols, end))
         return uniform.reestimate(sequences, paths, smoothing=smoothing)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        return storage.load(cls, path)
+        return hmm_file.load(cls, path)
 
     def save(self, path: StrPath) -> None:
-        storage.save(self._arguments(), path)
+        hmm_file.save(self._arguments(), path)
 
     def replace(self, **changes: Any) -> Self:
         """A new model, with some arguments of the constructor changed."""
@@ -152,10 +152,10 @@ class HMM:
     def log_joint(self, sequence: Sequence, path: Sequence) -> float:
         """log P(sequence, path). The path lists silent states too."""
         sequences, paths = as_rows([sequence], "symbol"), as_rows([path], "state")
-        counts = learning.path_counts(self, sequences, paths)
+        counts = baum_welch.path_counts(self, sequences, paths)
         if not len(paths[0]):
             return 0.0 if self.end is None else -np.inf
-        return learning.log_joint(self, counts)
+        return baum_welch.log_joint(self, counts)
 
     def log_odds(self, sequence: Sequence, other: "HMM") -> float:
         """log P(sequence | this model) - log P(sequence | other)"""
@@ -243,10 +243,10 @@ class HMM:
     ) -> Self:
         """Like `estimate`, but with this model's zeros, ties and silent states."""
         check_smoothing(smoothing)
-        counts = learning.path_counts(self, as_rows(sequences, "symbol"), as_rows(paths, "state"))
-        if learning.log_joint(self, counts) == -np.inf:
+        counts = baum_welch.path_counts(self, as_rows(sequences, "symbol"), as_rows(paths, "state"))
+        if baum_welch.log_joint(self, counts) == -np.inf:
             raise HMMError("a path needs a zero of this model's tables: check it with log_joint()")
-        return learning.maximise(self, counts, smoothing=smoothing)
+        return baum_welch.maximise(self, counts, smoothing=smoothing)
 
     def baum_welch(
         self,
@@ -266,16 +266,16 @@ class HMM:
         """
         check_count("iterations", iterations)
         check_count("restarts", restarts)
-        frozen = learning.frozen_tables(frozen)
+        frozen = baum_welch.frozen_tables(frozen)
         symbols, bounds = self._symbols.encode_all(sequences)
         if not len(symbols):
             raise HMMError("there is nothing to learn from: expected a sequence that is not empty")
         rng = np.random.default_rng(seed)
         starts = (
-            learning.randomised(self, rng, frozen) if run else self for run in range(restarts + 1)
+            baum_welch.randomised(self, rng, frozen) if run else self for run in range(restarts + 1)
         )
         fits = (
-            learning.baum_welch(model, symbols, bounds, iterations, tolerance, frozen)
+            baum_welch.baum_welch(model, symbols, bounds, iterations, tolerance, frozen)
             for model in starts
         )
         return max(fits, key=lambda fit: fit.log_likelihoods[-1])
@@ -297,7 +297,7 @@ class HMM:
         return self._engine.graph if isinstance(self._engine, Dense) else self._engine
 
     def _arguments(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in storage.TABLES + storage.LISTS}
+        return {key: getattr(self, key) for key in hmm_file.TABLES + hmm_file.LISTS}
 
     def _best_paths(self, symbols: Ints, k: int, which: str) -> list[Path]:
         found = paths.best_paths(self._graph, symbols, k)

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from tagger.arrays import Doubles, Flags, Ints, Longs
+from tagger.hmm.distributions import log
 from tagger.hmm.graph import Graph
 from tagger.hmm.names import Name
-from tagger.hmm.tables import log
 
 if TYPE_CHECKING:
     from tagger.hmm.model import HMM

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from tagger.arrays import Doubles
+from tagger.hmm.distributions import check_count, reachable
 from tagger.hmm.errors import HMMError
 from tagger.hmm.names import Name, listing
-from tagger.hmm.tables import check_count, reachable
 
 if TYPE_CHECKING:
     from tagger.hmm.model import HMM

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from tagger.arrays import Doubles
+from tagger.hmm.distributions import normalised
 from tagger.hmm.errors import HMMError
 from tagger.hmm.names import Name, Names, as_rows, listing
-from tagger.hmm.tables import normalised
 
 
 class Ties:

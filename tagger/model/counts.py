@@ -6,7 +6,7 @@ import numpy as np
 
 from tagger.arrays import Doubles, Ints
 from tagger.corpus.batch import Spans
-from tagger.hmm.lattice import Columns
+from tagger.lattice.lattice import Columns
 
 # The kinds of state: for any word, by whether it starts with a capital; for words that end in one
 # letter; and for one family of words.

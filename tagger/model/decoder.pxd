@@ -1,10 +1,10 @@
 cimport cython
 
 from tagger.corpus.word_table cimport WordTable
-from tagger.hmm.lattice cimport Lattice
-from tagger.hmm.lattice_search cimport LatticeSearch
+from tagger.lattice.lattice cimport Lattice
+from tagger.lattice.search cimport LatticeSearch
 from tagger.model.emissions cimport Emissions
-from tagger.model.rescoring cimport Rescorer
+from tagger.model.network.rescoring cimport Rescorer
 
 
 @cython.final

@@ -3,11 +3,11 @@
 import cython
 import numpy as np
 from cython.cimports.tagger.corpus.word_table import WordTable
-from cython.cimports.tagger.hmm.lattice import Lattice
-from cython.cimports.tagger.hmm.lattice_search import LatticeSearch
+from cython.cimports.tagger.lattice.lattice import Lattice
+from cython.cimports.tagger.lattice.search import LatticeSearch
 from cython.cimports.tagger.machine import prefetch
 from cython.cimports.tagger.model.emissions import Emissions
-from cython.cimports.tagger.model.rescoring import Rescorer
+from cython.cimports.tagger.model.network.rescoring import Rescorer
 
 from tagger.arrays import Flags, Ints
 from tagger.corpus.batch import Spans

@@ -1,7 +1,7 @@
 cimport cython
 
-from tagger.hmm.lattice cimport Lattice
-from tagger.model.guesser cimport Guesser
+from tagger.lattice.lattice cimport Lattice
+from tagger.model.guesser.regression cimport Guesser
 from tagger.model.spelling cimport Spelling
 from tagger.model.vocabulary cimport Vocabulary
 

@@ -10,16 +10,16 @@ from typing import NamedTuple
 
 import cython
 import numpy as np
-from cython.cimports.tagger.hmm.lattice import Lattice
-from cython.cimports.tagger.model.features import extract
-from cython.cimports.tagger.model.guesser import Guesser
+from cython.cimports.tagger.lattice.lattice import Lattice
+from cython.cimports.tagger.model.guesser.features import extract
+from cython.cimports.tagger.model.guesser.regression import Guesser
 from cython.cimports.tagger.model.hashing import MAX_FEATURES
 from cython.cimports.tagger.model.spelling import Spelling
 from cython.cimports.tagger.model.vocabulary import Vocabulary
 
 from tagger.arrays import Doubles
-from tagger.hmm.lattice import Columns
-from tagger.model.lexicon import Lexicon
+from tagger.lattice.lattice import Columns
+from tagger.model.constraints import Lexicon
 from tagger.model.settings import Settings
 from tagger.model.states import StateMap
 

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Self
 
 from tagger.corpus.batch import Batch, Tagging
 from tagger.corpus.formats import TagColumn
+from tagger.model.list_tagging import Pairer
 from tagger.model.model import Model, Parameters
-from tagger.model.pairing import Pairer
 from tagger.model.tagging import Request, tag_batch
 
 if TYPE_CHECKING:
-    from tagger.text import Tokenizer
+    from tagger.tokenizer import Tokenizer
 
 
 class Engine:
@@ -37,7 +37,7 @@ class Engine:
 
     @cached_property
     def tokenizer(self) -> "Tokenizer":
-        from tagger.text import Tokenizer
+        from tagger.tokenizer import Tokenizer
 
         return Tokenizer(self.model.parameters.habits)
 

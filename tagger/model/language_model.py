@@ -5,11 +5,11 @@ import numpy as np
 from tagger.arrays import Doubles
 from tagger.corpus.batch import Batch, Spans
 from tagger.corpus.splice import take
-from tagger.hmm.lattice import Columns, Lattice, gather
-from tagger.hmm.lattice_search import LatticeSearch
+from tagger.lattice.lattice import Columns, Lattice, gather
+from tagger.lattice.search import LatticeSearch
 from tagger.model.canonical import canonical
 from tagger.model.counts import CAPITALISED, ENDING, totals
-from tagger.model.learned import word_frequency
+from tagger.model.expected_counts import word_frequency
 from tagger.model.model import Model
 
 # The unknown word is emitted only by this many open states: those where new words are commonest.

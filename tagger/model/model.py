@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 from tagger.corpus.formats import TagColumn
 from tagger.corpus.word_table import WordTable
+from tagger.model.constraints import Lexicon
 from tagger.model.counts import Counts
 from tagger.model.emissions import Emissions, EmissionTables
-from tagger.model.guesser import Guesser, GuesserWeights
-from tagger.model.learned import Learned, with_learned
-from tagger.model.lexicon import Lexicon
-from tagger.model.network import ContextTables, Network, aligned, tempered
+from tagger.model.expected_counts import Learned, with_learned
+from tagger.model.guesser.regression import Guesser, GuesserWeights
+from tagger.model.network.weights import ContextTables, Network, aligned, tempered
 from tagger.model.settings import Settings
+from tagger.model.smoothing import estimate_transitions, state_priors
 from tagger.model.states import map_states
-from tagger.model.transitions import estimate_transitions, state_priors
 from tagger.model.vocabulary import Vocabulary
-from tagger.text.habits import Habits
+from tagger.tokenizer.conventions import Habits
 
 
 class Parameters(NamedTuple):

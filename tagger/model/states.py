@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.arrays import Doubles, Flags, Ints, Longs
-from tagger.hmm.lattice import Columns
+from tagger.lattice.lattice import Columns
 from tagger.limits import MAX_STATES
 from tagger.model.counts import CAPITALISED, ENDING, FAMILY, LOWER_CASE, States, totals
 from tagger.model.settings import Settings

@@ -8,12 +8,12 @@ from tagger.arrays import Ints
 from tagger.corpus.batch import Batch, Tagging
 from tagger.corpus.splice import take
 from tagger.errors import TaggerError
-from tagger.hmm.lattice import Columns
+from tagger.lattice.lattice import Columns
 from tagger.limits import MAX_ALTERNATIVES
+from tagger.model.constraints import unknown_tag
 from tagger.model.decoder import Decoder
-from tagger.model.lexicon import unknown_tag
 from tagger.model.model import Model
-from tagger.model.ranking import likeliest, probability_of, soften
+from tagger.model.posteriors import likeliest, probability_of, soften
 
 
 class Request(NamedTuple):

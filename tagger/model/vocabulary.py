@@ -6,7 +6,7 @@ from cython.cimports.tagger.corpus.word_table import WordTable
 from cython.cimports.tagger.model.spelling import Spelling
 
 from tagger.corpus.batch import Spans
-from tagger.hmm.lattice import Columns
+from tagger.lattice.lattice import Columns
 
 CASINGS = cython.declare(cython.int, 3)
 # A second tag is part of a word's habits when it is at least this common beside the first.

@@ -8,13 +8,13 @@ import numpy as np
 from tagger.corpus.formats import TagColumn, check_column
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.errors import CorpusError, TaggerError
-from tagger.model.lexicon import Lexicon
+from tagger.model.constraints import Lexicon
 from tagger.model.model import Parameters
 from tagger.model.settings import Settings
-from tagger.text import learn_habits
-from tagger.training.counting import count_corpus, with_plain_quote
-from tagger.training.guessing import train_guesser
+from tagger.tokenizer import learn_habits
+from tagger.training.guesser import train_guesser
 from tagger.training.indexing import index_corpus
+from tagger.training.maximum_likelihood import count_corpus, with_plain_quote
 
 # A smaller share of unlabelled tokens teaches too little to be worth the time, and is passed over.
 FEW_GAPS = 0.01
@@ -39,7 +39,7 @@ def train(
     name = getattr(sentences, "name", "the corpus")
     parameters = _estimate(corpus, found or column, Settings(order=order), name)
     if preset == "accurate":
-        from tagger.training.accurate import with_network
+        from tagger.training.network.examples import with_network
 
         parameters = with_network(parameters, corpus)
     return parameters
@@ -69,6 +69,6 @@ def _estimate(
     )
     if np.mean(corpus.tag_ids == UNLABELLED) < FEW_GAPS:
         return parameters
-    from tagger.training.hidden_tags import learn_hidden_tags
+    from tagger.training.unsupervised.hidden_tags import learn_hidden_tags
 
     return learn_hidden_tags(parameters, corpus)

@@ -8,7 +8,7 @@ import safetensors.numpy
 
 from tagger import Tagger, TaggerError, read_corpus
 from tagger.errors import ModelError
-from tagger.model import storage
+from tagger.storage import model_file
 
 WORDS = ["The", "old", "wugs", "ca", "n't", "Blick", "re-run", "café", "."]
 
@@ -27,9 +27,9 @@ def saved(small, tmp_path):
     return tmp_path / "model"
 
 
-def write(path, arrays, fields, version=storage.FORMAT_VERSION):
+def write(path, arrays, fields, version=model_file.FORMAT_VERSION):
     """A file with a right checksum, as a determined editor would make it."""
-    header = {"format": version, "checksum": storage.checksum(arrays, fields), "fields": fields}
+    header = {"format": version, "checksum": model_file.checksum(arrays, fields), "fields": fields}
     safetensors.numpy.save_file(arrays, path, {"tagger": json.dumps(header)})
 
 
@@ -54,7 +54,7 @@ def test_training_is_deterministic_however_the_corpus_arrives(corpora, tmp_path)
 
 
 def test_a_newer_format_asks_for_an_upgrade(small, tmp_path):
-    write(tmp_path / "new", *storage.flatten(small.model.parameters), version=2)
+    write(tmp_path / "new", *model_file.flatten(small.model.parameters), version=2)
     with pytest.raises(ModelError, match=r"format 2.*upgrade"):
         Tagger.load(tmp_path / "new")
 
@@ -72,7 +72,7 @@ def test_damaged_bytes_are_refused(saved):
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_edited_models_work_or_are_refused(small, tmp_path):
-    original, original_fields = storage.flatten(small.model.parameters)
+    original, original_fields = model_file.flatten(small.model.parameters)
     rng, refused = random.Random(0), 0
     for _ in range(400):
         arrays, fields = dict(original), json.loads(json.dumps(original_fields))

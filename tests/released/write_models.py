@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tagger import Tagger, read_corpus
 from tagger.hmm import HMM
-from tagger.model.storage import FORMAT_VERSION
+from tagger.storage.model_file import FORMAT_VERSION
 
 TEXT = "Dr. Lee's neighbours can't re-open the café. THE FERRY leaves unwuggably at 7:45!"
 

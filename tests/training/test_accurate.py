@@ -10,11 +10,11 @@ import pytest
 
 from tagger import Tagger, TaggerError, evaluate, read_corpus
 from tagger.corpus.batch import Spans
-from tagger.model.context import Context
 from tagger.model.decoder import Decoder
-from tagger.model.network import WIDTH
-from tagger.training import accurate as training
-from tagger.training.descent import Descent, Examples
+from tagger.model.network.context import Context
+from tagger.model.network.weights import WIDTH
+from tagger.training.network import examples as training
+from tagger.training.network.adagrad import Descent, Examples
 
 
 @pytest.fixture(scope="module")

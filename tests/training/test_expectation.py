@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from tagger import Tagger
-from tagger.hmm.tally import Tally
-from tagger.training.expectation import expect, word_emissions
-from tagger.training.raw_text import Passage
+from tagger.lattice.tally import Tally
+from tagger.training.unsupervised.e_step import expect, word_emissions
+from tagger.training.unsupervised.raw_text import Passage
 
 
 def random_model(rng, order):

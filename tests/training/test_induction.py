@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from tagger import Tagger, TaggerError, evaluate, read_corpus
-from tagger.model import storage
-from tagger.model.summary import summarise
+from tagger.storage import model_file
+from tagger.storage.summary import summarise
 
 WORDS = {
     "D": ["the", "a", "each"],
@@ -29,7 +29,7 @@ def tags(tagger, text):
 
 
 def checksum(tagger):
-    return storage.checksum(*storage.flatten(tagger.model.parameters))
+    return model_file.checksum(*model_file.flatten(tagger.model.parameters))
 
 
 @pytest.mark.parametrize("seed", range(3))

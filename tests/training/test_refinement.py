@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from tagger import Tagger, TaggerError, evaluate, read_corpus
-from tagger.model import storage
-from tagger.model.summary import summarise
-from tagger.training import raw_text
+from tagger.storage import model_file
+from tagger.storage.summary import summarise
+from tagger.training.unsupervised import raw_text
 
 TOY = [[("the", "D"), ("dog", "N"), ("runs", "V")], [("a", "D"), ("cat", "N"), ("sleeps", "V")]]
 
@@ -28,7 +28,7 @@ def few(train):
 
 
 def checksum(tagger):
-    return storage.checksum(*storage.flatten(tagger.model.parameters))
+    return model_file.checksum(*model_file.flatten(tagger.model.parameters))
 
 
 def tags(tagger, text):

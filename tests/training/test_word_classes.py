@@ -4,10 +4,10 @@ from math import log
 import numpy as np
 import pytest
 
-from tagger.training import word_classes as module
-from tagger.training.exchange import Exchange
-from tagger.training.raw_text import Passage
-from tagger.training.word_classes import (
+from tagger.training.unsupervised import word_classes as module
+from tagger.training.unsupervised.exchange import Exchange
+from tagger.training.unsupervised.raw_text import Passage
+from tagger.training.unsupervised.word_classes import (
     NO_CLASS,
     RECIPES,
     contexts_of,

@@ -1,0 +1,157 @@
+"""A report's figures as text, worded once for both the terminal and the page."""
+
+from collections.abc import Iterator, Sequence
+from statistics import stdev
+from typing import NamedTuple
+
+from tagger.evaluation.mistakes import Score
+from tagger.evaluation.report import Comparison, Report
+from tagger.evaluation.resampling import SHUFFLES
+from tagger.explain.explanation import Guess
+
+NOTHING = "(none)"
+SIGNIFICANT = 0.05
+CLUES_SHOWN = 8
+
+
+class Figure(NamedTuple):
+    label: str
+    value: str
+    detail: str
+
+
+class Table(NamedTuple):
+    """The first column names each row, and the others hold numbers."""
+
+    title: str
+    caption: str
+    headings: Sequence[str]
+    rows: list[list[str]]
+
+
+def percent(share: float | None, places: int = 2) -> str:
+    return "–" if share is None else f"{share:.{places}%}"
+
+
+def headline(report: Report) -> Iterator[Figure]:
+    label = "Many-to-one" if report.clusters else "Gold words right" if report.raw else "Accuracy"
+    yield Figure(label, percent(report.accuracy), _interval(report.accuracy_interval))
+    if raw := report.raw:
+        yield Figure("F1 from raw text", percent(raw.tags.f1), "words split and tagged right")
+    if clusters := report.clusters:
+        yield Figure("One-to-one", percent(clusters.one_to_one), "each tag has one class at most")
+        parts = f"homogeneity {clusters.homogeneity:.1%}, completeness {clusters.completeness:.1%}"
+        yield Figure("V-measure", percent(clusters.v_measure), parts)
+    interval = _interval(report.sentence_accuracy_interval)
+    yield Figure("Whole sentences", percent(report.sentence_accuracy), interval)
+    groups = (
+        ("Known words", report.known_accuracy, report.known_tokens),
+        ("Unknown words", report.unknown_accuracy, report.unknown_tokens),
+        ("Ambiguous words", report.ambiguous_accuracy, report.ambiguous_tokens),
+    )
+    for label, accuracy, tokens in groups:
+        if tokens is not None:
+            size = f"{counted(tokens, 'token')} ({tokens / report.tokens:.1%})"
+            yield Figure(label, percent(accuracy), size)
+    if report.baseline_accuracy is not None:
+        yield Figure("Baseline", percent(report.baseline_accuracy), "most frequent tag")
+
+
+def extent(report: Report) -> str:
+    size = f"{counted(report.tokens, 'token')} in {counted(report.sentences, 'sentence')}"
+    skipped = report.unlabelled_tokens
+    return f"{size}; {skipped:,} more had no gold tag" if skipped else size
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _interval(interval: tuple[float, float]) -> str:
+    return "95% interval {:.2f} to {:.2f}".format(*(100 * end for end in interval))
+
+
+def _shares(score: Score) -> list[str]:
+    return [percent(share, 1) for share in (score.precision, score.recall, score.f1)]
+
+
+def tag_table(report: Report) -> Table:
+    rows = [[tag, f"{score.gold:,}", *_shares(score)] for tag, score in report.tags.items()]
+    return Table("Tags", "", ["Tag", "Tokens", "Precision", "Recall", "F1"], rows)
+
+
+def review_table(report: Report) -> Table | None:
+    if report.calibration is None:
+        return None
+    rows = [
+        [
+            f"{step.share:.0%}",
+            f"{step.threshold:.3f}",
+            percent(step.errors_found, 0),
+            f"{100 * step.gain:+.2f}",
+            percent(step.accuracy),
+        ]
+        for step in report.calibration.review
+    ]
+    caption = "What correcting only the least confident tokens would gain."
+    if report.raw:
+        caption += " Only words that were split right count here."
+    headings = ["Tokens checked", "Confidence up to", "Errors found", "Points gained", "Accuracy"]
+    return Table("Review", caption, headings, rows)
+
+
+def curve_table(report: Report) -> Table | None:
+    if report.learning_curve is None:
+        return None
+    rows = [
+        [f"{p.sentences:,}", f"{p.tokens:,}", percent(p.accuracy), percent(p.unknown_accuracy)]
+        for p in report.learning_curve
+    ]
+    caption = "Accuracy over all folds, by how much each model was trained on."
+    return Table("Learning curve", caption, ["Sentences", "Tokens", "Accuracy", "Unknown"], rows)
+
+
+def occasional_tables(report: Report) -> Iterator[Table]:
+    """Those that only some kinds of evaluation have."""
+    if report.comparison:
+        yield _comparison_table(report, report.comparison)
+    if report.raw:
+        rows = [
+            [level.capitalize(), f"{score.gold:,}", f"{score.predicted:,}"]
+            + [percent(share) for share in (score.precision, score.recall, score.f1)]
+            for level, score in vars(report.raw).items()
+        ]
+        caption = "A unit is right if it covers the same characters as a gold one."
+        headings = ["Unit", "Gold", "Found", "Precision", "Recall", "F1"]
+        yield Table("From raw text", caption, headings, rows)
+    if folds := report.fold_accuracies:
+        rows = [[str(number), percent(share)] for number, share in enumerate(folds, 1)]
+        caption = f"The standard deviation is {100 * stdev(folds):.2f} points."
+        yield Table("Folds", caption, ["Fold", "Accuracy"], rows)
+
+
+def guess_table(word: str, guess: Guess) -> Table:
+    clues = list(guess.clues.items())
+    rest = [sum(each) for each in zip(*(w for _, w in clues[CLUES_SHOWN:]), strict=True)]
+    clues[CLUES_SHOWN:] = [("other clues", rest)] if rest else []
+    clues.append(("before any clue", guess.bias))
+    rows = [[clue, *(f"{weight:+z.2f}" for weight in weights)] for clue, weights in clues]
+    rows.append(["P(tag | spelling)", *(percent(share, 1) for share in guess.tags.values())])
+    caption = "The word is unknown. Each clue in its spelling adds to the score of each tag."
+    return Table(f"The guess for “{word}”", caption, ["The word…", *guess.tags], rows)
+
+
+def _comparison_table(report: Report, other: Comparison) -> Table:
+    p = other.p_value
+    chance = f"p ≤ {p:.4f}" if p <= 1 / (SHUFFLES + 1) else f"p = {p:.3g}"
+    verdict = "significant" if p < SIGNIFICANT else "not significant"
+    low, high = (100 * end for end in other.difference_interval)
+    caption = (
+        f"The difference of {100 * other.difference:+.2f} points is {verdict} "
+        f"({chance}; 95% interval {low:+.2f} to {high:+.2f})."
+    )
+    rows = [
+        [report.system, percent(report.accuracy), f"{other.wins:,}"],
+        [other.system, percent(other.accuracy), f"{other.losses:,}"],
+    ]
+    return Table("Comparison", caption, ["System", "Accuracy", "Alone right"], rows)

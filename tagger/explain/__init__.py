@@ -1,0 +1,1 @@
+"""The trellis behind the tags of one sentence."""

@@ -1,0 +1,179 @@
+"""Learning: from known paths, and by Baum-Welch. Both count, then share one M step."""
+
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from tagger.arrays import Doubles, Ints, Longs
+from tagger.hmm.distributions import Counts, check_count, check_size, normalised
+from tagger.hmm.errors import HMMError, ImpossibleSequenceError
+from tagger.hmm.names import Name, listing
+from tagger.hmm.ties import estimate_emissions, estimate_transitions
+
+if TYPE_CHECKING:
+    from tagger.hmm.model import HMM
+
+Model = TypeVar("Model", bound="HMM")
+TABLES = ("start", "transitions", "emissions")
+
+
+class Fit(NamedTuple, Generic[Model]):
+    """The outcome of Baum-Welch."""
+
+    model: Model
+    log_likelihoods: list[float]  # before the first round and after each; the last is the model's
+    converged: bool  # whether the last round gained no more than the tolerance
+
+
+def frozen_tables(frozen: Iterable[str]) -> set[str]:
+    names = {frozen} if isinstance(frozen, str) else set(frozen)
+    if unknown := names.difference(TABLES):
+        raise HMMError(
+            f"frozen: expected some of {listing(TABLES)}, got {listing(list(unknown))}. "
+            "The end probabilities go with the transitions"
+        )
+    return names
+
+
+def baum_welch(
+    model: Model,
+    symbols: Ints,
+    bounds: Longs,
+    iterations: int,
+    tolerance: float,
+    frozen: Collection[str],
+) -> Fit[Model]:
+    history: list[float] = []
+    for _ in range(iterations):
+        counts = model._engine.expected_counts(symbols, bounds)
+        history.append(_total(counts.log_likelihoods))
+        if _has_converged(history, tolerance):
+            return Fit(model, history, True)
+        model = maximise(model, counts, frozen)
+    history.append(_total(model._engine.log_likelihoods(symbols, bounds)))
+    return Fit(model, history, _has_converged(history, tolerance))
+
+
+def maximise(
+    model: Model, counts: Counts, frozen: Collection[str] = (), smoothing: float = 0
+) -> Model:
+    """The model under which `counts` are most likely. Zeros stay zero, and unused rows stay."""
+
+    def smoothed(observed: Doubles, old: Doubles) -> Doubles:
+        return np.where(old > 0, observed + smoothing, 0) if smoothing else observed
+
+    n = len(model.states)
+    tables: dict[str, Any] = {}
+    if "start" not in frozen:
+        tables["start"] = normalised(smoothed(counts.start, model.start), model.start)
+    if "transitions" not in frozen:
+        old = model._moves
+        moves = np.column_stack([counts.transitions, counts.end])[:, : old.shape[1]]
+        new = estimate_transitions(smoothed(moves, old), old, model._transition_ties)
+        tables["transitions"] = new[:, :n]
+        tables["end"] = None if model.end is None else new[:, n]
+    if "emissions" not in frozen:
+        emitted = smoothed(np.moveaxis(counts.emissions, 0, -1), model.emissions)
+        tables["emissions"] = estimate_emissions(emitted, model.emissions, model._emission_ties)
+    return model.replace(**tables)
+
+
+def randomised(model: Model, rng: np.random.Generator, frozen: Collection[str] = ()) -> Model:
+    """Fresh values for every parameter that is neither zero nor frozen."""
+    end = np.zeros_like(model.start) if model.end is None else model.end
+    tables = model.start, model.transitions, np.moveaxis(model.emissions, -1, 0), end
+    start, transitions, emissions, end = (
+        rng.exponential(size=table.shape) * (table > 0) for table in tables
+    )
+    return maximise(model, Counts(start, transitions, emissions, end, np.empty(0)), frozen)
+
+
+def uniform_tables(
+    states: int | Iterable[Name], symbols: int | Iterable[Name], end: bool, jump: int | None = None
+) -> dict[str, Any]:
+    """The arguments of an HMM with even odds: fully connected or, given `jump`, left to right."""
+    states, symbols = _names("states", states), _names("symbols", symbols)
+    n = len(states)
+    check_size(n)
+    start, allowed = np.ones(n), np.ones((n, n + bool(end)))
+    if jump is not None:
+        start[1:] = 0
+        allowed = np.triu(np.tril(allowed, jump))
+    moves = normalised(allowed, 0)
+    return {
+        "start": normalised(start, 0),
+        "transitions": moves[:, :n],
+        "emissions": np.full((n, len(symbols)), 1 / len(symbols)),
+        "states": states,
+        "symbols": symbols,
+        "end": moves[:, n] if end else None,
+    }
+
+
+def path_counts(model: "HMM", sequences: list[Any], paths: list[Any]) -> Counts:
+    """How often the given paths use each parameter."""
+    if len(sequences) != len(paths):
+        raise HMMError(f"expected a path for each of {len(sequences)} sequences, got {len(paths)}")
+    symbols, symbol_bounds = model._symbols.encode_all(sequences)
+    states, bounds = model._states.encode_all(paths)
+    n, lengths = len(model.states), np.diff(bounds)
+    owners = np.repeat(np.arange(len(paths)), lengths)
+    inside = owners[:-1] == owners[1:]
+    arcs = states[:-1][inside], states[1:][inside]
+    if model.emissions.ndim == 3:
+        emitters, emitted = arcs, lengths - 1
+    else:
+        emits = ~model._silent[states]
+        emitters = (states[emits],)  # type: ignore[assignment]
+        emitted = np.bincount(owners[emits], minlength=len(paths))
+    for number in np.flatnonzero(emitted != np.diff(symbol_bounds))[:1]:
+        which = f"path {number}" if len(paths) > 1 else "the path"
+        rule = "arc" if model.emissions.ndim == 3 else "emitting state"
+        raise HMMError(
+            f"{which} does not fit its sequence: expected one {rule} for each of "
+            f"{len(sequences[number])} symbols, got {emitted[number]}"
+        )
+    return Counts(
+        _tally((states[bounds[:-1][lengths > 0]],), (n,)),
+        _tally(arcs, (n, n)),
+        _tally((symbols, *emitters), np.moveaxis(model.emissions, -1, 0).shape),
+        _tally((states[bounds[1:][lengths > 0] - 1],), (n,)),
+        np.empty(0),
+    )
+
+
+def log_joint(model: "HMM", counts: Counts) -> float:
+    """The log probability of using each parameter so many times."""
+    tables = model.start, model.transitions, np.moveaxis(model.emissions, -1, 0), model._stops
+    with np.errstate(divide="ignore"):
+        return sum(
+            float(used[used > 0] @ np.log(table[used > 0]))
+            for used, table in zip(counts[:4], tables, strict=True)
+        )
+
+
+def _tally(cells: tuple[Ints, ...], shape: tuple[int, ...]) -> Doubles:
+    counts = np.zeros(shape)
+    np.add.at(counts, cells, 1)
+    return counts
+
+
+def _names(title: str, names: int | Iterable[Name]) -> list[Name]:
+    if isinstance(names, Iterable):
+        listed = names.tolist() if isinstance(names, np.ndarray) else list(names)
+        check_count(f"the number of {title}", len(listed), 1)
+        return sorted(listed, key=repr) if isinstance(names, set | frozenset) else listed
+    check_count(title, names, 1)
+    return list(range(names))
+
+
+def _total(log_likelihoods: Doubles) -> float:
+    total = float(log_likelihoods.sum())
+    if total == -np.inf:
+        raise ImpossibleSequenceError(f"sequence {log_likelihoods.argmin()}")
+    return total
+
+
+def _has_converged(history: list[float], tolerance: float) -> bool:
+    return len(history) > 1 and history[-1] - history[-2] <= tolerance

@@ -1,0 +1,51 @@
+"""What a model has learned from unlabelled text. It is kept apart from the labelled counts."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tagger.arrays import Doubles
+from tagger.lattice.lattice import Columns
+from tagger.model.counts import Counts, Trigrams
+
+
+class Learned(NamedTuple):
+    """Fractional counts to add to the labelled ones, whose words and states they share."""
+
+    # How often each word was met without a tag.
+    frequency: Doubles
+    word_tags: Columns
+    trigrams: Trigrams
+
+
+def with_learned(counts: Counts, learned: Learned | None) -> Counts:
+    """The counts that a model is estimated from."""
+    if learned is None:
+        return counts
+    pairs: Iterable[Any] = zip(counts.trigrams, learned.trigrams, strict=True)
+    return counts._replace(
+        word_tags=add_columns(counts.word_tags, learned.word_tags),
+        trigrams=Trigrams._make(map(np.concatenate, pairs)),
+    )
+
+
+def word_frequency(counts: Counts, learned: Learned | None) -> Doubles:
+    """How often each word was met, with a tag or without."""
+    return counts.word_totals() + (0 if learned is None else learned.frequency)
+
+
+def add_columns(*tables: Columns) -> Columns:
+    """The sum of sparse tables, each with the tags of a column in rising order, and no zeros."""
+    cells = np.concatenate([table.owners() << 32 | table.states for table in tables])
+    # Merging runs that are nearly sorted is what a stable sort is quickest at.
+    order = np.argsort(cells, kind="stable")
+    cells, weights = cells[order], np.concatenate([table.weights for table in tables])[order]
+    cells, weights = cells[weights > 0], weights[weights > 0]
+    [firsts] = np.nonzero(np.diff(cells, prepend=-1))
+    sizes = np.bincount(cells[firsts] >> 32, minlength=max(len(t.bounds) for t in tables) - 1)
+    return Columns(
+        np.append(0, np.cumsum(sizes)),
+        cells[firsts].astype(np.int32),
+        np.add.reduceat(weights, firsts),
+    )

@@ -1,0 +1,1 @@
+"""P(tag | spelling), for words that are rare or new."""

@@ -1,0 +1,1 @@
+"""The context network of the accurate preset."""

@@ -1,0 +1,52 @@
+"""The context network, which the accurate preset adds to the HMM.
+
+Each feature of a token picks a row of one table. The rows are added up, negative sums are cut to
+0, and the result's dot product with a tag's vector is that tag's score. Two such networks lie
+side by side in the table and the vectors, so one pass gives the mean of their scores.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.arrays import Bytes, Doubles, Floats, Ints
+from tagger.lattice.automaton import Automaton
+from tagger.model.vocabulary import Vocabulary
+
+# The number of hidden units: `UNITS` in vectors.pxd.
+WIDTH = 64
+MAX_TEMPLATES = 128
+
+
+class Network(NamedTuple):
+    # From `compile_templates`.
+    templates: Ints
+    # [row, unit] and [tag, unit], flattened.
+    table: Bytes
+    tag_vectors: Floats
+
+
+class ContextTables(NamedTuple):
+    vocabulary: Vocabulary
+    # How often each word was seen with a tag.
+    frequency: Doubles
+    tag_of_state: Ints
+    state_priors: Doubles
+
+
+def tempered(automaton: Automaton, power: float) -> Automaton:
+    """The transitions that go with rescored emissions."""
+    return automaton._replace(
+        to_group=automaton.to_group ** np.float32(power),
+        to_state=automaton.to_state ** np.float32(power),
+    )
+
+
+def aligned(network: Network) -> Network:
+    """The same network, with each row of its table in one line of the processor's cache."""
+    if network.table.ctypes.data % WIDTH == 0:
+        return network
+    room = np.empty(len(network.table) + WIDTH, np.int8)
+    table = room[-room.ctypes.data % WIDTH :][: len(network.table)]
+    table[:] = network.table
+    return network._replace(table=table)

@@ -1,0 +1,25 @@
+cimport cython
+from libc.stdint cimport uint64_t
+
+from tagger.corpus.word_table cimport WordTable
+from tagger.tokenizer.boundary_classifier cimport Judge
+from tagger.tokenizer.layout cimport Piece
+
+cdef uint64_t _last_letters(const unsigned char* text, const Piece* token, int count) noexcept nogil
+
+
+@cython.final
+cdef class Multiwords:
+    cdef WordTable wholes
+    cdef WordTable endings
+    cdef unsigned char[::1] sieve
+    cdef int longest_ending
+    cdef bint bare_endings
+    cdef int[::1] bounds
+    cdef int[:, ::1] parts
+    cdef readonly bytes spellings
+
+    cdef int find(self, const unsigned char* text, const Piece* token) noexcept nogil
+    cdef bint applies(
+        self, Judge judge, int rule, const unsigned char* text, const Piece* tokens, int count, int index
+    ) noexcept nogil

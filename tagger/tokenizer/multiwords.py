@@ -1,0 +1,166 @@
+"""Recognising tokens that stand for several words."""
+
+import cython
+import numpy as np
+from cython.cimports.libc.stdint import uint64_t
+from cython.cimports.tagger.corpus.word_table import WordTable
+from cython.cimports.tagger.tokenizer.boundary_classifier import Judge
+from cython.cimports.tagger.tokenizer.layout import (
+    SPELLED,
+    STARTS_MULTIWORD,
+    STEM,
+    WRITTEN,
+    Piece,
+    mix,
+    piece_at,
+)
+from cython.cimports.tagger.tokenizer.pieces import fingerprint, step_back
+
+from tagger.tokenizer.conventions import Habits, align
+
+
+def _last_letters(
+    text: cython.p_const_uchar, token: cython.pointer[cython.const[Piece]], count: cython.int
+) -> uint64_t:
+    start: cython.int = token.end
+    _: cython.int
+    for _ in range(count):
+        start = step_back(text, token.start, start)
+    return fingerprint(text, start, token.end)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _sieve_slot(key: uint64_t) -> cython.int:
+    return mix(key, 0) >> 51
+
+
+def _key(form: str) -> int:
+    encoded = form.encode(errors="surrogatepass")
+    return fingerprint(encoded, 0, len(encoded))
+
+
+def _letters(form: str) -> int:
+    """The length of a form, as `step_back` counts it."""
+    encoded = form.encode(errors="surrogatepass")
+    end: cython.int = len(encoded)
+    count = 0
+    while end:
+        end = step_back(encoded, 0, end)
+        count += 1
+    return count
+
+
+@cython.final
+@cython.cclass
+class Multiwords:
+    """The rules of some habits, ready for look-up. Whole forms are numbered before endings.
+
+    The words of rule r are `parts[bounds[r]:bounds[r + 1]]`, and a part is one of:
+
+    - WRITTEN, and where it starts and ends, in letters back from the end of the token;
+    - STEM, which is the same but starts where the token does;
+    - SPELLED, and the four offsets in `spellings` that bound its lower, title and upper case.
+    """
+
+    def __init__(self, habits: Habits) -> None:
+        self.wholes = WordTable(capacity=len(habits.multiwords))
+        self.endings = WordTable(capacity=len(habits.endings))
+        self.longest_ending = max((len(form) for form, _ in habits.endings), default=0)
+        self.bare_endings = any(form.isalpha() for form, _ in habits.endings)
+        # Most tokens match no rule, and one glance at this table tells so.
+        self.sieve = np.zeros(1 << 13, np.uint8)
+        spellings = bytearray()
+        parts = []
+        bounds = [0]
+        table: WordTable
+        for table, rules in ((self.wholes, habits.multiwords), (self.endings, habits.endings)):
+            for form, words in rules:
+                key: uint64_t = _key(form)
+                if table.find_key(key) >= 0:
+                    continue
+                table.add_key(key)
+                self.sieve[_sieve_slot(key)] = True
+                if table is self.endings:
+                    parts.append([STEM, 0, _letters(form), 0, 0])
+                spans = align(form, words)
+                if spans is None:
+                    for word in words:
+                        parts.append([SPELLED, len(spellings)])
+                        for cased in (word, word.capitalize(), word.upper()):
+                            spellings += cased.encode(errors="surrogatepass")
+                            parts[len(parts) - 1].append(len(spellings))
+                else:
+                    for start, end in spans:
+                        parts.append([WRITTEN, _letters(form[start:]), _letters(form[end:]), 0, 0])
+                bounds.append(len(parts))
+        self.spellings = bytes(spellings)
+        self.parts = np.array(parts, np.int32).reshape(-1, 5)
+        self.bounds = np.array(bounds, np.int32)
+
+    def find(
+        self, text: cython.p_const_uchar, token: cython.pointer[cython.const[Piece]]
+    ) -> cython.int:
+        """The rule for the whole token, or else for its longest ending, or -1."""
+        rule: cython.int = -1
+        if self.sieve[_sieve_slot(token.key)]:
+            rule = self.wholes.find_key(token.key)
+        if rule >= 0 or not (token.compound or self.bare_endings):
+            return rule
+        key: uint64_t = 0
+        scale: uint64_t = 1
+        end: cython.int = token.end
+        _: cython.int
+        for _ in range(self.longest_ending):
+            start: cython.int = step_back(text, token.start, end)
+            # The stem must be left, and must not end in a space.
+            if start == token.start or text[start - 1] == ord(" "):
+                break
+            key += scale * fingerprint(text, start, end)
+            scale, end = mix(scale, 0), start
+            if self.sieve[_sieve_slot(key)] and self.endings.find_key(key) >= 0:
+                rule = self.wholes.size + self.endings.find_key(key)
+        return rule
+
+    def applies(
+        self,
+        judge: Judge,
+        rule: cython.int,
+        text: cython.p_const_uchar,
+        tokens: cython.pointer[cython.const[Piece]],
+        count: cython.int,
+        index: cython.int,
+    ) -> cython.bint:
+        """Whether the token that a rule matches is several words here."""
+        token = tokens + index
+        before, after = piece_at(tokens, count, index - 1), piece_at(tokens, count, index + 1)
+        earlier, later = piece_at(tokens, count, index - 2), piece_at(tokens, count, index + 2)
+        before_class: uint64_t = judge.word_class(before.key)
+        after_class: uint64_t = judge.word_class(after.key)
+        stem_end: cython.int = token.end
+        _: cython.int
+        if rule >= self.wholes.size:
+            for _ in range(self.parts[self.bounds[rule], 2]):
+                stem_end = step_back(text, token.start, stem_end)
+        clues = cython.declare(
+            uint64_t[14],
+            [
+                mix(rule, STARTS_MULTIWORD),
+                token.key,
+                mix(token.kind, index == 0),
+                judge.word_class(token.key),
+                judge.word_class(fingerprint(text, token.start, stem_end)),
+                before.key,
+                after.key,
+                before_class,
+                after_class,
+                mix(before_class, judge.word_class(earlier.key)),
+                mix(after_class, judge.word_class(later.key)),
+                mix(earlier.key, before_class),
+                _last_letters(text, before, 2),
+                _last_letters(text, after, 1),
+            ],
+        )
+        return judge.decide(STARTS_MULTIWORD, token.start, 2, clues, 14)

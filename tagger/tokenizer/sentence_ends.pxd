@@ -1,0 +1,22 @@
+cimport cython
+
+from tagger.tokenizer.boundary_classifier cimport Judge
+from tagger.tokenizer.layout cimport Cursor, Piece
+
+
+@cython.final
+cdef class SentenceReader:
+    cdef bytes data
+    cdef Judge judge
+    cdef Cursor cursor
+    cdef Piece* buffer
+    cdef Piece* pieces
+    cdef int room
+    cdef int count
+    cdef int ahead
+
+    cdef int advance(self) noexcept nogil
+    cdef float _rule(self, int first, int mark) noexcept nogil
+    cdef bint _ends(self, int first) noexcept nogil
+    cdef bint _ends_however_it_began(self) noexcept nogil
+    cdef int last_sure_end(self, bint in_step) noexcept nogil

@@ -1,0 +1,304 @@
+"""Joining the pieces of a sentence into tokens, as they are written.
+
+Links, e-mail addresses, ISO dates, exponents, emoticons and emoji follow fixed rules. Every other
+joint is put to the judge. Throughout, the sentence is `pieces[:count]`, the token being built
+starts at piece `first`, and the joint in question comes before piece `index`.
+"""
+
+import cython
+from cython.cimports.libc.stdint import uint64_t
+from cython.cimports.libc.string import strchr
+from cython.cimports.tagger.tokenizer.boundary_classifier import Judge
+from cython.cimports.tagger.tokenizer.layout import (
+    CLOSER,
+    DIGITS,
+    EMOJI,
+    LOWER,
+    NO_GAP,
+    ONE_SPACE,
+    OPENER,
+    QUOTE,
+    SPACED_NUMBERS,
+    SPACED_WORDS,
+    STARTS_TOKEN,
+    TERMINAL,
+    TITLE,
+    UPPER,
+    Piece,
+    is_letters,
+    is_word,
+    mix,
+    outline,
+    piece_at,
+)
+from cython.cimports.tagger.tokenizer.pieces import fingerprint
+
+WWW = cython.declare(uint64_t, fingerprint(b"www", 0, 3))
+# In pieces. The bound keeps the search linear in a chunk like a.a.a.a with no @ in it.
+LONGEST_MAILBOX = cython.declare(cython.int, 24)
+
+
+def _is_one_of(
+    piece: cython.pointer[cython.const[Piece]], marks: cython.p_const_char
+) -> cython.bint:
+    """Whether a piece is one of these ASCII marks, or a run of it."""
+    code: cython.uint = piece.shape >> 8
+    return piece.kind > DIGITS and 0 < code < 128 and strchr(marks, code) != cython.NULL
+
+
+def _link_end(
+    pieces: cython.pointer[cython.const[Piece]], count: cython.int, first: cython.int
+) -> cython.int:
+    """The end of a URL that starts at `first`, less the punctuation around it; or 0."""
+    second, third = pieces + first + 1, piece_at(pieces, count, first + 2)
+    fourth = piece_at(pieces, count, first + 3)
+    has_scheme: cython.bint = second.key == ord(":") and third.length > 1 and _is_one_of(third, "/")
+    is_host: cython.bint = second.key == ord(".") and (
+        pieces[first].key == WWW
+        or (
+            third.kind == LOWER
+            and third.length in (2, 3)
+            and fourth.key == ord("/")
+            and not fourth.gap
+        )
+    )
+    if third.gap or not (has_scheme or is_host):
+        return 0
+    end: cython.int = 0
+    depth: cython.int = 0
+    index: cython.int
+    for index in range(first + 2, count):
+        piece = pieces + index
+        depth += (piece.kind == OPENER) - (piece.kind == CLOSER)
+        if piece.gap or depth < 0 or piece.kind == EMOJI or _is_one_of(piece, '"<>'):
+            break
+        if piece.kind > DIGITS and piece.shape >> 8 > 127:
+            break
+        if is_word(piece) or piece.kind == CLOSER or _is_one_of(piece, "/=_#"):
+            end = index + 1
+    return end
+
+
+def _address_end(
+    pieces: cython.pointer[cython.const[Piece]], count: cython.int, first: cython.int
+) -> cython.int:
+    """The end of an e-mail address that starts at `first`, or 0."""
+    end: cython.int = 0
+    in_domain: cython.bint = False
+    index: cython.int
+    for index in range(first + 1, count):
+        piece = pieces + index
+        if piece.gap or (not end and index > first + LONGEST_MAILBOX):
+            break
+        if is_word(piece):
+            end = index + 1 if in_domain else 0
+        elif piece.key == ord("@") and not in_domain:
+            in_domain = True
+        elif _is_one_of(piece, "."):
+            # Archives shorten addresses to name...@host, but elsewhere dots in a row end one.
+            if piece.length > 1 and piece_at(pieces, count, index + 1).key != ord("@"):
+                break
+        elif not _is_one_of(piece, "-_") and (in_domain or not _is_one_of(piece, "+%'")):
+            break
+    return end
+
+
+def _number_end(
+    pieces: cython.pointer[cython.const[Piece]], count: cython.int, first: cython.int
+) -> cython.int:
+    """The end of a date like 2024-01-31 or a number like 4.2e-10 that starts at `first`, or 0."""
+    if pieces[first].kind != DIGITS:
+        return 0
+    if pieces[first].length == 4 and _digits_after(pieces, count, first + 1, "-") == 2:
+        return first + 5 if _digits_after(pieces, count, first + 3, "-") == 2 else 0
+    at: cython.int = first + (3 if _digits_after(pieces, count, first + 1, ".") else 1)
+    if at + 1 >= count or pieces[at].key != ord("e") or pieces[at].gap or pieces[at + 1].gap:
+        return 0
+    end: cython.int = at + 2 + (_digits_after(pieces, count, at + 1, "+-") > 0)
+    after = piece_at(pieces, count, end)
+    return end if pieces[end - 1].kind == DIGITS and (after.gap or not is_word(after)) else 0
+
+
+def _digits_after(
+    pieces: cython.pointer[cython.const[Piece]],
+    count: cython.int,
+    index: cython.int,
+    marks: cython.p_const_char,
+) -> cython.int:
+    """How many digits follow piece `index`, if that is one of `marks` with no space around it."""
+    mark, digits = piece_at(pieces, count, index), piece_at(pieces, count, index + 1)
+    if mark.gap or digits.gap or mark.length > 1 or not _is_one_of(mark, marks):
+        return 0
+    return digits.length if digits.kind == DIGITS else 0
+
+
+def _emoticon_end(
+    pieces: cython.pointer[cython.const[Piece]], count: cython.int, first: cython.int
+) -> cython.int:
+    """The end of a face such as :-) that is a chunk of its own, or 0."""
+    if not (pieces[first].gap and pieces[first].length == 1 and _is_one_of(pieces + first, ":;=")):
+        return 0
+    index: cython.int = first + 1 + (pieces[first + 1].key == ord("-"))
+    mouth = piece_at(pieces, count, index)
+    if mouth.gap or not (
+        _is_one_of(mouth, "()[]/|") or (mouth.key == ord("d") or mouth.key == ord("p"))
+    ):
+        return 0
+    return index + 1 if piece_at(pieces, count, index + 1).gap else 0
+
+
+def _is_infix(
+    pieces: cython.pointer[cython.const[Piece]], count: cython.int, index: cython.int
+) -> cython.bint:
+    """Whether piece `index` is a mark inside a word or number, as in o'clock or 3.14."""
+    left, mark = piece_at(pieces, count, index - 1), pieces + index
+    right = piece_at(pieces, count, index + 1)
+    if mark.gap or right.gap or not (is_word(left) and is_word(right)):
+        return False
+    if mark.length > 1:
+        return _is_one_of(mark, "_")
+    if left.kind == DIGITS and right.kind == DIGITS:
+        return _is_one_of(mark, ".,:/-'_") or (mark.key == ord("٫") or mark.key == ord("٬"))
+    if mark.key == ord("."):
+        return right.kind in (LOWER, DIGITS) or (left.length < 3 and right.length == 1)
+    if mark.key == ord("&"):
+        return left.kind in (UPPER, TITLE) and right.kind in (UPPER, TITLE)
+    return _is_one_of(mark, "'-_") or mark.key == ord("·")
+
+
+def _rule_joins(
+    judge: Judge,
+    pieces: cython.pointer[cython.const[Piece]],
+    count: cython.int,
+    first: cython.int,
+    index: cython.int,
+) -> cython.bint:
+    """What the general rules say of a joint."""
+    left, right = pieces + index - 1, pieces + index
+    after = piece_at(pieces, count, index + 1)
+    if right.gap:
+        return False
+    if is_word(right):
+        if is_word(left):
+            return True
+        if index - 1 > first:
+            return _is_infix(pieces, count, index - 1)
+        # @name, #topic, .5
+        return left.gap != NO_GAP and (
+            (left.key == ord("@") or left.key == ord("#"))
+            if is_letters(right)
+            else left.key == ord(".")
+        )
+    if _is_infix(pieces, count, index):
+        return True
+    if right.key == ord(".") and is_letters(left):
+        if left.length == 1 and index - 2 > first and pieces[index - 2].key == ord("."):
+            return True
+        # The sentence goes on, so this stop is not its end.
+        goes_on: cython.bint = index + 1 < count and (after.gap or _is_one_of(after, ",;:"))
+        return goes_on and (
+            judge.is_abbreviation(left) or (left.length < 4 and after.kind != QUOTE)
+        )
+    return left.kind == TERMINAL and _is_one_of(left, "?!") and _is_one_of(right, "?!")
+
+
+def _starts_token(
+    judge: Judge,
+    pieces: cython.pointer[cython.const[Piece]],
+    count: cython.int,
+    first: cython.int,
+    index: cython.int,
+) -> cython.bint:
+    left, right = pieces + index - 1, pieces + index
+    before, after = piece_at(pieces, count, index - 2), piece_at(pieces, count, index + 1)
+    if left.kind == EMOJI or right.kind == EMOJI:
+        return True
+    if right.key == ord(",") and after.gap and is_word(left):
+        return True
+    earlier, later = piece_at(pieces, count, index - 3), piece_at(pieces, count, index + 2)
+    joins: cython.bint = _rule_joins(judge, pieces, count, first, index)
+    # Letters are all alike to the situation; each mark is its own.
+    situation: uint64_t = mix(
+        left.kind == DIGITS if is_word(left) else outline(left),
+        right.kind == DIGITS if is_word(right) else right.shape,
+    )
+    so_far: uint64_t = mix(min(index - first, 3), index + 1 == count)
+    pair: uint64_t = mix(outline(left), outline(right))
+    wide: uint64_t = mix(mix(pair, outline(before)), outline(after))
+    joined_class: uint64_t = judge.word_class(mix(left.key, right.key))
+    clues = cython.declare(
+        uint64_t[18],
+        [
+            mix(mix(situation, right.gap != NO_GAP), STARTS_TOKEN),
+            mix(so_far, joins),
+            mix(mix(joined_class, judge.word_class(left.key) != 0), so_far),
+            mix(pair, so_far),
+            mix(
+                mix(mix(left.gap != NO_GAP, before.kind), mix(after.gap != NO_GAP, after.kind)),
+                so_far,
+            ),
+            mix(mix(pair, outline(before)), so_far),
+            mix(mix(pair, outline(after)), so_far),
+            mix(wide, outline(later)),
+            mix(mix(wide, outline(earlier)), so_far),
+            mix(left.key, so_far),
+            mix(right.key, so_far),
+            mix(left.key, right.key),
+            mix(mix(left.key, left.kind), mix(right.key, after.gap != NO_GAP)),
+            mix(mix(after.key, after.gap != NO_GAP), right.key),
+            mix(mix(before.key, left.key), so_far),
+            mix(mix(left.key, right.key), after.key),
+            mix(mix(judge.word_class(left.key), judge.word_class(right.key)), so_far),
+            mix(mix(judge.word_class(after.key), after.gap != NO_GAP), so_far),
+        ],
+    )
+    # Corpora differ most on hyphens between words, so there the rule gives way easily.
+    hyphen: cython.bint = right.key == ord("-") and is_letters(left) and is_letters(after)
+    rule: cython.float = 3 if not joins else -1 if hyphen else -3
+    return judge.decide(STARTS_TOKEN, right.start, rule, clues, 18)
+
+
+def join_pieces(
+    judge: Judge,
+    spaced: cython.int,
+    text: cython.p_const_uchar,
+    pieces: cython.pointer[cython.const[Piece]],
+    count: cython.int,
+    tokens: cython.pointer[Piece],
+) -> cython.int:
+    """Write the sentence's tokens and return their count. `spaced` says what may hold a space."""
+    made: cython.int = 0
+    first: cython.int = 0
+    while first < count:
+        end: cython.int = 0
+        if first + 1 < count and pieces[first + 1].gap == NO_GAP:
+            if is_word(pieces + first):
+                end = _link_end(pieces, count, first) or _address_end(pieces, count, first)
+                end = end or _number_end(pieces, count, first)
+            else:
+                end = _emoticon_end(pieces, count, first)
+        if not end:
+            end = first + 1
+            while end < count:
+                left, right = pieces + end - 1, pieces + end
+                if right.gap and not (
+                    spaced
+                    and right.gap == ONE_SPACE
+                    and (
+                        (spaced & SPACED_WORDS and is_letters(left) and is_letters(right))
+                        or (spaced & SPACED_NUMBERS and left.kind == DIGITS == right.kind)
+                    )
+                ):
+                    break
+                if _starts_token(judge, pieces, count, first, end):
+                    break
+                end += 1
+        token = tokens + made
+        token[0] = pieces[first]
+        if end > first + 1:
+            token.compound = True
+            token.end, token.end_character = pieces[end - 1].end, pieces[end - 1].end_character
+            token.key = fingerprint(text, token.start, token.end)
+        made += 1
+        first = end
+    return made

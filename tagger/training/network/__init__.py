@@ -1,0 +1,1 @@
+"""Training the context network of the accurate preset."""

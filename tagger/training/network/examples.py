@@ -1,0 +1,148 @@
+"""Train the context network of the accurate preset.
+
+The network reads each word's candidate tags. In its own training text the HMM knows every word,
+and is far surer of them than it will be on new text. So each fold of the corpus is seen through
+an HMM that was trained on the other folds.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from tagger.arrays import Bytes, Flags, Floats, Ints, Longs
+from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
+from tagger.lattice.lattice import gather
+from tagger.model.model import Model, Parameters
+from tagger.model.network.context import Context
+from tagger.model.network.templates import ALL, PARTS, Trait, compile_templates
+from tagger.model.network.weights import WIDTH, Network
+from tagger.model.settings import Settings
+from tagger.training.guesser import train_guesser
+from tagger.training.maximum_likelihood import count_corpus
+from tagger.training.network.adagrad import Descent, Examples
+
+# The network is the mean of two members, which see the corpus in different numbers of folds.
+MEMBER_FOLDS = 2, 3
+# A larger corpus gives a random sample of its tokens, which bounds time and memory.
+MOST_EXAMPLES = 1_500_000
+# The table grows with the examples, so that few of their features share a row.
+ROWS_PER_EXAMPLE, MOST_ROWS = 6, 1 << 18
+STEPS_PER_UNIT = 128
+PASSES = 10
+# The tags' vectors start at random, within this distance of 0.
+SPREAD = 0.3
+# A token is easy when one of its word's tags is this likely. A pass takes only a share of those.
+SURE, EASY_SHARE = 0.99, 0.3
+NAMING = Trait.WORD, Trait.FREQUENCY, Trait.TAG, Trait.TAG_ODDS, Trait.RIVAL_ODDS, Trait.TAGS
+
+# The settings that go with a network that is fully trusted, and the labelled tokens at which
+# that trust starts and is complete. Between them it grows with their logarithm.
+TRUSTING = {"chain_power": 0.35, "word_power": 0.23, "network_power": 0.4, "confidence_power": 1}
+TRUST_FROM, TRUST_UNTIL = 6, 40_000
+# The network can rescue tags that the word alone makes unlikely, so it is shown more of them.
+CANDIDATE_FLOOR = 0.001
+
+
+def with_network(
+    parameters: Parameters,
+    corpus: IndexedCorpus,
+    groups: Iterable[str] = ALL,
+    member_folds: tuple[int, int] = MEMBER_FOLDS,
+) -> Parameters:
+    """Turn the fast model of `corpus` into the accurate one, with these groups of templates."""
+    wanted = corpus.tag_ids != UNLABELLED
+    labelled = int(wanted.sum())
+    parameters = parameters._replace(settings=_settings(parameters.settings, labelled))
+    random = np.random.default_rng(0)
+    wanted &= random.random(len(wanted)) * labelled < MOST_EXAMPLES
+    lessons = _Lessons(parameters, corpus, wanted, compile_templates(groups))
+    members = [lessons.teach(folds, random) for folds in member_folds]
+    table, tag_vectors = map(np.hstack, zip(*members, strict=True))
+    tag_vectors /= STEPS_PER_UNIT * len(members)
+    return parameters._replace(
+        network=Network(lessons.templates, table.ravel(), tag_vectors.ravel())
+    )
+
+
+def _settings(fast: Settings, labelled: int) -> Settings:
+    """From few tokens the network learns less than the HMM does, and so it has less say."""
+    trust = float(np.interp(np.log(labelled), np.log([TRUST_FROM, TRUST_UNTIL]), [0, 1]))
+    settings: dict[str, Any] = fast._replace(candidate_floor=CANDIDATE_FLOOR)._asdict()
+    for name, value in TRUSTING.items():
+        settings[name] += trust * (value - settings[name])
+    return Settings(**settings)
+
+
+class _Lessons:
+    """The wanted tokens of a corpus, as examples for the network."""
+
+    def __init__(
+        self, parameters: Parameters, corpus: IndexedCorpus, wanted: Flags, templates: Ints
+    ) -> None:
+        self.parameters, self.corpus, self.wanted = parameters, corpus, wanted
+        self.templates = templates
+        self.row_count = min(ROWS_PER_EXAMPLE * int(wanted.sum()) + 1024, MOST_ROWS)
+
+    def teach(self, folds: int, random: np.random.Generator) -> tuple[Bytes, Floats]:
+        """Train one member: its table, in steps of 1 / STEPS_PER_UNIT, and its tags' vectors."""
+        examples, easy = self._examples(folds)
+        units = WIDTH // len(MEMBER_FOLDS)
+        table = np.zeros((self.row_count, units), np.float32)
+        # The first template is the same for every token. Through it, every unit starts out active.
+        table[examples.rows[0]] = 0.1
+        shape = len(self.corpus.tags), units
+        tag_vectors = random.uniform(-SPREAD, SPREAD, shape).astype(np.float32)
+        descent = Descent(examples, self._naming(), table, tag_vectors)
+        for left in range(PASSES, 0, -1):
+            [chosen] = np.nonzero(~easy | (random.random(len(easy)) < EASY_SHARE))
+            paces = np.linspace(left, left - 1, len(chosen), endpoint=False) / PASSES
+            descent.learn(random.permutation(chosen), paces)
+        return (table * STEPS_PER_UNIT).round().clip(-127, 127).astype(np.int8), tag_vectors
+
+    def _examples(self, folds: int) -> tuple[Examples, Flags]:
+        """Also which are easy. A fold is one stretch, since each document has words of its own."""
+        wanted_before = np.append(0, np.cumsum(self.wanted))[self.corpus.bounds]
+        cuts = np.searchsorted(wanted_before, np.linspace(0, wanted_before[-1], folds + 1))
+        parts = [self._fold(self.corpus.bounds[a : b + 1]) for a, b in pairwise(np.unique(cuts))]
+        sizes, rows, counts, candidates, easy = map(np.concatenate, zip(*parts, strict=True))
+        row_bounds, bounds = (np.append(0, np.cumsum(each)) for each in (sizes, counts))
+        tags = self.corpus.tag_ids[self.wanted]
+        return Examples(tags, row_bounds, rows, bounds, candidates), easy
+
+    def _fold(self, bounds: Longs) -> tuple[np.ndarray, ...]:
+        """Of each wanted token: how many features, which, how many candidates, which, its ease."""
+        tokens = slice(bounds[0], bounds[-1])
+        model = self._model_without(tokens)
+        words, wanted = self.corpus.word_ids[tokens], self.wanted[tokens]
+        sizes, rows = Context(model.context_tables, self.templates, self.row_count).of_corpus(
+            words, bounds - bounds[0], wanted.view(np.uint8), model.known_columns
+        )
+        columns = model.known_columns.columns()
+        shares = columns.weights * model.emission_tables.state_priors[columns.states]
+        easy = np.maximum.reduceat(shares, columns.bounds[:-1]) >= SURE
+        bounds, places = gather(columns.bounds, words[wanted])
+        candidates = model.tag_of_state[columns.states[places]]
+        return sizes, rows, np.diff(bounds), candidates, easy[words[wanted]]
+
+    def _model_without(self, tokens: slice) -> Model:
+        tag_ids = self.corpus.tag_ids.copy()
+        tag_ids[tokens] = UNLABELLED
+        if (tag_ids == UNLABELLED).all():
+            return Model(self.parameters)
+        # Only its emissions are read, and first-order transitions are quicker to estimate.
+        settings = self.parameters.settings._replace(order=1)
+        counts = count_corpus(replace(self.corpus, tag_ids=tag_ids), settings)
+        guesser = train_guesser(counts, settings)
+        return Model(
+            self.parameters._replace(
+                counts=counts, guesser=guesser, settings=settings, learned=None
+            )
+        )
+
+    def _naming(self) -> Flags:
+        """Which templates tell the network what the HMM knows of the token's own word."""
+        traits, distances = self.templates.reshape(-1, PARTS, 2).T
+        return np.any(np.isin(traits, NAMING) & (distances == 0), axis=0)

@@ -1,0 +1,1 @@
+"""Learning from text without tags: Baum-Welch, word classes and induction."""

@@ -1,0 +1,88 @@
+"""Run the rounds of a refinement, report each, and choose the one to keep."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from tagger.errors import TaggerError
+from tagger.model.engine import Engine
+from tagger.model.expected_counts import Learned, with_learned
+from tagger.model.model import Parameters
+from tagger.parallel import Mapper
+from tagger.training.unsupervised.baum_welch import Refinement, Step
+from tagger.training.unsupervised.raw_text import read_raw_text
+from tagger.training.unsupervised.sparse_counts import NO_TRIGRAMS, empty_columns
+
+
+class Round(NamedTuple):
+    """How the model stands after so many rounds. Round 0 is the model as it came."""
+
+    number: int
+    # The natural log of the raw text's probability, over its number of tokens.
+    log_likelihood: float
+    # On the development corpus, if there is one.
+    accuracy: float | None = None
+    # Whether this is the round to keep, of those so far.
+    best: bool = True
+
+
+Listener = Callable[[Round], object]
+Kind = TypeVar("Kind", bound=Engine)
+
+
+def refine(
+    tagger: Kind,
+    raw: Any,
+    examine: Callable[[Engine], float | None] | None,
+    iterations: int,
+    plain: bool,
+    classes: bool,
+    listener: Listener | None,
+    mapper: Mapper,
+) -> Kind:
+    """See `Tagger.refine`."""
+    check_count("iterations", iterations)
+    accuracy_of: Callable[[Engine], float | None] = examine or (lambda _: None)
+    best, best_accuracy = tagger, accuracy_of(tagger)
+    parameters = tagger.model.parameters
+    with read_raw_text(raw, tagger.tokenizer, parameters.counts.words) as text:
+        induced = not parameters.counts.word_tags.weights.any()
+        refinement = Refinement(_as_labelled(parameters) if induced else parameters, text, mapper)
+        if listener:
+            listener(Round(0, refinement.log_likelihood(plain) / text.tokens, best_accuracy))
+        steps: Iterator[Step] = refinement.plain() if plain else refinement.anchored(classes)
+        for number, step in zip(range(1, iterations + 1), islice(steps, 1, None), strict=False):
+            refined = _as_learned(step.parameters, parameters) if induced else step.parameters
+            candidate = type(tagger)(refined) if examine or number == iterations else best
+            accuracy = accuracy_of(candidate)
+            better = accuracy is None or best_accuracy is None or accuracy > best_accuracy
+            if better:
+                best, best_accuracy = candidate, accuracy
+            if listener:
+                listener(Round(number, step.log_likelihood / text.tokens, accuracy, better))
+    return best
+
+
+def check_count(name: str, value: int) -> None:
+    if not hasattr(value, "__index__") or value < 0:
+        raise TaggerError(f"{name} must be a whole number from 0 up, not {value!r}")
+
+
+def _as_labelled(parameters: Parameters) -> Parameters:
+    """An induced model has no labelled counts, so what it has learned so far is its anchor."""
+    counts = with_learned(parameters.counts, parameters.learned)
+    return parameters._replace(counts=counts, learned=None)
+
+
+def _as_learned(refined: Parameters, induced: Parameters) -> Parameters:
+    """Undo `_as_labelled`."""
+    assert refined.learned
+    counts, frequency = with_learned(refined.counts, refined.learned), refined.learned.frequency
+    earlier = induced.learned.frequency if induced.learned else np.zeros(0)
+    frequency = frequency + np.pad(earlier, (0, len(frequency) - len(earlier)))
+    return refined._replace(
+        counts=counts._replace(word_tags=empty_columns(len(frequency)), trigrams=NO_TRIGRAMS),
+        learned=Learned(frequency, counts.word_tags, counts.trigrams),
+    )

@@ -1,0 +1,133 @@
+"""What is learned from a corpus, and how it is stored."""
+
+import json
+import pickle
+import random
+import unicodedata
+from contextlib import suppress
+
+import pytest
+
+from tagger.corpus.batch import Multiword
+from tagger.tokenizer import Habits, Tokenizer
+
+
+def split(habits, text):
+    batch = Tokenizer(habits).tokenize(text.encode())
+    words = [word.replace(" ", "_") for word in batch.words.strings()]
+    return [" ".join(words[a:b]) for a, b in zip(batch.bounds, batch.bounds[1:], strict=False)]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("I can't book Dr. Lee's flight.", "I ca n't book Dr. Lee 's flight ."),
+        ("He wasn’t there and CANNOT be.", "He was n’t there and CAN NOT be ."),
+        ("Ask Gen. Roe and Prof. Poe.", "Ask Gen. Roe and Prof. Poe ."),
+        ("A short-lived e-mail.", "A short - lived e-mail ."),
+        ("Du chat, du chat, DU CHAT.", "De le chat , de le chat , DE LE CHAT ."),
+        ("Il mange des pommes.", "Il mange des pommes ."),
+        ("Il parle des chats.", "Il parle de les chats ."),
+        ("Ele sentou-se com l’ami.", "Ele sentou se com l’ ami ."),
+        ("They pay 35 000 com học sinh.", "They pay 35_000 com học_sinh ."),
+    ],
+)
+def test_habits_carry_over_to_new_text(mixed, text, words):
+    assert split(mixed, text) == [words]
+    assert split(mixed, unicodedata.normalize("NFD", text)) == [unicodedata.normalize("NFD", words)]
+
+
+def test_written_words_have_their_own_offsets_and_others_their_tokens(mixed):
+    data = "É du, can’t".encode()
+    batch = Tokenizer(mixed).tokenize(data, 10)
+    assert batch.words.data.startswith(data)
+    assert batch.words.strings() == ["É", "de", "le", ",", "ca", "n’t"]
+    assert batch.offsets.tolist() == [[10, 11], [12, 14], [12, 14], [14, 15], [16, 18], [18, 21]]
+    assert list(batch.multiwords) == [Multiword(1, 3, "du"), Multiword(4, 6, "can’t")]
+    assert batch.joined.tolist() == [False, False, True, False, False, False]
+
+
+def test_a_decomposed_contraction_is_recognised(mixed):
+    assert split(mixed, "chat a\u0300 noite") == ["chat a a noite"]
+
+
+def test_the_vocabulary_decides_where_spacing_is_not_recorded(learn):
+    whole = learn(["The city's mayor can't go .", "`` It's Jo's , '' he said ."], spacing=False)
+    apart = learn(["The city 's mayor does n't go .", "It 's Jo 's , he said ."], spacing=False)
+    text = "Atlanta's mayor can't."
+    assert split(whole, text) == ["Atlanta's mayor can't ."]
+    assert split(apart, text) == ["Atlanta 's mayor ca n't ."]
+    batch = Tokenizer(apart).tokenize(b"isn't it")
+    assert not batch.multiwords
+    assert batch.joined.tolist() == [True, False, False]
+
+
+@pytest.mark.parametrize("lines", [[], [""], ["a"], ["", "the dog runs", "", "a cat sleeps", ""]])
+@pytest.mark.parametrize("spacing", [True, False])
+def test_a_tiny_corpus_leaves_the_general_rules_alone(learn, lines, spacing):
+    text = "Dr. Lee's dog (3.5 kg) runs. A well-fed cat doesn't!"
+    assert split(learn(lines, spacing), text) == split(Habits(), text)
+
+
+def test_learning_is_repeatable(learn):
+    lines = ["a~-~b don't=do+n't go~.", "Mr. X du=de+le y~!"] * 3
+    assert learn(lines) == learn(lines) != Habits()
+
+
+def test_habits_and_tokenizers_survive_storage(mixed):
+    assert Habits.from_json(json.loads(json.dumps(mixed.to_json()))) == mixed
+    assert pickle.loads(pickle.dumps(Tokenizer(mixed))).habits == mixed
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"extra": 1},
+        {"weights": ""},
+        {"weights": "AAAA"},
+        {"weights": "é"},
+        {"classes": 7},
+        {"ranges": 1},
+        {"multiwords": []},
+        {"multiwords": {"du": "de"}},
+        {"multiwords": {"du": []}},
+        {"multiwords": {"du": ["de", ""]}},
+        {"multiwords": {"du": ["de", None]}},
+        {"multiwords": {"du": ["d\te"]}},
+        {"multiwords": {"du": ["de"] * 9}},
+        {"multiwords": {"": ["de"]}},
+        {"endings": {"n't": ["not"]}},
+    ],
+)
+def test_malformed_habits_are_refused(mixed, change):
+    with pytest.raises(ValueError, match="tokenizer"):
+        Habits.from_json(mixed.to_json() | change)
+
+
+def test_any_rules_that_are_accepted_give_words_inside_the_buffer(mixed):
+    rng = random.Random(0)
+
+    def scrap(most):
+        return "".join(rng.choices("aé'-\u0301\u200dß\ud800", k=rng.randint(1, most)))
+
+    accepted = 0
+    for _ in range(500):
+        words = [scrap(2) for _ in range(rng.randint(1, 9))]
+        form = rng.choice(["".join(words), "-".join(words), scrap(3)])
+        stored = mixed.to_json() | {rng.choice(["multiwords", "endings"]): {form: words}}
+        with suppress(ValueError):
+            tokenizer = Tokenizer(Habits.from_json(stored))
+            accepted += 1
+            text = " ".join(rng.choice([form, scrap(2) + form, scrap(4)]) for _ in range(50))
+            spans = tokenizer.tokenize(text.encode(errors="surrogatepass")).words
+            assert spans.starts.min() >= 0
+            assert spans.ends.max() <= len(spans.data)
+            assert (spans.starts < spans.ends).all()
+    assert accepted > 200
+
+
+def test_a_corpus_with_stops_outside_its_quotes_still_splits_those_inside(learn):
+    lines = ["He said `` it was me '' .", "`` Go to Bath , Me. '' , she said .", "Ask me ."]
+    habits = learn(lines * 30, spacing=False)
+    assert split(habits, "He said “it was me.”") == ["He said “ it was me . ”"]
+    assert split(habits, "“Go to Bath, Me.”, she said.") == ["“ Go to Bath , Me. ” , she said ."]
