@@ -15,6 +15,7 @@ from tagger.model.results import Pairs, Token, pairs_of, tokens_of
 from tagger.model.tagging import Request, given_tags, tag_posteriors
 from tagger.parallel import ordered_map, thread_count
 from tagger.storage import model_file
+from tagger.storage.named_models import locate
 
 if TYPE_CHECKING:
     from tagger.corpus.reader import Corpus
@@ -31,7 +32,7 @@ class Tagger(Engine):
     @classmethod
     def load(cls, model: StrPath | None = None) -> "Tagger":
         """Open a model file, or the bundled `en` (the default) or `en-penn`."""
-        return cls(model_file.load(model_file.locate(model)))
+        return cls(model_file.load(locate(model)))
 
     @classmethod
     def train(

@@ -12,6 +12,7 @@ PACKAGE = Path(__file__).parent.parent / "tagger"
 LAYERS = [
     {"version", "errors", "arrays", "limits", "machine", "collector"},
     {"files"},
+    {"tensor_file"},
     {"hmm", "lattice", "corpus"},
     {"tokenizer", "parallel"},
     {"model"},

@@ -15,7 +15,7 @@ from tagger.evaluation.evaluate import evaluate, gold_column
 from tagger.evaluation.folds import cross_validate
 from tagger.evaluation.report import Report
 from tagger.files import atomic_write
-from tagger.storage import model_file
+from tagger.storage import named_models
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -92,7 +92,7 @@ def eval(
     def open_system(name: str | None, is_model: bool) -> Tagger | Corpus:
         if name and not is_model:
             return open_corpus([name], predicted_column)
-        protect_inputs(html, [model_file.locate(name)])
+        protect_inputs(html, [named_models.locate(name)])
         return Tagger.load(name)
 
     corpus = open_corpus(files, column, tagset)
@@ -122,7 +122,7 @@ def eval(
 
 def _is_model(name: str) -> bool:
     if not os.path.isfile(name):
-        return name in model_file.BUNDLED or name.endswith(".tagger")
+        return name in named_models.BUNDLED or name.endswith(".tagger")
     with open(name, "rb") as file:
         # A model file opens with the length of its header, in eight bytes, and then the header.
         return file.read(9)[4:] == b"\0\0\0\0{"

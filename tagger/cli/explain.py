@@ -7,7 +7,7 @@ from tagger.api import Tagger
 from tagger.cli import options
 from tagger.cli.options import WrongCall, option, protect_inputs
 from tagger.files import atomic_write
-from tagger.storage.model_file import locate
+from tagger.storage.named_models import locate
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

@@ -7,13 +7,14 @@ from tagger.cli import options
 from tagger.cli.options import option
 from tagger.cli.terminal import show
 from tagger.storage import model_file
+from tagger.storage.named_models import locate
 from tagger.storage.summary import summarise
 
 OPTIONS = [option("model", nargs="?", metavar="MODEL", help=options.MODEL_HELP), options.JSON]
 
 
 def info(model: str | None, as_json: bool) -> None:
-    path = model_file.locate(model)
+    path = locate(model)
     facts = {"file": path} | summarise(model_file.load(path))
     if as_json:
         print(json.dumps(facts))

@@ -8,7 +8,7 @@ from tagger.cli.options import option, protect_inputs, switch
 from tagger.cli.terminal import reading, tell
 from tagger.corpus.reader import read_corpus
 from tagger.parallel import connected
-from tagger.storage.model_file import locate
+from tagger.storage.named_models import locate
 from tagger.storage.summary import summarise
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from tagger.limits import MAX_ALTERNATIVES
 from tagger.model.tagging import Request
 from tagger.parallel import connected
 from tagger.pipeline import tag_files
-from tagger.storage.model_file import locate
+from tagger.storage.named_models import locate
 
 OPTIONS = [
     options.inputs("FILE", "what to tag"),

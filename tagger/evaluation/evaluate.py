@@ -109,8 +109,8 @@ class _Trial:
     def run(self, system: System, name: str, *, in_full: bool = False) -> tuple[Answers, str]:
         """A system's answers, and its checksum."""
         if isinstance(system, Engine):
-            checksum = model_file.checksum(*model_file.flatten(system.model.parameters))
-            return self._ask_model(system, name, in_full), f"{checksum:08x}"
+            checksum = model_file.fingerprint(system.model.parameters)
+            return self._ask_model(system, name, in_full), checksum
         gold, text = self.scorer.text, self._read_output(system)
         answers = Answers(text.name, text.tags, self.scorer.numbers.of(text.tags)[text.tag_ids])
         if self.raw:

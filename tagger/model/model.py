@@ -10,6 +10,7 @@ from tagger.model.emissions import Emissions, EmissionTables
 from tagger.model.expected_counts import Learned, with_learned
 from tagger.model.guesser.regression import Guesser, GuesserWeights
 from tagger.model.network.weights import ContextTables, Network, aligned, tempered
+from tagger.model.provenance import Provenance
 from tagger.model.settings import Settings
 from tagger.model.smoothing import estimate_transitions, state_priors
 from tagger.model.states import map_states
@@ -31,6 +32,7 @@ class Parameters(NamedTuple):
     learned: Learned | None = None
     # What the accurate preset adds.
     network: Network | None = None
+    provenance: Provenance = Provenance()
 
 
 class Model:

@@ -15,7 +15,7 @@ def summarise(parameters: Parameters) -> dict[str, Any]:
 
     Only `raw_tokens` and `raw_words` count what came without a tag.
     """
-    counts = parameters.counts
+    counts, provenance = parameters.counts, parameters.provenance
     # The edge of the sentence comes after the last state, and after the last tag.
     chained = totals(np.append(counts.states.tags, [len(counts.tags)]), counts.state_totals(), 0)
     labelled = chained if counts.unchained is None else chained + counts.unchained
@@ -24,7 +24,11 @@ def summarise(parameters: Parameters) -> dict[str, Any]:
     raw = np.zeros(len(known)) if parameters.learned is None else parameters.learned.frequency
     return {
         "format": model_file.FORMAT_VERSION,
-        "checksum": f"{model_file.checksum(*model_file.flatten(parameters)):08x}",
+        "checksum": model_file.fingerprint(parameters),
+        "language": provenance.language,
+        "licence": provenance.licence,
+        "sources": [source._asdict() for source in provenance.sources],
+        "teacher": provenance.teacher,
         "column": parameters.column,
         "preset": "accurate" if parameters.network else "fast",
         "order": parameters.settings.order,

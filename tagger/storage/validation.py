@@ -39,39 +39,39 @@ def validate(parameters: Parameters) -> None:
 
 def _check_counts(counts: Counts) -> None:
     tags, words, word_tags, states, trigrams, unchained = counts
-    require(isinstance(tags, list) and 0 < len(tags) <= MAX_TAGS, "the tags are not a list")
+    require(0 < len(tags) <= MAX_TAGS, "there are no tags, or too many")
     require(all(isinstance(tag, str) and tag for tag in tags), "a tag is not a name")
     require(len(set(tags)) == len(tags), "a tag is listed twice")
-    _check_words("words", words)
-    _check_ragged("word counts", word_tags.bounds, len(words), word_tags.states, word_tags.weights)
-    _check_range("word tags", word_tags.states, 0, len(tags) - 1)
-    _check_range("word counts", word_tags.weights, 0, MAX_COUNT)
+    check_words("words", words)
+    check_ragged("word counts", word_tags.bounds, len(words), word_tags.states, word_tags.weights)
+    check_range("word tags", word_tags.states, 0, len(tags) - 1)
+    check_range("word counts", word_tags.weights, 0, MAX_COUNT)
 
     require(
         len(states.tags) == len(states.kinds) == len(states.owners), "the states do not line up"
     )
-    _check_range("state tags", states.tags, 0, len(tags) - 1)
+    check_range("state tags", states.tags, 0, len(tags) - 1)
     require(len(states.tags) <= MAX_STATES, "there are too many states")
-    _check_range("state kinds", states.kinds, LOWER_CASE, FAMILY)
-    _check_range("state owners", states.owners[states.kinds == FAMILY], 0, len(words) - 1)
-    _check_range("state endings", states.owners[states.kinds == ENDING], 1, sys.maxunicode)
+    check_range("state kinds", states.kinds, LOWER_CASE, FAMILY)
+    check_range("state owners", states.owners[states.kinds == FAMILY], 0, len(words) - 1)
+    check_range("state endings", states.owners[states.kinds == ENDING], 1, sys.maxunicode)
     open_states = np.bincount(states.tags[states.kinds <= CAPITALISED], minlength=len(tags))
     require(open_states.all(), "a tag has no open state")
 
     require(len({np.size(part) for part in trigrams}) == 1, "the trigrams do not line up")
-    _check_range("trigram tags", trigrams.earlier_tags, 0, len(tags))
-    _check_range("trigram states", trigrams.previous_states, 0, len(states.tags))
-    _check_range("trigram states", trigrams.states, 0, len(states.tags))
-    _check_range("trigram counts", trigrams.counts, 0, MAX_COUNT)
+    check_range("trigram tags", trigrams.earlier_tags, 0, len(tags))
+    check_range("trigram states", trigrams.previous_states, 0, len(states.tags))
+    check_range("trigram states", trigrams.states, 0, len(states.tags))
+    check_range("trigram counts", trigrams.counts, 0, MAX_COUNT)
     if unchained is not None:
         require(len(unchained) == len(tags) + 1, "the unchained counts do not line up")
-        _check_range("unchained counts", unchained, 0, MAX_COUNT)
+        check_range("unchained counts", unchained, 0, MAX_COUNT)
 
 
 def _check_learned(learned: Learned, counts: Counts) -> None:
     _check_counts(counts._replace(word_tags=learned.word_tags, trigrams=learned.trigrams))
     require(len(learned.frequency) == len(counts.words), "the frequencies do not line up")
-    _check_range("frequencies", learned.frequency, 0, MAX_COUNT)
+    check_range("frequencies", learned.frequency, 0, MAX_COUNT)
 
 
 def _check_guesser(guesser: GuesserWeights, tag_count: int) -> None:
@@ -82,26 +82,27 @@ def _check_guesser(guesser: GuesserWeights, tag_count: int) -> None:
 def _check_network(network: Network, tag_count: int) -> None:
     from tagger.model.network.templates import FARTHEST, PARTS, Trait
 
-    traits, distances = network.templates.reshape(-1, PARTS, 2).T
-    require(0 < traits.shape[1] <= MAX_TEMPLATES, "the network has too many or too few templates")
-    _check_range("network's traits", traits, 0, max(Trait))
-    _check_range("network's distances", distances, -FARTHEST, FARTHEST)
-    rows, rest = divmod(len(network.table), WIDTH)
-    require(0 < rows < 2**31 and not rest, "the network's table has the wrong size")
-    require(len(network.tag_vectors) == tag_count * WIDTH, "the network has other tags")
-    _check_range("network's weights", network.tag_vectors, -1e6, 1e6)
+    count, *parts = network.templates.shape
+    require(0 < count <= MAX_TEMPLATES and parts == [PARTS, 2], "the templates have a wrong shape")
+    traits, distances = network.templates.T
+    check_range("network's traits", traits, 0, max(Trait))
+    check_range("network's distances", distances, -FARTHEST, FARTHEST)
+    rows, width = network.table.shape
+    require(0 < rows < 2**31 and width == WIDTH, "the network's table has the wrong size")
+    require(network.tag_vectors.shape == (tag_count, width), "the network has other tags")
+    check_range("network's weights", network.tag_vectors, -1e6, 1e6)
 
 
 def _check_lexicon(lexicon: Lexicon, tag_count: int) -> None:
-    _check_words("lexicon words", lexicon.words)
-    _check_ragged("lexicon", lexicon.bounds, len(lexicon.words), lexicon.tags)
+    check_words("lexicon words", lexicon.words)
+    check_ragged("lexicon", lexicon.bounds, len(lexicon.words), lexicon.tags)
     require(np.diff(lexicon.bounds).all(), "a lexicon word has no tag")
-    _check_range("lexicon tags", lexicon.tags, 0, tag_count - 1)
+    check_range("lexicon tags", lexicon.tags, 0, tag_count - 1)
 
 
 def _check_settings(settings: Settings) -> None:
     for name, value in settings._asdict().items():
-        require(type(value) in (int, float) and 0 <= value < 1e6, f"{name} is out of range")
+        require(0 <= value < 1e6, f"{name} is out of range")
     require(settings.order in (1, 2), "the order is not 1 or 2")
     fractions = (
         settings.candidate_floor,
@@ -115,19 +116,15 @@ def _check_settings(settings: Settings) -> None:
     require(min(smoothing) >= 1e-3, "the smoothing is too weak")
 
 
-def _check_words(name: str, words: Spans) -> None:
-    _check_ragged(name, np.insert(words.ends, 0, 0), len(words), words.data)
-    words.data.decode(errors="surrogatepass")
-    first_bytes = np.frombuffer(words.data + b" ", np.uint8)[words.starts]
-    require((first_bytes & 0xC0 != 0x80).all(), f"the {name} are cut within a character")
+def check_words(name: str, words: Spans) -> None:
     require(len(WordTable.of(words)) == len(words), f"one of the {name} is listed twice")
 
 
-def _check_ragged(name: str, bounds: np.ndarray, rows: int, *items: np.ndarray | bytes) -> None:
+def check_ragged(name: str, bounds: np.ndarray, rows: int, *items: np.ndarray) -> None:
     whole = len(bounds) == rows + 1 and bounds[0] == 0 and (bounds[1:] >= bounds[:-1]).all()
     require(whole and all(len(item) == bounds[-1] for item in items), f"the {name} do not line up")
 
 
-def _check_range(name: str, values: np.ndarray, low: float, high: float) -> None:
-    inside = not len(values) or (low <= values.min() and values.max() <= high)
+def check_range(name: str, values: np.ndarray, low: float, high: float) -> None:
+    inside = not values.size or (low <= values.min() and values.max() <= high)
     require(inside, f"the {name} are out of range")

@@ -134,7 +134,11 @@ def test_files_that_are_not_models(tmp_path):
     MODEL.save(tmp_path / "cut")
     (tmp_path / "cut").write_bytes((tmp_path / "cut").read_bytes()[:-8])
     safetensors.numpy.save_file({"other": np.zeros(1)}, tmp_path / "other")
-    for name, message in {"cut": "damaged", "other": "not an HMM", "absent": "no such"}.items():
+    for name, message in {
+        "cut": "damaged",
+        "other": "damaged, or not",
+        "absent": "no such",
+    }.items():
         with pytest.raises(ModelError, match=f"{name}: {message}"):
             HMM.load(tmp_path / name)
 

@@ -8,9 +8,13 @@ import safetensors.numpy
 
 from tagger import Tagger, TaggerError, read_corpus
 from tagger.errors import ModelError
+from tagger.model.provenance import Provenance, Source
 from tagger.storage import model_file
+from tagger.storage.parts import Contents
 
 WORDS = ["The", "old", "wugs", "ca", "n't", "Blick", "re-run", "café", "."]
+SOURCES = Source("A treebank", "https://example.org", "CC0", "Its makers"), Source("Raw text")
+PROVENANCE = Provenance("en", "CC BY 4.0", SOURCES, "an encoder")
 
 
 @pytest.fixture(scope="module")
@@ -18,6 +22,7 @@ def small(corpora):
     """A model with every optional part: accurate, from a corpus with a gap, and then refined."""
     sentences = [*read_corpus(corpora / "sample-train.conllu"), [("so", None), ("we", "PRON")]]
     trained = Tagger.train(sentences, preset="accurate").refine(read_corpus(corpora / "sample.txt"))
+    trained = Tagger(trained.model.parameters._replace(provenance=PROVENANCE))
     return trained.with_lexicon({"Blick": ["VERB", "ADJ"]})
 
 
@@ -25,12 +30,6 @@ def small(corpora):
 def saved(small, tmp_path):
     small.save(tmp_path / "model")
     return tmp_path / "model"
-
-
-def write(path, arrays, fields, version=model_file.FORMAT_VERSION):
-    """A file with a right checksum, as a determined editor would make it."""
-    header = {"format": version, "checksum": model_file.checksum(arrays, fields), "fields": fields}
-    safetensors.numpy.save_file(arrays, path, {"tagger": json.dumps(header)})
 
 
 def use(path):
@@ -53,9 +52,19 @@ def test_training_is_deterministic_however_the_corpus_arrives(corpora, tmp_path)
     assert (tmp_path / "streamed").read_bytes() == (tmp_path / "listed").read_bytes()
 
 
-def test_a_newer_format_asks_for_an_upgrade(small, tmp_path):
-    write(tmp_path / "new", *model_file.flatten(small.model.parameters), version=2)
-    with pytest.raises(ModelError, match=r"format 2.*upgrade"):
+def test_a_model_keeps_its_provenance_when_refined(small, saved, corpora):
+    refined = Tagger.load(saved).refine(read_corpus(corpora / "sample.txt"), classes=False)
+    assert refined.model.parameters.provenance == PROVENANCE
+
+
+def test_a_newer_format_or_part_asks_for_an_upgrade(small, tmp_path):
+    safetensors.numpy.save_file({}, tmp_path / "new", {"tagger": '{"format": 99}'})
+    with pytest.raises(ModelError, match=r"format 99.*upgrade"):
+        Tagger.load(tmp_path / "new")
+    contents = model_file.contents_of(small.model.parameters)
+    contents.arrays["parser.table"] = np.zeros(3)
+    model_file.write(contents, tmp_path / "new")
+    with pytest.raises(ModelError, match=r"parser.table.*upgrade"):
         Tagger.load(tmp_path / "new")
 
 
@@ -72,7 +81,7 @@ def test_damaged_bytes_are_refused(saved):
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_edited_models_work_or_are_refused(small, tmp_path):
-    original, original_fields = model_file.flatten(small.model.parameters)
+    original, original_fields = model_file.contents_of(small.model.parameters)
     rng, refused = random.Random(0), 0
     for _ in range(400):
         arrays, fields = dict(original), json.loads(json.dumps(original_fields))
@@ -89,7 +98,7 @@ def test_edited_models_work_or_are_refused(small, tmp_path):
             value = rng.choice([-3, -1, 0, 1, 17, 200, 2**31 - 1, np.nan, np.inf])
             array = arrays[name] = arrays[name].copy()
             array[rng.randrange(len(array))] = np.array(value).astype(array.dtype)
-        write(tmp_path / "edited", arrays, fields)
+        model_file.write(Contents(arrays, fields), tmp_path / "edited")
         try:
             use(tmp_path / "edited")
         except TaggerError:

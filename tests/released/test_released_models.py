@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from tagger import Tagger, read_corpus
+from tagger.storage import model_file
+
 HERE = Path(__file__).parent
 answers = runpy.run_path(str(HERE / "write_models.py"))["answers"]
 SAVED = [
@@ -20,3 +23,14 @@ def test_it_answers_as_it_did(path, rows):
     for (*labels, number), (*old_labels, old_number) in zip(answers(path), rows, strict=True):
         assert labels == old_labels
         assert number == pytest.approx(old_number, abs=1e-3)
+
+
+@pytest.mark.parametrize("path", sorted(HERE.glob("format-*/*.tagger")), ids=lambda path: path.stem)
+def test_it_can_be_saved_and_refined(path, corpora, tmp_path):
+    Tagger.load(path).save(tmp_path / "saved")
+    assert answers(tmp_path / "saved") == answers(path)
+    refined = Tagger.load(path).refine(read_corpus(corpora / "sample.txt"), classes=False)
+    refined.save(tmp_path / "refined")
+    reopened = model_file.load(tmp_path / "refined")
+    assert model_file.fingerprint(reopened) == model_file.fingerprint(refined.model.parameters)
+    assert reopened.counts.words.strings() == refined.model.counts.words.strings()

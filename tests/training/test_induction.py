@@ -29,7 +29,7 @@ def tags(tagger, text):
 
 
 def checksum(tagger):
-    return model_file.checksum(*model_file.flatten(tagger.model.parameters))
+    return model_file.fingerprint(tagger.model.parameters)
 
 
 @pytest.mark.parametrize("seed", range(3))

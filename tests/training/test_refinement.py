@@ -28,7 +28,7 @@ def few(train):
 
 
 def checksum(tagger):
-    return model_file.checksum(*model_file.flatten(tagger.model.parameters))
+    return model_file.fingerprint(tagger.model.parameters)
 
 
 def tags(tagger, text):

@@ -62,11 +62,11 @@ ALL = OWN, NEIGHBOURS, PAIRS, SENTENCE
 
 
 def compile_templates(groups: Iterable[str] = ALL) -> Ints:
-    """[template, part, (trait, distance)], flattened."""
+    """[template, part, (trait, distance)]."""
     templates = " ".join(groups).upper().split()
     table = np.zeros((len(templates), PARTS, 2), np.int32)
     for row, template in zip(table, templates, strict=True):
         for number, part in enumerate(template.split("+")):
             trait, _, distance = part.partition("@")
             row[number] = Trait[trait], int(distance or 0)
-    return table.ravel()
+    return table

@@ -21,7 +21,7 @@ MAX_TEMPLATES = 128
 class Network(NamedTuple):
     # From `compile_templates`.
     templates: Ints
-    # [row, unit] and [tag, unit], flattened.
+    # [row, unit] and [tag, unit].
     table: Bytes
     tag_vectors: Floats
 
@@ -46,7 +46,7 @@ def aligned(network: Network) -> Network:
     """The same network, with each row of its table in one line of the processor's cache."""
     if network.table.ctypes.data % WIDTH == 0:
         return network
-    room = np.empty(len(network.table) + WIDTH, np.int8)
-    table = room[-room.ctypes.data % WIDTH :][: len(network.table)]
+    room = np.empty(network.table.size + WIDTH, np.int8)
+    table = room[-room.ctypes.data % WIDTH :][: network.table.size].reshape(network.table.shape)
     table[:] = network.table
     return network._replace(table=table)

@@ -17,7 +17,7 @@ from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.lattice.lattice import gather
 from tagger.model.model import Model, Parameters
 from tagger.model.network.context import Context
-from tagger.model.network.templates import ALL, PARTS, Trait, compile_templates
+from tagger.model.network.templates import ALL, Trait, compile_templates
 from tagger.model.network.weights import WIDTH, Network
 from tagger.model.settings import Settings
 from tagger.training.guesser import train_guesser
@@ -62,9 +62,7 @@ def with_network(
     members = [lessons.teach(folds, random) for folds in member_folds]
     table, tag_vectors = map(np.hstack, zip(*members, strict=True))
     tag_vectors /= STEPS_PER_UNIT * len(members)
-    return parameters._replace(
-        network=Network(lessons.templates, table.ravel(), tag_vectors.ravel())
-    )
+    return parameters._replace(network=Network(lessons.templates, table, tag_vectors))
 
 
 def _settings(fast: Settings, labelled: int) -> Settings:
@@ -144,5 +142,5 @@ class _Lessons:
 
     def _naming(self) -> Flags:
         """Which templates tell the network what the HMM knows of the token's own word."""
-        traits, distances = self.templates.reshape(-1, PARTS, 2).T
+        traits, distances = self.templates.T
         return np.any(np.isin(traits, NAMING) & (distances == 0), axis=0)

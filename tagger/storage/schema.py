@@ -1,0 +1,127 @@
+"""What a model file of the current format holds.
+
+The quoted keys are the format, and the keywords are Python's names, which may change freely. A new
+part is a `Maybe` or a `Many`, so that files without it still open, and has its indices checked in
+`validation.py`. Any other change needs a new format, and a step in `migrations.py`.
+"""
+
+from numpy import float32, float64, int8, int32, int64
+
+from tagger.lattice.lattice import Columns
+from tagger.model.constraints import Lexicon
+from tagger.model.counts import Counts, States, Trigrams
+from tagger.model.expected_counts import Learned
+from tagger.model.guesser.regression import GuesserWeights
+from tagger.model.model import Parameters
+from tagger.model.network.weights import Network
+from tagger.model.provenance import Provenance, Source
+from tagger.model.settings import Settings
+from tagger.storage.parts import Array, Converted, Many, Maybe, Record, Strings, Value
+from tagger.tokenizer.conventions import Habits
+
+WORD_TAGS = Record(
+    "word_tags",
+    Columns,
+    bounds=Array("bounds", int64),
+    states=Array("tags", int32),
+    weights=Array("counts", float64),
+)
+TRIGRAMS = Record(
+    "trigrams",
+    Trigrams,
+    earlier_tags=Array("earlier_tags", int32),
+    previous_states=Array("previous_states", int32),
+    states=Array("states", int32),
+    counts=Array("counts", float64),
+)
+STATES = Record(
+    "states",
+    States,
+    tags=Array("tags", int32),
+    kinds=Array("kinds", int32),
+    owners=Array("owners", int32),
+)
+COUNTS = Record(
+    "counts",
+    Counts,
+    tags=Value("tags", list),
+    words=Strings("words"),
+    word_tags=WORD_TAGS,
+    states=STATES,
+    trigrams=TRIGRAMS,
+    unchained=Maybe(Array("unchained", float64)),
+)
+EXPECTED_COUNTS = Record(
+    "expected_counts",
+    Learned,
+    frequency=Array("frequency", float64),
+    word_tags=WORD_TAGS,
+    trigrams=TRIGRAMS,
+)
+GUESSER = Record("guesser", GuesserWeights, bias=Array("bias", int8), table=Array("table", int8))
+LEXICON = Record(
+    "lexicon",
+    Lexicon,
+    words=Strings("words"),
+    bounds=Array("bounds", int64),
+    tags=Array("tags", int32),
+)
+SETTINGS = Record(
+    "settings",
+    Settings,
+    order=Value("order", int),
+    own_state_words=Value("own_state_words", int),
+    own_state_word_count=Value("own_state_word_count", int),
+    own_state_pair_count=Value("own_state_pair_count", int),
+    ending_count=Value("ending_count", int),
+    ending_pair_count=Value("ending_pair_count", int),
+    backoff=Value("backoff", int, float),
+    trigram_power=Value("trigram_power", int, float),
+    rare_count=Value("rare_count", int),
+    guesser_rate=Value("guesser_rate", int, float),
+    guesser_passes=Value("guesser_passes", int),
+    guess_weight=Value("guess_weight", int, float),
+    candidate_floor=Value("candidate_floor", int, float),
+    beam=Value("beam", int, float),
+    confidence_power=Value("confidence_power", int, float),
+    chain_power=Value("chain_power", int, float),
+    word_power=Value("word_power", int, float),
+    network_power=Value("network_power", int, float),
+)
+TOKENIZER = Converted(Value("tokenizer", dict), Habits.to_json, Habits.from_json)
+NETWORK = Record(
+    "network",
+    Network,
+    templates=Array("templates", int32, 3),
+    table=Array("table", int8, 2),
+    tag_vectors=Array("tag_vectors", float32, 2),
+)
+SOURCE = Record(
+    "sources",
+    Source,
+    name=Value("name", str),
+    url=Maybe(Value("url", str)),
+    licence=Maybe(Value("licence", str)),
+    credit=Maybe(Value("credit", str)),
+)
+PROVENANCE = Record(
+    "provenance",
+    Provenance,
+    language=Maybe(Value("language", str)),
+    licence=Maybe(Value("licence", str)),
+    sources=Many(SOURCE),
+    teacher=Maybe(Value("teacher", str)),
+)
+MODEL = Record(
+    "",
+    Parameters,
+    counts=COUNTS,
+    guesser=GUESSER,
+    lexicon=LEXICON,
+    settings=SETTINGS,
+    habits=TOKENIZER,
+    column=Maybe(Value("column", str, int)),
+    learned=Maybe(EXPECTED_COUNTS),
+    network=Maybe(NETWORK),
+    provenance=PROVENANCE,
+)
