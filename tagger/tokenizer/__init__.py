@@ -1,8 +1,8 @@
 """Splitting running text into sentences and words, in the manner of a training corpus.
 
 Text flows through pieces -> sentences -> tokens -> multiwords, which `splitting` drives. Each
-stage puts its doubtful points to a `judge`, whose weights `learning` finds. Stored weights hold
-only for the clues that they were learned with, so models must be retrained when a clue changes.
+stage puts its doubtful points to a `boundary_classifier`, whose weights `learning` finds. Stored weights hold
+only for the features that they were learned with, so models must be retrained when a feature changes.
 """
 
 from typing import TYPE_CHECKING, Any

@@ -1,17 +1,17 @@
 """The classifier that settles each doubtful point of a text.
 
-A question comes with the log odds that a general rule gives it, and with clues from its context.
-The answer is yes if the rule plus the clues' learned weights is positive, so a corpus changes a
-rule only as far as it has evidence against it. Clues are hashed into one table of weights.
+A question comes with the log odds that a general rule gives it, and with features from its context.
+The answer is yes if the rule plus the features' learned weights is positive, so a corpus changes a
+rule only as far as it has evidence against it. Features are hashed into one table of weights.
 """
 
 import cython
 import numpy as np
 from cython.cimports.libc.math import expf, sqrtf
 from cython.cimports.libc.stdint import uint16_t, uint64_t
-from cython.cimports.tagger.tokenizer.layout import (
+from cython.cimports.tagger.tokenizer.structs import (
     LOWER,
-    MOST_CLUES,
+    MAX_BOUNDARY_FEATURES,
     TITLE,
     VOWEL,
     Piece,
@@ -24,10 +24,10 @@ from tagger.arrays import Ints
 
 # Weights are stored as signed bytes, in these steps to one unit of log odds.
 STEPS = cython.declare(cython.float, 24)
-MOST_WEIGHT_BITS = 17
-MOST_CLASS_BITS = 15
+MAX_WEIGHT_BITS = 17
+MAX_CLASS_BITS = 15
 # A small corpus needs more passes, and can afford them.
-FEWEST_PASSES, MOST_PASSES = 3, 12
+MIN_PASSES, MAX_PASSES = 3, 12
 VISITS = 300_000
 LEARNING_RATE = 0.5
 DAMPING = 0.3
@@ -48,14 +48,14 @@ def _scramble(key: uint64_t) -> uint64_t:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _clue_hash(clues: cython.pointer[cython.const[uint64_t]], index: cython.int) -> uint64_t:
-    """The first clue names the situation. The others count only within that situation."""
-    return _scramble(clues[index] + mix(clues[0] * MOST_CLUES + index, 0) * 31)
+def _feature_hash(features: cython.pointer[cython.const[uint64_t]], index: cython.int) -> uint64_t:
+    """The first feature names the situation. The others count only within that situation."""
+    return _scramble(features[index] + mix(features[0] * MAX_BOUNDARY_FEATURES + index, 0) * 31)
 
 
 @cython.cclass
-class Judge:
-    """Answers questions from learned weights. Both tables' sizes must be powers of two."""
+class BoundaryClassifier:
+    """Logistic regression over hashed features. Both tables' sizes must be powers of two."""
 
     def __init__(self, weights: bytes, classes: bytes) -> None:
         self.weights = np.frombuffer(weights, np.int8)
@@ -68,14 +68,14 @@ class Judge:
         question: cython.int,
         position: cython.int,
         rule: cython.float,
-        clues: cython.pointer[cython.const[uint64_t]],
+        features: cython.pointer[cython.const[uint64_t]],
         count: cython.int,
     ) -> cython.bint:
         """Whether a token, sentence or multiword, as `question` says, starts at `position`."""
         total: cython.int = 0
         index: cython.int
         for index in range(count):
-            total += self.weights[_clue_hash(clues, index) >> self.shift]
+            total += self.weights[_feature_hash(features, index) >> self.shift]
         return rule * STEPS + total > 0
 
     def word_class(self, key: uint64_t) -> uint64_t:
@@ -103,7 +103,7 @@ class Judge:
 
 def class_table(keys: uint64_t[::1], classes: Ints) -> bytes:
     """Pack words' classes, each beside a check byte. Where two words collide, the later stays."""
-    size: uint64_t = 1 << min(MOST_CLASS_BITS, (4 * len(keys)).bit_length())
+    size: uint64_t = 1 << min(MAX_CLASS_BITS, (4 * len(keys)).bit_length())
     table: uint16_t[::1] = np.zeros(size, np.uint16)
     numbers: cython.const_int[::1] = classes
     index: cython.Py_ssize_t
@@ -114,25 +114,25 @@ def class_table(keys: uint64_t[::1], classes: Ints) -> bytes:
 
 
 @cython.cclass
-class Pupil(Judge):
-    """Gives the right answers, from flags on each byte of a text, and notes the questions."""
+class BoundaryTrainer(BoundaryClassifier):
+    """Answers from gold flags on each byte of a text, and keeps each question as an example."""
 
     answers: cython.const_uchar[::1]
-    noted: cython.int
-    # [question, clue]: the top bits of each clue's hash.
+    examples: cython.int
+    # [question, feature]: the top bits of each feature's hash.
     hashes: cython.uint[:, ::1]
     counts: cython.uchar[::1]
     rules: cython.float[::1]
-    truths: cython.uchar[::1]
+    labels: cython.uchar[::1]
 
     def __init__(self, answers: NDArray[np.uint8], classes: bytes, room: int) -> None:
         super().__init__(bytes(2), classes)
         self.answers = answers
         self.caution = 0
-        self.hashes = np.empty((room, MOST_CLUES), np.uint32)
+        self.hashes = np.empty((room, MAX_BOUNDARY_FEATURES), np.uint32)
         self.counts = np.empty(room, np.uint8)
         self.rules = np.empty(room, np.float32)
-        self.truths = np.empty(room, np.uint8)
+        self.labels = np.empty(room, np.uint8)
 
     @cython.cfunc
     @cython.nogil
@@ -142,27 +142,27 @@ class Pupil(Judge):
         question: cython.int,
         position: cython.int,
         rule: cython.float,
-        clues: cython.pointer[cython.const[uint64_t]],
+        features: cython.pointer[cython.const[uint64_t]],
         count: cython.int,
     ) -> cython.bint:
-        truth: cython.bint = self.answers[position] & question != 0
+        label: cython.bint = self.answers[position] & question != 0
         index: cython.int
-        if self.noted < self.counts.shape[0]:
+        if self.examples < self.counts.shape[0]:
             for index in range(count):
-                self.hashes[self.noted, index] = _clue_hash(clues, index) >> 32
-            self.counts[self.noted] = count
-            self.rules[self.noted] = rule
-            self.truths[self.noted] = truth
-            self.noted += 1
-        return truth
+                self.hashes[self.examples, index] = _feature_hash(features, index) >> 32
+            self.counts[self.examples] = count
+            self.rules[self.examples] = rule
+            self.labels[self.examples] = label
+            self.examples += 1
+        return label
 
     def fit(self) -> bytes:
-        """Weights for a `Judge`, by logistic regression on the noted questions with AdaGrad."""
-        bits = min(MOST_WEIGHT_BITS, max(12, (32 * int(self.noted)).bit_length()))
+        """Weights for a `BoundaryClassifier`, by logistic regression on the noted questions with AdaGrad."""
+        bits = min(MAX_WEIGHT_BITS, max(12, (32 * int(self.examples)).bit_length()))
         # [slot, 2]: each weight, and the sum of its squared gradients.
         table = np.zeros((1 << bits, 2), np.float32)
         table[:, 1] = DAMPING
-        for _ in range(min(MOST_PASSES, max(FEWEST_PASSES, VISITS // (self.noted + 1)))):
+        for _ in range(min(MAX_PASSES, max(MIN_PASSES, VISITS // (self.examples + 1)))):
             self._learn(table, 32 - bits, LEARNING_RATE)
         return np.rint(table[:, 0] * STEPS).clip(-127, 127).astype(np.int8).tobytes()
 
@@ -171,13 +171,13 @@ class Pupil(Judge):
         step: cython.longlong
         index: cython.int
         slot: cython.uint
-        for step in range(self.noted):
+        for step in range(self.examples):
             # Striding by a large prime visits every question once, out of the corpus's order.
-            row: cython.int = step * 2_147_483_647 % self.noted
+            row: cython.int = step * 2_147_483_647 % self.examples
             odds: cython.float = self.rules[row]
             for index in range(self.counts[row]):
                 odds += table[self.hashes[row, index] >> shift, 0]
-            error: cython.float = self.truths[row] - 1 / (1 + expf(-odds))
+            error: cython.float = self.labels[row] - 1 / (1 + expf(-odds))
             if abs(error) < 0.003:
                 continue
             for index in range(self.counts[row]):

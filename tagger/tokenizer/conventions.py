@@ -4,10 +4,10 @@ from binascii import a2b_base64, b2a_base64
 from dataclasses import dataclass
 from typing import Any
 
-MOST_WORDS = 8
-LONGEST_FORM = 100
-MOST_RULES = 10_000
-MOST_TABLE_BYTES = 1 << 24
+MAX_WORDS = 8
+MAX_FORM_LENGTH = 100
+MAX_RULES = 10_000
+MAX_TABLE_BYTES = 1 << 24
 
 # A written form in lower case, and the words that it stands for.
 Rule = tuple[str, tuple[str, ...]]
@@ -25,7 +25,7 @@ class Habits:
     ranges: bool = False
     spaced_words: bool = False
     spaced_numbers: bool = False
-    # The tables of `tagger.tokenizer.boundary_classifier.Judge`.
+    # The tables of `tagger.tokenizer.boundary_classifier.BoundaryClassifier`.
     weights: bytes = bytes(2)
     classes: bytes = bytes(2)
 
@@ -36,10 +36,10 @@ class Habits:
                 raise ValueError(f"the tokenizer's {name} must be true or false")
         for name in ("weights", "classes"):
             size = len(getattr(self, name))
-            if not 2 <= size <= MOST_TABLE_BYTES or size & (size - 1):
+            if not 2 <= size <= MAX_TABLE_BYTES or size & (size - 1):
                 raise ValueError(f"the tokenizer's {name} have an impossible size, {size} bytes")
-        if len(self.multiwords) + len(self.endings) > MOST_RULES:
-            raise ValueError(f"the tokenizer has more than {MOST_RULES:,} rules")
+        if len(self.multiwords) + len(self.endings) > MAX_RULES:
+            raise ValueError(f"the tokenizer has more than {MAX_RULES:,} rules")
         for form, words in self.multiwords:
             if not is_usable(form, words):
                 raise ValueError(f"the tokenizer's rule for {form!r:.50} is malformed")
@@ -80,8 +80,8 @@ class Habits:
 
 def is_usable(form: str, words: tuple[str, ...]) -> bool:
     """Whether a rule is of a sane size, with no empty word and no space."""
-    return 0 < len(words) <= MOST_WORDS and all(
-        isinstance(part, str) and len(part) <= LONGEST_FORM and part.split() == [part]
+    return 0 < len(words) <= MAX_WORDS and all(
+        isinstance(part, str) and len(part) <= MAX_FORM_LENGTH and part.split() == [part]
         for part in (form, *words)
     )
 

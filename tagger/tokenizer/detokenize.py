@@ -11,19 +11,19 @@ from tagger.arrays import Flags
 from tagger.corpus.batch import Multiword, Spans
 from tagger.corpus.indexed import IndexedCorpus
 
-# The bits of `Written.answers`, as in layout.pxd.
+# The bits of `GoldText.answers`, as in structs.pxd.
 STARTS_TOKEN, STARTS_SENTENCE, STARTS_MULTIWORD = 1, 2, 4
 CLOSERS = {"''", '"', "'", "”", "’", "»", ")", "]"}
 
 
 @dataclass(frozen=True)
-class Written:
+class GoldText:
     text: bytes
     # For each byte, what starts there.
     answers: NDArray[np.uint8]
 
 
-def write_out(corpus: IndexedCorpus, joined: Flags, multiwords: Sequence[Multiword]) -> Written:
+def write_out(corpus: IndexedCorpus, joined: Flags, multiwords: Sequence[Multiword]) -> GoldText:
     """The corpus as one paragraph."""
     forms = Spans.of([*corpus.words, *(multiword.form for multiword in multiwords)])
     ids = corpus.word_ids.copy()
@@ -51,7 +51,7 @@ def write_out(corpus: IndexedCorpus, joined: Flags, multiwords: Sequence[Multiwo
     text[(starts + sizes - 1)[spaced]] = ord(" ")
     flags = np.zeros(len(text) + 1, np.uint8)
     flags[starts] = answers
-    return Written(text.tobytes(), flags)
+    return GoldText(text.tobytes(), flags)
 
 
 def vary_final_stops(corpus: IndexedCorpus) -> IndexedCorpus:

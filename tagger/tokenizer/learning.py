@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tagger.arrays import Flags
 from tagger.corpus.batch import Multiword, Spans
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
-from tagger.tokenizer.boundary_classifier import Pupil, class_table
+from tagger.tokenizer.boundary_classifier import BoundaryTrainer, class_table
 from tagger.tokenizer.conventions import Habits, Rule, align, is_usable
 from tagger.tokenizer.detokenize import guess_spacing, vary_final_stops, write_out
 from tagger.tokenizer.multiwords import Multiwords
@@ -18,13 +18,13 @@ from tagger.tokenizer.pieces import fingerprints
 from tagger.tokenizer.splitting import Splitting
 
 # More text than this would only overfill the tables.
-MOST_TOKENS = 1_000_000
-MOST_RULES_KEPT = 2_000
+MAX_TOKENS = 1_000_000
+MAX_RULES_KEPT = 2_000
 # A form or ending gets a rule if it is split at least this often.
-LEAST_SHARE = 0.15
+MIN_SHARE = 0.15
 # An ending of letters alone must come off this many different stems.
-LEAST_STEMS = 4
-MOST_DOUBT = 25
+MIN_STEMS = 4
+MAX_DOUBT = 25
 DOUBT_RATE = 20
 # Words may hold spaces if one in this many does.
 SPACED_WORD_RATE = 200
@@ -53,22 +53,22 @@ def learn_habits(corpus: IndexedCorpus) -> Habits:
 
     written = write_out(corpus, joined, multiwords)
     classes, common_classes = _word_classes(corpus, counts)
-    pupil = Pupil(written.answers, common_classes, 2 * len(corpus.word_ids) + 1000)
-    Splitting(written.text, 0, habits, Multiwords(habits), pupil).run()
-    return replace(habits, weights=pupil.fit(), classes=classes)
+    trainer = BoundaryTrainer(written.answers, common_classes, 2 * len(corpus.word_ids) + 1000)
+    Splitting(written.text, 0, habits, Multiwords(habits), trainer).run()
+    return replace(habits, weights=trainer.fit(), classes=classes)
 
 
 def _opening(corpus: IndexedCorpus) -> IndexedCorpus:
-    """The first `MOST_TOKENS` words."""
-    if len(corpus.word_ids) <= MOST_TOKENS:
+    """The first `MAX_TOKENS` words."""
+    if len(corpus.word_ids) <= MAX_TOKENS:
         return corpus
     return replace(
         corpus,
-        word_ids=corpus.word_ids[:MOST_TOKENS],
-        tag_ids=corpus.tag_ids[:MOST_TOKENS],
-        bounds=np.append(corpus.bounds[corpus.bounds < MOST_TOKENS], MOST_TOKENS),
-        joined=None if corpus.joined is None else corpus.joined[:MOST_TOKENS],
-        multiwords=[token for token in corpus.multiwords if token.stop <= MOST_TOKENS],
+        word_ids=corpus.word_ids[:MAX_TOKENS],
+        tag_ids=corpus.tag_ids[:MAX_TOKENS],
+        bounds=np.append(corpus.bounds[corpus.bounds < MAX_TOKENS], MAX_TOKENS),
+        joined=None if corpus.joined is None else corpus.joined[:MAX_TOKENS],
+        multiwords=[token for token in corpus.multiwords if token.stop <= MAX_TOKENS],
     )
 
 
@@ -124,20 +124,20 @@ def _rules(
     vocabulary = "\n".join(unsplit) + "\n"
     endings: dict[str, tuple[str, ...]] = {}
     lookalikes: Counter[str] = Counter()
-    for (ending, words), count in Counter(stems).most_common(MOST_RULES_KEPT):
+    for (ending, words), count in Counter(stems).most_common(MAX_RULES_KEPT):
         lookalikes[ending] = vocabulary.count(ending + "\n")
-        enough = count >= LEAST_STEMS or not ending.isalpha()
-        if enough and count >= LEAST_SHARE * (count + lookalikes[ending]):
+        enough = count >= MIN_STEMS or not ending.isalpha()
+        if enough and count >= MIN_SHARE * (count + lookalikes[ending]):
             endings.setdefault(ending, words)
 
     wholes: dict[str, tuple[str, ...]] = {}
     settled = set()
     for (form, words), count in readings.most_common():
         # A rare split of a common ending, such as cat + s, is likely to be someone's typo.
-        doubt = min(MOST_DOUBT, lookalikes[form.removeprefix(words[0])] / DOUBT_RATE)
-        if form not in settled and count >= LEAST_SHARE * (count + unsplit[form] + doubt):
+        doubt = min(MAX_DOUBT, lookalikes[form.removeprefix(words[0])] / DOUBT_RATE)
+        if form not in settled and count >= MIN_SHARE * (count + unsplit[form] + doubt):
             settled.add(form)
-            if _by_ending(form, endings) != words and len(wholes) < MOST_RULES_KEPT:
+            if _by_ending(form, endings) != words and len(wholes) < MAX_RULES_KEPT:
                 wholes[form] = words
     return tuple(wholes.items()), tuple(endings.items())
 

@@ -2,8 +2,8 @@ cimport cython
 from libc.stdint cimport uint64_t
 
 from tagger.corpus.word_table cimport WordTable
-from tagger.tokenizer.boundary_classifier cimport Judge
-from tagger.tokenizer.layout cimport Piece
+from tagger.tokenizer.boundary_classifier cimport BoundaryClassifier
+from tagger.tokenizer.structs cimport Piece
 
 cdef uint64_t _last_letters(const unsigned char* text, const Piece* token, int count) noexcept nogil
 
@@ -21,5 +21,5 @@ cdef class Multiwords:
 
     cdef int find(self, const unsigned char* text, const Piece* token) noexcept nogil
     cdef bint applies(
-        self, Judge judge, int rule, const unsigned char* text, const Piece* tokens, int count, int index
+        self, BoundaryClassifier classifier, int rule, const unsigned char* text, const Piece* tokens, int count, int index
     ) noexcept nogil

@@ -4,8 +4,9 @@ import cython
 import numpy as np
 from cython.cimports.libc.stdint import uint64_t
 from cython.cimports.tagger.corpus.word_table import WordTable
-from cython.cimports.tagger.tokenizer.boundary_classifier import Judge
-from cython.cimports.tagger.tokenizer.layout import (
+from cython.cimports.tagger.tokenizer.boundary_classifier import BoundaryClassifier
+from cython.cimports.tagger.tokenizer.pieces import fingerprint, step_back
+from cython.cimports.tagger.tokenizer.structs import (
     SPELLED,
     STARTS_MULTIWORD,
     STEM,
@@ -14,7 +15,6 @@ from cython.cimports.tagger.tokenizer.layout import (
     mix,
     piece_at,
 )
-from cython.cimports.tagger.tokenizer.pieces import fingerprint, step_back
 
 from tagger.tokenizer.conventions import Habits, align
 
@@ -126,7 +126,7 @@ class Multiwords:
 
     def applies(
         self,
-        judge: Judge,
+        classifier: BoundaryClassifier,
         rule: cython.int,
         text: cython.p_const_uchar,
         tokens: cython.pointer[cython.const[Piece]],
@@ -137,30 +137,30 @@ class Multiwords:
         token = tokens + index
         before, after = piece_at(tokens, count, index - 1), piece_at(tokens, count, index + 1)
         earlier, later = piece_at(tokens, count, index - 2), piece_at(tokens, count, index + 2)
-        before_class: uint64_t = judge.word_class(before.key)
-        after_class: uint64_t = judge.word_class(after.key)
+        before_class: uint64_t = classifier.word_class(before.key)
+        after_class: uint64_t = classifier.word_class(after.key)
         stem_end: cython.int = token.end
         _: cython.int
         if rule >= self.wholes.size:
             for _ in range(self.parts[self.bounds[rule], 2]):
                 stem_end = step_back(text, token.start, stem_end)
-        clues = cython.declare(
+        features = cython.declare(
             uint64_t[14],
             [
                 mix(rule, STARTS_MULTIWORD),
                 token.key,
                 mix(token.kind, index == 0),
-                judge.word_class(token.key),
-                judge.word_class(fingerprint(text, token.start, stem_end)),
+                classifier.word_class(token.key),
+                classifier.word_class(fingerprint(text, token.start, stem_end)),
                 before.key,
                 after.key,
                 before_class,
                 after_class,
-                mix(before_class, judge.word_class(earlier.key)),
-                mix(after_class, judge.word_class(later.key)),
+                mix(before_class, classifier.word_class(earlier.key)),
+                mix(after_class, classifier.word_class(later.key)),
                 mix(earlier.key, before_class),
                 _last_letters(text, before, 2),
                 _last_letters(text, after, 1),
             ],
         )
-        return judge.decide(STARTS_MULTIWORD, token.start, 2, clues, 14)
+        return classifier.decide(STARTS_MULTIWORD, token.start, 2, features, 14)

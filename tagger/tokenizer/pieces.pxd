@@ -1,6 +1,6 @@
 from libc.stdint cimport uint32_t, uint64_t
 
-from tagger.tokenizer.layout cimport Cursor, Piece
+from tagger.tokenizer.structs cimport Cursor, Piece
 
 cdef uint32_t _decode(const unsigned char* text, int position, int size) noexcept nogil
 cdef int _skip_gap(Cursor* cursor) noexcept nogil

@@ -9,16 +9,16 @@ import unicodedata
 import cython
 import numpy as np
 from cython.cimports.libc.stdint import uint32_t, uint64_t
-from cython.cimports.tagger.tokenizer.layout import (
+from cython.cimports.tagger.tokenizer.structs import (
     BREAK,
     CASELESS,
     CLOSER,
     DIGITS,
     EMOJI,
     FORMAT,
-    LONGEST_CHUNK,
     LOWER,
     MARK,
+    MAX_CHUNK_BYTES,
     MIXED,
     NEWLINE,
     NO_GAP,
@@ -250,7 +250,7 @@ def read_chunk(cursor: cython.pointer[Cursor], pieces: cython.pointer[Piece]) ->
     """
     gap: cython.int = _skip_gap(cursor)
     pieces[0].gap = gap
-    limit: cython.int = cursor.position + min(cursor.size - cursor.position, LONGEST_CHUNK)
+    limit: cython.int = cursor.position + min(cursor.size - cursor.position, MAX_CHUNK_BYTES)
     count: cython.int = 0
     while cursor.position < limit:
         letter: uint32_t = _peek(cursor.text, cursor.position, cursor.size)

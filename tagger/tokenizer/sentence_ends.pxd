@@ -1,13 +1,13 @@
 cimport cython
 
-from tagger.tokenizer.boundary_classifier cimport Judge
-from tagger.tokenizer.layout cimport Cursor, Piece
+from tagger.tokenizer.boundary_classifier cimport BoundaryClassifier
+from tagger.tokenizer.structs cimport Cursor, Piece
 
 
 @cython.final
 cdef class SentenceReader:
     cdef bytes data
-    cdef Judge judge
+    cdef BoundaryClassifier classifier
     cdef Cursor cursor
     cdef Piece* buffer
     cdef Piece* pieces

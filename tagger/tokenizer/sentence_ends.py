@@ -8,16 +8,17 @@ import cython
 from cython.cimports.libc.stdint import uint64_t
 from cython.cimports.libc.stdlib import free, malloc
 from cython.cimports.libc.string import memmove, memset
-from cython.cimports.tagger.tokenizer.boundary_classifier import Judge
-from cython.cimports.tagger.tokenizer.layout import (
+from cython.cimports.tagger.tokenizer.boundary_classifier import BoundaryClassifier
+from cython.cimports.tagger.tokenizer.pieces import read_chunk
+from cython.cimports.tagger.tokenizer.structs import (
     BREAK,
     CASELESS,
     CLOSER,
     DIGITS,
     EMOJI,
-    LONGEST_CHUNK,
-    LONGEST_SENTENCE,
     LOWER,
+    MAX_CHUNK_BYTES,
+    MAX_SENTENCE_PIECES,
     NO_GAP,
     QUOTE,
     STARTS_SENTENCE,
@@ -30,7 +31,6 @@ from cython.cimports.tagger.tokenizer.layout import (
     outline,
     piece_at,
 )
-from cython.cimports.tagger.tokenizer.pieces import read_chunk
 
 # How many pieces back a decision can see.
 HORIZON = cython.declare(cython.int, 12)
@@ -44,11 +44,11 @@ class SentenceReader:
     The sentence is `pieces[:count]`, and the `ahead` pieces after it are the next chunk.
     """
 
-    def __init__(self, data: bytes, start: int, end: int, judge: Judge) -> None:
+    def __init__(self, data: bytes, start: int, end: int, classifier: BoundaryClassifier) -> None:
         self.data = data
-        self.judge = judge
+        self.classifier = classifier
         self.cursor = Cursor(text=self.data, size=end, position=start, character=0)
-        self.room = min(end - start, LONGEST_SENTENCE + 2 * LONGEST_CHUNK) + 2
+        self.room = min(end - start, MAX_SENTENCE_PIECES + 2 * MAX_CHUNK_BYTES) + 2
         self.buffer = cython.cast(cython.pointer[Piece], malloc(self.room * cython.sizeof(Piece)))
         if self.buffer == cython.NULL:
             raise MemoryError
@@ -70,7 +70,7 @@ class SentenceReader:
             self.ahead = read_chunk(cython.address(self.cursor), self.pieces + self.count)
             if self.ahead and self._ends(0):
                 break
-            if self.count >= LONGEST_SENTENCE:
+            if self.count >= MAX_SENTENCE_PIECES:
                 break
         return self.count
 
@@ -91,12 +91,12 @@ class SentenceReader:
                 return -2
             if is_letters(word):
                 inner: cython.bint = not word.gap and (word - 1).key == ord(".")
-                if (inner and word.length == 1) or self.judge.is_abbreviation(word):
+                if (inner and word.length == 1) or self.classifier.is_abbreviation(word):
                     return -2
                 if word.length < 4 and following.kind == DIGITS:
                     return -1
                 if word.length < 4 and following.kind == LOWER:
-                    return 1 if self.judge.word_class(word.key) else -1
+                    return 1 if self.classifier.word_class(word.key) else -1
         return 1 if following.kind == LOWER else 3
 
     def _ends(self, first: cython.int) -> cython.bint:
@@ -116,7 +116,7 @@ class SentenceReader:
         stopped: cython.bint = pieces[mark].kind == TERMINAL
         if not stopped and following.kind == CASELESS:
             return False
-        rule: cython.float = -5 - self.judge.caution
+        rule: cython.float = -5 - self.classifier.caution
         if stopped:
             rule = self._rule(first, mark)
 
@@ -131,10 +131,12 @@ class SentenceReader:
         opening = pieces + (first if length < HORIZON else -1)
 
         edge: uint64_t = mix(outline(last) if not is_word(last) else 0, following.kind)
-        word_class: uint64_t = mix(self.judge.word_class(word.key), word.kind)
-        coming_class: uint64_t = mix(self.judge.word_class(coming.key), coming.kind)
-        dotted_class: uint64_t = self.judge.word_class(mix(word.key, ord("."))) if stopped else 0
-        clues = cython.declare(
+        word_class: uint64_t = mix(self.classifier.word_class(word.key), word.kind)
+        coming_class: uint64_t = mix(self.classifier.word_class(coming.key), coming.kind)
+        dotted_class: uint64_t = (
+            self.classifier.word_class(mix(word.key, ord("."))) if stopped else 0
+        )
+        features = cython.declare(
             uint64_t[18],
             [
                 mix(STARTS_SENTENCE, stopped + (rule > 0)),
@@ -155,11 +157,12 @@ class SentenceReader:
                 mix(coming_class, last.kind),
                 mix(mix(word_class, coming_class), is_word(last)),
                 mix(
-                    mix(word_class, self.judge.word_class(before.key)), mix(before.kind, last.kind)
+                    mix(word_class, self.classifier.word_class(before.key)),
+                    mix(before.kind, last.kind),
                 ),
             ],
         )
-        return self.judge.decide(STARTS_SENTENCE, following.start, rule, clues, 18)
+        return self.classifier.decide(STARTS_SENTENCE, following.start, rule, features, 18)
 
     def _ends_however_it_began(self) -> cython.bint:
         if self.pieces[self.count].gap == BREAK:
@@ -191,7 +194,7 @@ class SentenceReader:
         return sure
 
 
-def cut(data: bytes, judge: Judge) -> int:
+def cut(data: bytes, classifier: BoundaryClassifier) -> int:
     """See `Tokenizer.cut`."""
     # The last character may be incomplete, or grow with a mark; what precedes it is enough.
     end = len(data)
@@ -202,7 +205,7 @@ def cut(data: bytes, judge: Judge) -> int:
     tail = 2048
     while True:
         start = _gap_before(data, end - tail)
-        reader: SentenceReader = SentenceReader(data, start, end, judge)
+        reader: SentenceReader = SentenceReader(data, start, end, classifier)
         in_step: cython.bint = start == 0
         with cython.nogil:
             sure: cython.int = reader.last_sure_end(in_step)

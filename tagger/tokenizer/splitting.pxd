@@ -1,7 +1,7 @@
 cimport cython
 
-from tagger.tokenizer.boundary_classifier cimport Judge
-from tagger.tokenizer.layout cimport Piece
+from tagger.tokenizer.boundary_classifier cimport BoundaryClassifier
+from tagger.tokenizer.structs cimport Piece
 from tagger.tokenizer.multiwords cimport Multiwords
 from tagger.tokenizer.sentence_ends cimport SentenceReader
 
@@ -9,7 +9,7 @@ from tagger.tokenizer.sentence_ends cimport SentenceReader
 @cython.final
 cdef class Splitting:
     cdef SentenceReader reader
-    cdef Judge judge
+    cdef BoundaryClassifier classifier
     cdef Multiwords rules
     cdef int spaced
     cdef bint ranges

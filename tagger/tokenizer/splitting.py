@@ -3,8 +3,11 @@
 import cython
 import numpy as np
 from cython.cimports.libc.stdlib import free, malloc
-from cython.cimports.tagger.tokenizer.boundary_classifier import Judge
-from cython.cimports.tagger.tokenizer.layout import (
+from cython.cimports.tagger.tokenizer.boundary_classifier import BoundaryClassifier
+from cython.cimports.tagger.tokenizer.multiwords import Multiwords
+from cython.cimports.tagger.tokenizer.pieces import step_back
+from cython.cimports.tagger.tokenizer.sentence_ends import SentenceReader
+from cython.cimports.tagger.tokenizer.structs import (
     NO_GAP,
     SPACED_NUMBERS,
     SPACED_WORDS,
@@ -14,16 +17,13 @@ from cython.cimports.tagger.tokenizer.layout import (
     UPPER,
     Piece,
 )
-from cython.cimports.tagger.tokenizer.multiwords import Multiwords
-from cython.cimports.tagger.tokenizer.pieces import step_back
-from cython.cimports.tagger.tokenizer.sentence_ends import SentenceReader
 from cython.cimports.tagger.tokenizer.tokens import join_pieces
 
 from tagger.arrays import grown
 from tagger.corpus.batch import Batch, Multiword, Spans
-from tagger.tokenizer.conventions import MOST_WORDS, Habits
+from tagger.tokenizer.conventions import MAX_WORDS, Habits
 
-WORDS_PER_TOKEN = cython.declare(cython.int, MOST_WORDS + 1)
+WORDS_PER_TOKEN = cython.declare(cython.int, MAX_WORDS + 1)
 
 
 @cython.final
@@ -36,10 +36,20 @@ class Splitting:
     """
 
     def __init__(
-        self, data: bytes, offset: int, habits: Habits, rules: Multiwords, judge: Judge
+        self,
+        data: bytes,
+        offset: int,
+        habits: Habits,
+        rules: Multiwords,
+        classifier: BoundaryClassifier,
     ) -> None:
-        self.reader = SentenceReader(data, 0, len(data), judge)
-        self.judge, self.rules, self.offset, self.ranges = judge, rules, offset, habits.ranges
+        self.reader = SentenceReader(data, 0, len(data), classifier)
+        self.classifier, self.rules, self.offset, self.ranges = (
+            classifier,
+            rules,
+            offset,
+            habits.ranges,
+        )
         self.spaced = SPACED_WORDS * habits.spaced_words | SPACED_NUMBERS * habits.spaced_numbers
         size: cython.size_t = self.reader.room * cython.sizeof(Piece)
         self.buffer = cython.cast(cython.pointer[Piece], malloc(size))
@@ -98,7 +108,7 @@ class Splitting:
         index: cython.int
         while self.reader.advance():
             count: cython.int = join_pieces(
-                self.judge, self.spaced, text, self.reader.pieces, self.reader.count, tokens
+                self.classifier, self.spaced, text, self.reader.pieces, self.reader.count, tokens
             )
             if (
                 self.words + count * WORDS_PER_TOKEN > self.starts.shape[0]
@@ -110,7 +120,9 @@ class Splitting:
             for index in range(count):
                 token = tokens + index
                 rule: cython.int = self.rules.find(text, token)
-                if rule >= 0 and self.rules.applies(self.judge, rule, text, tokens, count, index):
+                if rule >= 0 and self.rules.applies(
+                    self.classifier, rule, text, tokens, count, index
+                ):
                     self._add_parts(token, rule)
                 else:
                     self._add_word(

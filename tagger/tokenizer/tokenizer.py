@@ -3,7 +3,7 @@
 from tagger.corpus.batch import Batch
 from tagger.errors import TaggerError
 from tagger.limits import MAX_TEXT_BYTES
-from tagger.tokenizer.boundary_classifier import Judge
+from tagger.tokenizer.boundary_classifier import BoundaryClassifier
 from tagger.tokenizer.conventions import Habits
 from tagger.tokenizer.multiwords import Multiwords
 from tagger.tokenizer.sentence_ends import cut
@@ -15,7 +15,7 @@ class Tokenizer:
 
     def __init__(self, habits: Habits) -> None:
         self.habits = habits
-        self._judge = Judge(habits.weights, habits.classes)
+        self._classifier = BoundaryClassifier(habits.weights, habits.classes)
         self._rules = Multiwords(habits)
 
     def __reduce__(self) -> tuple[type["Tokenizer"], tuple[Habits]]:
@@ -27,7 +27,7 @@ class Tokenizer:
         `words.data` begins with `data`. A word that is not written out, like the de of du, lies
         behind that and has the offsets of its whole token.
         """
-        splitting = Splitting(_checked(data), offset, self.habits, self._rules, self._judge)
+        splitting = Splitting(_checked(data), offset, self.habits, self._rules, self._classifier)
         splitting.run()
         return splitting.batch()
 
@@ -36,7 +36,7 @@ class Tokenizer:
 
         `data` must begin where the stream does, or at an earlier cut.
         """
-        return cut(_checked(data), self._judge)
+        return cut(_checked(data), self._classifier)
 
 
 def _checked(data: bytes) -> bytes:

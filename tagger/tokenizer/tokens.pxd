@@ -1,5 +1,5 @@
-from tagger.tokenizer.boundary_classifier cimport Judge
-from tagger.tokenizer.layout cimport Piece
+from tagger.tokenizer.boundary_classifier cimport BoundaryClassifier
+from tagger.tokenizer.structs cimport Piece
 
 cdef bint _is_one_of(const Piece* piece, const char* marks) noexcept nogil
 cdef int _link_end(const Piece* pieces, int count, int first) noexcept nogil
@@ -9,11 +9,11 @@ cdef int _digits_after(const Piece* pieces, int count, int index, const char* ma
 cdef int _emoticon_end(const Piece* pieces, int count, int first) noexcept nogil
 cdef bint _is_infix(const Piece* pieces, int count, int index) noexcept nogil
 cdef bint _rule_joins(
-    Judge judge, const Piece* pieces, int count, int first, int index
+    BoundaryClassifier classifier, const Piece* pieces, int count, int first, int index
 ) noexcept nogil
 cdef bint _starts_token(
-    Judge judge, const Piece* pieces, int count, int first, int index
+    BoundaryClassifier classifier, const Piece* pieces, int count, int first, int index
 ) noexcept nogil
 cdef int join_pieces(
-    Judge judge, int spaced, const unsigned char* text, const Piece* pieces, int count, Piece* tokens
+    BoundaryClassifier classifier, int spaced, const unsigned char* text, const Piece* pieces, int count, Piece* tokens
 ) noexcept nogil

@@ -1,15 +1,16 @@
 """Joining the pieces of a sentence into tokens, as they are written.
 
 Links, e-mail addresses, ISO dates, exponents, emoticons and emoji follow fixed rules. Every other
-joint is put to the judge. Throughout, the sentence is `pieces[:count]`, the token being built
+joint is put to the classifier. Throughout, the sentence is `pieces[:count]`, the token being built
 starts at piece `first`, and the joint in question comes before piece `index`.
 """
 
 import cython
 from cython.cimports.libc.stdint import uint64_t
 from cython.cimports.libc.string import strchr
-from cython.cimports.tagger.tokenizer.boundary_classifier import Judge
-from cython.cimports.tagger.tokenizer.layout import (
+from cython.cimports.tagger.tokenizer.boundary_classifier import BoundaryClassifier
+from cython.cimports.tagger.tokenizer.pieces import fingerprint
+from cython.cimports.tagger.tokenizer.structs import (
     CLOSER,
     DIGITS,
     EMOJI,
@@ -31,11 +32,10 @@ from cython.cimports.tagger.tokenizer.layout import (
     outline,
     piece_at,
 )
-from cython.cimports.tagger.tokenizer.pieces import fingerprint
 
 WWW = cython.declare(uint64_t, fingerprint(b"www", 0, 3))
 # In pieces. The bound keeps the search linear in a chunk like a.a.a.a with no @ in it.
-LONGEST_MAILBOX = cython.declare(cython.int, 24)
+MAX_MAILBOX_PIECES = cython.declare(cython.int, 24)
 
 
 def _is_one_of(
@@ -88,7 +88,7 @@ def _address_end(
     index: cython.int
     for index in range(first + 1, count):
         piece = pieces + index
-        if piece.gap or (not end and index > first + LONGEST_MAILBOX):
+        if piece.gap or (not end and index > first + MAX_MAILBOX_PIECES):
             break
         if is_word(piece):
             end = index + 1 if in_domain else 0
@@ -167,7 +167,7 @@ def _is_infix(
 
 
 def _rule_joins(
-    judge: Judge,
+    classifier: BoundaryClassifier,
     pieces: cython.pointer[cython.const[Piece]],
     count: cython.int,
     first: cython.int,
@@ -197,13 +197,13 @@ def _rule_joins(
         # The sentence goes on, so this stop is not its end.
         goes_on: cython.bint = index + 1 < count and (after.gap or _is_one_of(after, ",;:"))
         return goes_on and (
-            judge.is_abbreviation(left) or (left.length < 4 and after.kind != QUOTE)
+            classifier.is_abbreviation(left) or (left.length < 4 and after.kind != QUOTE)
         )
     return left.kind == TERMINAL and _is_one_of(left, "?!") and _is_one_of(right, "?!")
 
 
 def _starts_token(
-    judge: Judge,
+    classifier: BoundaryClassifier,
     pieces: cython.pointer[cython.const[Piece]],
     count: cython.int,
     first: cython.int,
@@ -216,7 +216,7 @@ def _starts_token(
     if right.key == ord(",") and after.gap and is_word(left):
         return True
     earlier, later = piece_at(pieces, count, index - 3), piece_at(pieces, count, index + 2)
-    joins: cython.bint = _rule_joins(judge, pieces, count, first, index)
+    joins: cython.bint = _rule_joins(classifier, pieces, count, first, index)
     # Letters are all alike to the situation; each mark is its own.
     situation: uint64_t = mix(
         left.kind == DIGITS if is_word(left) else outline(left),
@@ -225,13 +225,13 @@ def _starts_token(
     so_far: uint64_t = mix(min(index - first, 3), index + 1 == count)
     pair: uint64_t = mix(outline(left), outline(right))
     wide: uint64_t = mix(mix(pair, outline(before)), outline(after))
-    joined_class: uint64_t = judge.word_class(mix(left.key, right.key))
-    clues = cython.declare(
+    joined_class: uint64_t = classifier.word_class(mix(left.key, right.key))
+    features = cython.declare(
         uint64_t[18],
         [
             mix(mix(situation, right.gap != NO_GAP), STARTS_TOKEN),
             mix(so_far, joins),
-            mix(mix(joined_class, judge.word_class(left.key) != 0), so_far),
+            mix(mix(joined_class, classifier.word_class(left.key) != 0), so_far),
             mix(pair, so_far),
             mix(
                 mix(mix(left.gap != NO_GAP, before.kind), mix(after.gap != NO_GAP, after.kind)),
@@ -248,18 +248,18 @@ def _starts_token(
             mix(mix(after.key, after.gap != NO_GAP), right.key),
             mix(mix(before.key, left.key), so_far),
             mix(mix(left.key, right.key), after.key),
-            mix(mix(judge.word_class(left.key), judge.word_class(right.key)), so_far),
-            mix(mix(judge.word_class(after.key), after.gap != NO_GAP), so_far),
+            mix(mix(classifier.word_class(left.key), classifier.word_class(right.key)), so_far),
+            mix(mix(classifier.word_class(after.key), after.gap != NO_GAP), so_far),
         ],
     )
     # Corpora differ most on hyphens between words, so there the rule gives way easily.
     hyphen: cython.bint = right.key == ord("-") and is_letters(left) and is_letters(after)
     rule: cython.float = 3 if not joins else -1 if hyphen else -3
-    return judge.decide(STARTS_TOKEN, right.start, rule, clues, 18)
+    return classifier.decide(STARTS_TOKEN, right.start, rule, features, 18)
 
 
 def join_pieces(
-    judge: Judge,
+    classifier: BoundaryClassifier,
     spaced: cython.int,
     text: cython.p_const_uchar,
     pieces: cython.pointer[cython.const[Piece]],
@@ -290,7 +290,7 @@ def join_pieces(
                     )
                 ):
                     break
-                if _starts_token(judge, pieces, count, first, end):
+                if _starts_token(classifier, pieces, count, first, end):
                     break
                 end += 1
         token = tokens + made

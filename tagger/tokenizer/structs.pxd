@@ -48,9 +48,9 @@ cdef enum:
     SPACED_NUMBERS = 2
 
 cdef enum:
-    LONGEST_CHUNK = 10000  # Bytes with no space, after which the token and the sentence end.
-    LONGEST_SENTENCE = 1000  # Pieces, after which the sentence ends at the next space.
-    MOST_CLUES = 20
+    MAX_CHUNK_BYTES = 10000  # Bytes with no space, after which the token and the sentence end.
+    MAX_SENTENCE_PIECES = 1000  # Pieces, after which the sentence ends at the next space.
+    MAX_BOUNDARY_FEATURES = 20
 
 
 cdef struct Cursor:
