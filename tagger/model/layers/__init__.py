@@ -1,0 +1,1 @@
+"""The layers beside the main tag: lemmas, fine tags and features."""
