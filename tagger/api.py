@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from tagger.collector import collector_paused
 from tagger.corpus.formats import TagColumn
 from tagger.corpus.sentences import batches_of
+from tagger.defaults import INDUCTION_ROUNDS, REFINEMENT_ROUNDS
 from tagger.files import StrPath
 from tagger.model.constraints import Lexicon, unknown_tag
 from tagger.model.engine import Engine
 from tagger.model.results import Pairs, Token, pairs_of, tokens_of
 from tagger.model.tagging import Request, given_tags, tag_posteriors
-from tagger.parallel import ordered_map, thread_count
+from tagger.parallel import Workers
 from tagger.storage import model_file
 from tagger.storage.named_models import locate
 
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
     from tagger.explain.explanation import Explanation
     from tagger.model.language_model import LanguageModel
     from tagger.training.unsupervised.rounds import Round
-
-REFINEMENT_ROUNDS, INDUCTION_ROUNDS = 2, 8
 
 
 class Tagger(Engine):
@@ -53,9 +52,8 @@ class Tagger(Engine):
         """
         from tagger.training.supervised import train
 
-        return cls(
-            train(sentences, preset=preset, order=order, column=column, jobs=jobs, client=client)
-        )
+        workers = Workers(jobs, client)
+        return cls(train(sentences, preset=preset, order=order, column=column, workers=workers))
 
     @classmethod
     def induce(
@@ -80,8 +78,8 @@ class Tagger(Engine):
 
         if lexicon is not None and not isinstance(lexicon, Mapping):
             lexicon = read_lexicon(lexicon, encoding).words
-        mapper = partial(ordered_map, jobs=jobs, client=client)
-        return cls(induce(raw_sentences, lexicon, states, seed, iterations, on_round, mapper))
+        workers = Workers(jobs, client)
+        return cls(induce(raw_sentences, lexicon, states, seed, iterations, on_round, workers))
 
     def refine(
         self,
@@ -104,9 +102,9 @@ class Tagger(Engine):
         from tagger.training.unsupervised.rounds import refine
 
         accuracy_of = None if dev is None else examiner(dev, self)
-        mapper = partial(ordered_map, jobs=jobs, client=client)
+        workers = Workers(jobs, client)
         return refine(
-            self, raw_sentences, accuracy_of, iterations, plain, classes, on_round, mapper
+            self, raw_sentences, accuracy_of, iterations, plain, classes, on_round, workers
         )
 
     def save(self, path: StrPath) -> None:
@@ -141,10 +139,10 @@ class Tagger(Engine):
         `jobs` threads, or a Dask `client`'s workers, share the decoding. Viterbi under the fast
         preset stays on one thread, as most of its time goes into making the pairs.
         """
-        jobs = thread_count(jobs)
+        workers = Workers(jobs, client)
         if not hasattr(sentences, "batches"):
             sentences = [*_sentence(sentences)]
-            shared_out = client is not None or (jobs > 1 and self.model.parameters.network)
+            shared_out = (workers.threads > 1 and self.model.parameters.network) or client
             if decoder == "viterbi" and not shared_out:
                 with self._borrowed() as workspace, collector_paused():
                     tagged = workspace.all_pairs(sentences)
@@ -152,7 +150,7 @@ class Tagger(Engine):
                     return tagged
         work = partial(Tagger.tag_batch, request=Request(decoder, keep_tags=keep_tags))
         batches, ahead = tee(batches_of(sentences, self.column))
-        taggings = ordered_map(work, self, ahead, jobs=jobs, client=client)
+        taggings = workers.map(work, self, ahead)
         return [*chain.from_iterable(starmap(pairs_of, zip(batches, taggings, strict=True)))]
 
     def tag_text(
@@ -186,7 +184,7 @@ class Tagger(Engine):
         from tagger.pipeline import as_corpus, tag_files
 
         corpus, request = as_corpus(inputs), Request(decoder, confidence, alternatives, keep_tags)
-        tag_files(self, corpus, output, request, to, jobs=jobs, client=client)
+        tag_files(self, corpus, output, request, to, Workers(jobs, client))
         return corpus.notes
 
     def probabilities(

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import takewhile
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from tagger.corpus.chunks import Chunk
 from tagger.corpus.formats import TagColumn, check_format
@@ -16,7 +16,7 @@ from tagger.corpus.writing import Piece, default_output, join_pieces, render_pie
 from tagger.files import StrPath, atomic_write, is_folder, refuse_overwrite
 from tagger.model.engine import Engine
 from tagger.model.tagging import Request
-from tagger.parallel import Mapper, ordered_map
+from tagger.parallel import THIS_THREAD, Workers
 
 
 class Job(NamedTuple):
@@ -47,9 +47,7 @@ def tag_files(
     output: StrPath | BinaryIO,
     request: Request,
     to: str | None = None,
-    *,
-    jobs: int = 1,
-    client: Any = None,
+    workers: Workers = THIS_THREAD,
     protected: Iterable[str] = (),
 ) -> None:
     """Write to a stream, a file, or a folder of one result a source. See `Tagger.tag_files`.
@@ -60,42 +58,40 @@ def tag_files(
     to = to and check_format(to)
     inputs = [*(source.path for source in corpus.sources), *protected]
     job = Job(tagger, request, corpus.column)
-    live = any(source.once for source in corpus.sources)
-    mapper = partial(ordered_map, jobs=jobs, client=client, live=live)
     if not isinstance(output, str | os.PathLike):
-        _tag_into_stream(job, corpus, output, to, mapper)
+        _tag_into_stream(job, corpus, output, to, workers)
     elif is_folder(output):
         from tagger.corpus.result_names import result_paths
 
         paths = result_paths(corpus, output, to, _confident(request))
         refuse_overwrite(paths, inputs)
-        if client is not None:
+        if workers.client is not None:
             from tagger.parallel.shards import shared_drafts, write_on_workers
 
-            with shared_drafts(client, corpus, output) as drafts:
+            with shared_drafts(workers, corpus, output) as drafts:
                 if drafts:
                     write = partial(tag_files, tagger, request=request, to=to)
-                    return write_on_workers(client, write, corpus, drafts, paths)
-        _tag_into_files(job, corpus, paths, to, mapper)
+                    return write_on_workers(workers, write, corpus, drafts, paths)
+        _tag_into_files(job, corpus, paths, to, workers)
     else:
         refuse_overwrite([output], inputs)
         with atomic_write(output) as stream:
-            _tag_into_stream(job, corpus, stream, to, mapper)
+            _tag_into_stream(job, corpus, stream, to, workers)
 
 
 def _tag_into_stream(
-    job: Job, corpus: Corpus, stream: BinaryIO, to: str | None, mapper: Mapper
+    job: Job, corpus: Corpus, stream: BinaryIO, to: str | None, workers: Workers
 ) -> None:
     orders = _in_one_format(corpus, _chunks(job, corpus), to, _confident(job.request))
-    with closing(_tag_orders(job, corpus, orders, mapper)) as pieces:
+    with closing(_tag_orders(job, corpus, orders, workers)) as pieces:
         _write(pieces, stream)
 
 
 def _tag_into_files(
-    job: Job, corpus: Corpus, paths: list[str], to: str | None, mapper: Mapper
+    job: Job, corpus: Corpus, paths: list[str], to: str | None, workers: Workers
 ) -> None:
     orders = (Order(chunk, to) for chunk in _chunks(job, corpus, mark_ends=True))
-    with closing(_tag_orders(job, corpus, orders, mapper)) as pieces:
+    with closing(_tag_orders(job, corpus, orders, workers)) as pieces:
         for path in paths:
             with atomic_write(path, make_folders=True) as stream:
                 _write(takewhile(bool, pieces), stream)
@@ -137,9 +133,10 @@ def _in_one_format(
 
 
 def _tag_orders(
-    job: Job, corpus: Corpus, orders: Iterable[Order], mapper: Mapper
+    job: Job, corpus: Corpus, orders: Iterable[Order], workers: Workers
 ) -> Generator[Piece | None, None, None]:
-    for piece, findings in mapper(tag_chunk, job, orders):
+    live = any(source.once for source in corpus.sources)
+    for piece, findings in workers.map(tag_chunk, job, orders, live=live):
         corpus.findings.absorb_dirt(findings)
         yield piece
 

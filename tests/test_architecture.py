@@ -10,7 +10,7 @@ import pytest
 PACKAGE = Path(__file__).parent.parent / "tagger"
 # A part may import itself and the layers below it.
 LAYERS = [
-    {"version", "errors", "arrays", "limits", "machine", "collector"},
+    {"version", "errors", "arrays", "limits", "defaults", "machine", "collector"},
     {"files"},
     {"tensor_file"},
     {"hmm", "lattice", "corpus"},

@@ -13,7 +13,12 @@ import pytest
 
 from tagger import Tagger, TaggerError, read_corpus
 from tagger.model.canonical import canonical, is_inert
-from tagger.parallel import ordered_map
+from tagger.parallel import Workers
+
+
+def ordered_map(*work, jobs, live=False):
+    return Workers(jobs).map(*work, live=live)
+
 
 TAG = [sys.executable, "-m", "tagger", "tag", "--jobs", "2"]
 PIPES = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE) | {"bufsize": 0}

@@ -1,37 +1,33 @@
 """`tagger explain`."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import Annotated, Literal
 
-from tagger.api import Tagger
-from tagger.cli import options
-from tagger.cli.options import WrongCall, option, protect_inputs
+from typer import Argument
+
+from tagger.cli import checks, options
+from tagger.cli.options import INPUT, WrongCall, option
 from tagger.files import atomic_write
-from tagger.storage.named_models import locate
 
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-
-    from tagger.explain.explanation import Explanation
-
-OPTIONS = [
-    option("sentence", nargs="+", metavar="SENTENCE", help="the text to explain"),
-    options.MODEL,
-    options.HTML,
-    option(
-        "--from",
-        dest="format",
-        choices=["text", "tokens"],
-        default="text",
-        help="with tokens, split only at spaces",
-    ),
-]
+EXAMPLES = """
+tagger explain "Time flies like an arrow." --html trellis.html
+"""
 
 
-def explain(sentence: list[str], model: str | None, html: str | None, format: str) -> None:
-    from tagger.cli.screen import display
+def explain(
+    sentence: Annotated[list[str], Argument(metavar="SENTENCE", help="The text to explain.")],
+    model: options.Model = None,
+    html: options.Html = None,
+    format: Annotated[
+        Literal["text", "tokens"], option(INPUT, "--from", "With tokens, split only at spaces.")
+    ] = "text",
+) -> None:
+    """Show why a sentence gets its tags."""
+    from tagger.api import Tagger
+    from tagger.cli.rendering.explanation import explanation_parts
+    from tagger.cli.rendering.screen import display
+    from tagger.storage.named_models import locate
 
-    protect_inputs(html, [locate(model)])
+    checks.protect_inputs(html, locate(model))
     tagger, text = Tagger.load(model), " ".join(sentence)
     if format == "text":
         sentences = [[token.text for token in tokens] for tokens in tagger.tag_text(text)]
@@ -45,39 +41,4 @@ def explain(sentence: list[str], model: str | None, html: str | None, format: st
 
         with atomic_write(html) as stream:
             stream.write(explanation_page(explanations).encode(errors="backslashreplace"))
-    display([part for each in explanations for part in ("", *_on_screen(each))][1:])
-
-
-def _on_screen(explanation: "Explanation") -> Iterator["RenderableType"]:
-    from tagger.cli.screen import grid, styled, titled
-    from tagger.evaluation.wording import guess_table
-    from tagger.hmm.drawing import BEST, RULED_OUT, RUNNER_UP
-
-    marks, styles = {BEST: "1", RUNNER_UP: "2"}, {BEST: "bold cyan", RUNNER_UP: "yellow"}
-    columns, best = explanation.columns, explanation.best
-    rows, before = [], ["start"]
-    for at, column in enumerate(columns):
-        shown = explanation.shown(at)
-        for row, (_, role, candidate) in enumerate(shown):
-            tag, probability, emission, previous, transition, score = candidate
-            cells = [marks.get(role, ""), tag, "" if previous is None else before[previous]]
-            cells += ["" if term is None else f"{term:z.2f}" for term in (transition, emission)]
-            cells += ["dropped" if role == RULED_OUT else f"{score:z.2f}", f"{probability:.1%}"]
-            word = styled("" if row else column.word, "bold")
-            rows.append([word, *(styled(cell, styles.get(role, "")) for cell in cells)])
-        if hidden := len(column.candidates) - len(shown):
-            rows.append([styled(cell, "dim") for cell in ("", "", f"{hidden} more")])
-        before = [candidate.tag for candidate in column.candidates]
-    ending = "", "1", "end", best.tags[-1], f"{best.transitions[-1]:z.2f}", "", f"{best.score:z.2f}"
-    rows.append([styled(cell, styles[BEST]) for cell in ending])
-
-    pairs = zip(columns, best.tags, strict=True)
-    yield styled(" ".join(f"{column.word}/{tag}" for column, tag in pairs), "bold")
-    yield styled(explanation.verdict())
-    yield ""
-    headings = "Word", "Path", "Tag", "After", "Transition", "Emission", "Score", "Probability"
-    yield grid(headings, rows, "lrllrrrr")
-    yield styled("Path 1 wins, and 2 is the runner-up. Terms and scores are natural logs.", "dim")
-    for column in columns:
-        if column.guess:
-            yield from titled(guess_table(column.word, column.guess))
+    display([part for each in explanations for part in ("", *explanation_parts(each))][1:])

@@ -1,57 +1,51 @@
 """`tagger induce`."""
 
-from tagger.api import INDUCTION_ROUNDS, Tagger
-from tagger.cli import options
-from tagger.cli.options import WrongCall, number, option, protect_inputs
-from tagger.cli.refine import tell_round
-from tagger.cli.terminal import reading, show, tell
-from tagger.corpus.reader import read_corpus
-from tagger.limits import MAX_TAGS
-from tagger.parallel import connected
-from tagger.storage.summary import summarise
+from typing import Annotated
 
-OPTIONS = [
-    options.inputs("RAW", "running text or tokens, whose tags are ignored"),
-    options.MODEL_OUTPUT,
-    options.LEXICON,
-    option("--states", type=number(1, MAX_TAGS), metavar="N", help="find N word classes"),
-    option("--seed", type=number(0), default=0, metavar="N", help="another gives other classes"),
-    options.rounds(INDUCTION_ROUNDS),
-    options.FROM,
-    options.ENCODING,
-    options.JOBS,
-    options.SCHEDULER,
-]
+from tagger.cli import checks, options
+from tagger.cli.options import TRAINING, WrongCall, option
+from tagger.cli.terminal import reading, show, tell, tell_round
+from tagger.defaults import INDUCTION_ROUNDS
+from tagger.limits import MAX_TAGS
+
+EXAMPLES = """
+tagger induce texts/ --lexicon words.tsv -o my.tagger
+tagger induce texts/ --states 20 -o classes.tagger
+"""
 
 
 def induce(
-    files: list[str],
-    output: str,
-    lexicon: str | None,
-    states: int | None,
-    seed: int,
-    iterations: int,
-    format: str | None,
-    encoding: str,
-    jobs: int,
-    scheduler: str | None,
+    files: Annotated[list[str] | None, options.inputs("RAW", "Untagged text")] = None,
+    *,
+    output: options.ModelOutput,
+    input: options.Input,
+    lexicon: options.Lexicon = None,
+    states: Annotated[
+        int | None, option(TRAINING, "--states N", "Find N word classes.", min=1, max=MAX_TAGS)
+    ] = None,
+    seed: Annotated[int, option(TRAINING, "--seed N", "Another gives other classes.", min=0)] = 0,
+    iterations: options.Iterations = INDUCTION_ROUNDS,
+    parallel: options.Parallel,
 ) -> None:
+    """Learn a model from untagged text, and list each tag's typical words."""
+    from tagger.api import Tagger
+    from tagger.storage.summary import summarise
+
     if (lexicon is None) == (states is None):
         raise WrongCall("give either --lexicon FILE or --states N")
-    options.check_model_output(output)
-    raw = read_corpus(*files, format=format, encoding=encoding, split="train")
-    protect_inputs(output, [*(source.path for source in raw.sources), *filter(None, [lexicon])])
-    with connected(scheduler) as client, reading(raw, "Inducing"):
+    checks.check_model_output(output)
+    raw = input.open(files, split="train")
+    checks.protect_inputs(output, raw, lexicon)
+    with parallel.connected() as workers, reading(raw, "Inducing"):
         tagger = Tagger.induce(
             raw,
             lexicon=lexicon,
             states=states,
             seed=seed,
             iterations=iterations,
-            encoding=encoding,
+            encoding=input.encoding,
             on_round=tell_round,
-            jobs=jobs,
-            client=client,
+            **workers._asdict(),
         )
         tagger.save(output)
     width = max(map(len, tagger.tags))

@@ -2,18 +2,27 @@
 
 import json
 import textwrap
+from typing import Annotated
+
+from typer import Argument
 
 from tagger.cli import options
-from tagger.cli.options import option
 from tagger.cli.terminal import show
-from tagger.storage import model_file
-from tagger.storage.named_models import locate
-from tagger.storage.summary import summarise
 
-OPTIONS = [option("model", nargs="?", metavar="MODEL", help=options.MODEL_HELP), options.JSON]
+EXAMPLES = """
+tagger info en-penn
+"""
 
 
-def info(model: str | None, as_json: bool) -> None:
+def info(
+    model: Annotated[str | None, Argument(metavar="MODEL", help=options.MODEL_HELP)] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Describe a model."""
+    from tagger.storage import model_file
+    from tagger.storage.named_models import locate
+    from tagger.storage.summary import summarise
+
     path = locate(model)
     facts = {"file": path} | summarise(model_file.load(path))
     if as_json:

@@ -1,85 +1,33 @@
-"""How a command declares its options, and the ones that several commands share."""
+"""The options, and the groups of options, that several commands share."""
 
-import os
-import stat
-import sys
-from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
-from tagger.corpus.formats import FORMATS
-from tagger.corpus.sources import Source
-from tagger.errors import TaggerError
-from tagger.files import is_folder, refuse_overwrite
+from typer import Argument, Option, TyperException
+
+if TYPE_CHECKING:
+    from tagger.corpus.reader import Corpus
+    from tagger.parallel import Workers
+
+# The headings of a command's help.
+INPUT, OUTPUT, MODEL, TRAINING, PARALLEL = "Input", "Output", "Model", "Training", "Parallel work"
 
 
-class WrongCall(Exception):
+class WrongCall(TyperException):
     """Options that make no sense together."""
 
 
-def option(*flags: str, **details: Any) -> Callable[[ArgumentParser], object]:
-    """An argument for `add_argument`, whose value reaches the command as a keyword."""
-    return lambda parser: parser.add_argument(*flags, **details)
+def option(panel: str, flags: str, help: str, **details: Any) -> Any:
+    """`flags` is as in a manual: `-m --model MODEL`, or `--raw` for a switch."""
+    names = flags.split()
+    metavar = None if names[-1].startswith("-") else names.pop()
+    return Option(*names, metavar=metavar, help=help, rich_help_panel=panel, **details)
 
 
-def switch(flag: str, help: str, **details: Any) -> Callable[[ArgumentParser], object]:
-    return option(flag, action="store_true", help=help, **details)
-
-
-def number(least: int, most: int | None = None) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if text.isdecimal() and least <= int(text) and (most is None or int(text) <= most):
-            return int(text)
-        limit = "up" if most is None else f"to {most:,}"
-        raise ArgumentTypeError(f"expected a whole number from {least} {limit}, not {text!r}")
-
-    return parse
-
-
-def inputs(metavar: str, what: str) -> Callable[[ArgumentParser], object]:
-    help = f"{what}: files, folders, zips or nltk:NAME; none, or -, is standard input"
-    return option("files", nargs="*", default=["-"], metavar=metavar, help=help)
-
-
-def rounds(default: int) -> Callable[[ArgumentParser], object]:
-    help = f"rounds of Baum-Welch (default: {default})"
-    return option("--iterations", type=number(0), default=default, metavar="N", help=help)
-
-
-MODEL_HELP = "a model file, or en (the default) or en-penn"
-MODEL = option("-m", "--model", help=MODEL_HELP)
-MODEL_OUTPUT = option("-o", "--output", required=True, help="where to save the model")
-FROM = option(
-    "--from",
-    dest="format",
-    choices=FORMATS,
-    metavar="FORMAT",
-    help=f"the input's format, if its name or first lines do not show it: {', '.join(FORMATS)}",
-)
-ENCODING = option(
-    "--encoding", default="utf-8", metavar="NAME", help="the input's encoding (default: utf-8)"
-)
-COLUMN = option("--column", metavar="upos|xpos|upos+feats|N", help="the column that holds the tags")
-TAGSET = option("--tagset", metavar="simple|universal|FILE", help="simplify or map the tags")
-LEXICON = option("--lexicon", metavar="FILE", help="words, each with the tags that it may take")
-PRESET = option(
-    "--preset",
-    choices=["fast", "accurate"],
-    help="accurate makes fewer errors than fast (the default), and is slower to train and to tag",
-)
-ORDER = option(
-    "--order", type=int, choices=[1, 2], help="how many tags back the model looks (default: 2)"
-)
-DECODER = option(
-    "--decoder",
-    choices=["viterbi", "posterior"],
-    default="viterbi",
-    help="the likeliest sequence (the default), or each word's likeliest tag",
-)
-JOBS = option("-j", "--jobs", type=number(0), default=1, metavar="N", help="use N cores; 0 is all")
-SCHEDULER = option("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
-JSON = switch("--json", "print one JSON object", dest="as_json")
-HTML = option("--html", metavar="FILE", help="also save a self-contained web page")
+def inputs(metavar: str, what: str) -> Any:
+    help = f"{what}: files, folders, zips or nltk:NAME. None, or -, is standard input."
+    return Argument(metavar=metavar, help=help, show_default=False)
 
 
 def given(**values: Any) -> dict[str, Any]:
@@ -87,26 +35,86 @@ def given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def protect_inputs(output: str | None, inputs: Iterable[str | None]) -> None:
-    """Refuse to write over a file that the command reads."""
-    refuse_overwrite([output] if output else [], inputs)
+def _format_names() -> list[str]:
+    from tagger.corpus.formats import FORMATS
+
+    return list(FORMATS)
 
 
-def check_model_output(output: str) -> None:
-    """Find out before the work, not after it, that the model has nowhere to go."""
-    if output in ("", "-"):
-        raise WrongCall("-o needs a file name for the model")
-    if is_folder(output):
-        raise TaggerError(f"{output}: cannot write: it is a folder; name a file for the model")
-    if not os.path.isdir(folder := os.path.dirname(output) or "."):
-        raise TaggerError(f"{output}: cannot write: there is no folder {folder}; make it first")
+def format_option(panel: str, flags: str, help: str) -> Any:
+    def check(name: str | None) -> str | None:
+        if name is not None and name not in _format_names():
+            raise WrongCall(f"{name!r} is not a format; choose from {', '.join(_format_names())}")
+        return name
+
+    return option(panel, flags, help, callback=check, autocompletion=_format_names)
 
 
-def refuse_feedback(sources: Iterable[Source]) -> None:
-    """Refuse to read the file that standard output goes to, which would grow without end."""
-    output = os.fstat(sys.stdout.fileno())
-    for source in sources if stat.S_ISREG(output.st_mode) else ():
-        if os.path.samestat(output, os.stat(source.path or 0)):
-            raise TaggerError(
-                f"{source.name}: is both an input and standard output; send the output elsewhere"
-            )
+MODEL_HELP = "A model file, or en (the default) or en-penn."
+Model = Annotated[str | None, option(MODEL, "-m --model MODEL", MODEL_HELP)]
+ModelOutput = Annotated[str, option(OUTPUT, "-o --output MODEL", "Where to save the model.")]
+Lexicon = Annotated[
+    str | None, option(MODEL, "--lexicon FILE", "Words, each with the tags that it may take.")
+]
+Decoder = Annotated[
+    Literal["viterbi", "posterior"],
+    option(MODEL, "--decoder", "The likeliest sequence, or each word's likeliest tag."),
+]
+Iterations = Annotated[int, option(TRAINING, "--iterations N", "Rounds of Baum-Welch.", min=0)]
+Json = Annotated[bool, option(OUTPUT, "--json", "Print one JSON object.")]
+Html = Annotated[str | None, option(OUTPUT, "--html FILE", "Also save a self-contained web page.")]
+Column = Annotated[
+    str | None,
+    option(INPUT, "--column COLUMN", "The tags' column: upos, xpos, upos+feats or a number."),
+]
+Tagset = Annotated[
+    str | None,
+    option(INPUT, "--tagset TAGSET", "Simplify or map the tags: simple, universal or a file."),
+]
+
+
+class Input(NamedTuple):
+    """How to read the input. Each field is a keyword of `read_corpus`."""
+
+    format: Annotated[
+        str | None,
+        format_option(INPUT, "--from FORMAT", "The format, such as text, tokens or conllu."),
+    ] = None
+    encoding: Annotated[str, option(INPUT, "--encoding NAME", "The input's encoding.")] = "utf-8"
+
+    def open(self, files: list[str] | None, **details: Any) -> "Corpus":
+        from tagger.corpus.reader import read_corpus
+
+        return read_corpus(*files or ["-"], **self._asdict() | details)
+
+
+class Training(NamedTuple):
+    """What to train. Each field is a keyword of `Tagger.train`."""
+
+    preset: Annotated[
+        Literal["fast", "accurate"] | None,
+        option(TRAINING, "--preset", "accurate is slower than fast, the default, and errs less."),
+    ] = None
+    order: Annotated[
+        Literal[1, 2] | None,
+        option(TRAINING, "--order", "How many tags back the model looks; 2 by default."),
+    ] = None
+
+
+class Parallel(NamedTuple):
+    jobs: Annotated[int, option(PARALLEL, "-j --jobs N", "Use N cores; 0 is all.", min=0)] = 1
+    scheduler: Annotated[
+        str | None, option(PARALLEL, "--scheduler ADDRESS", "Run on this Dask cluster.")
+    ] = None
+
+    @contextmanager
+    def connected(self) -> Iterator["Workers"]:
+        from tagger.parallel import Workers
+
+        if self.scheduler is None:
+            yield Workers(self.jobs)
+            return
+        from tagger.parallel.cluster import connect
+
+        with connect(self.scheduler) as client:
+            yield Workers(self.jobs, client)

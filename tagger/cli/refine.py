@@ -1,62 +1,51 @@
 """`tagger refine`."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from tagger.api import REFINEMENT_ROUNDS, Tagger
-from tagger.cli import options
-from tagger.cli.options import option, protect_inputs, switch
-from tagger.cli.terminal import reading, tell
-from tagger.corpus.reader import read_corpus
-from tagger.parallel import connected
-from tagger.storage.named_models import locate
-from tagger.storage.summary import summarise
+from tagger.cli import checks, options
+from tagger.cli.options import INPUT, TRAINING, option
+from tagger.cli.terminal import reading, tell, tell_round
+from tagger.defaults import REFINEMENT_ROUNDS
 
 if TYPE_CHECKING:
     from tagger.training.unsupervised.rounds import Round
 
-OPTIONS = [
-    options.inputs("RAW", "running text or tokens, whose tags are ignored"),
-    options.MODEL,
-    options.MODEL_OUTPUT,
-    option(
-        "--dev",
-        metavar="CORPUS",
-        help="tagged text, read with --column and --tagset, that picks the best round",
-    ),
-    options.rounds(REFINEMENT_ROUNDS),
-    switch("--plain", "textbook Baum-Welch, which forgets the labelled counts"),
-    switch("--no-classes", "guess new words from their spelling alone"),
-    options.FROM,
-    options.COLUMN,
-    options.TAGSET,
-    options.ENCODING,
-    options.JOBS,
-    options.SCHEDULER,
-]
+EXAMPLES = """
+tagger refine texts/ -m seed.tagger --dev dev.conllu -o better.tagger
+"""
 
 
 def refine(
-    files: list[str],
-    model: str | None,
-    output: str,
-    dev: str | None,
-    iterations: int,
-    plain: bool,
-    no_classes: bool,
-    format: str | None,
-    column: str | None,
-    tagset: str | None,
-    encoding: str,
-    jobs: int,
-    scheduler: str | None,
+    files: Annotated[list[str] | None, options.inputs("RAW", "Untagged text")] = None,
+    *,
+    model: options.Model = None,
+    output: options.ModelOutput,
+    input: options.Input,
+    dev: Annotated[
+        str | None,
+        option(INPUT, "--dev CORPUS", "Tagged text, in --column, that picks the best round."),
+    ] = None,
+    column: options.Column = None,
+    tagset: options.Tagset = None,
+    iterations: options.Iterations = REFINEMENT_ROUNDS,
+    plain: Annotated[
+        bool, option(TRAINING, "--plain", "Textbook Baum-Welch, which forgets the labelled counts.")
+    ] = False,
+    no_classes: Annotated[
+        bool, option(TRAINING, "--no-classes", "Guess new words from their spelling alone.")
+    ] = False,
+    parallel: options.Parallel,
 ) -> None:
-    options.check_model_output(output)
-    raw = read_corpus(*files, format=format, encoding=encoding, split="train")
-    gold = None
+    """Improve a model on untagged text."""
+    from tagger.api import Tagger
+    from tagger.storage.named_models import locate
+    from tagger.storage.summary import summarise
+
+    checks.check_model_output(output)
+    raw, gold = input.open(files, split="train"), None
     if dev is not None:
-        gold = read_corpus(dev, column=column, tagset=tagset, encoding=encoding, split="dev")
-    sources = [*raw.sources, *(gold.sources if gold else [])]
-    protect_inputs(output, [*(s.path for s in sources), locate(model), *filter(None, [tagset])])
+        gold = input.open([dev], format=None, column=column, tagset=tagset, split="dev")
+    checks.protect_inputs(output, raw, gold, locate(model), tagset)
     tagger = Tagger.load(model)
     rounds: list[Round] = []
 
@@ -64,7 +53,7 @@ def refine(
         rounds.append(latest)
         tell_round(latest)
 
-    with connected(scheduler) as client, reading(raw, "Refining"):
+    with parallel.connected() as workers, reading(raw, "Refining"):
         refined = tagger.refine(
             raw,
             dev=gold,
@@ -72,8 +61,7 @@ def refine(
             plain=plain,
             classes=not no_classes,
             on_round=listen,
-            jobs=jobs,
-            client=client,
+            **workers._asdict(),
         )
         refined.save(output)
     for note in gold.notes if gold else ():
@@ -88,8 +76,3 @@ def refine(
     else:
         cause = f"no round did better on {dev}" if iterations else "no round was run"
         tell(f"Saved {output}: the model as it came, since {cause}")
-
-
-def tell_round(latest: "Round") -> None:
-    accuracy = "" if latest.accuracy is None else f", dev accuracy {latest.accuracy:.2%}"
-    tell(f"round {latest.number}: log likelihood {latest.log_likelihood:.4f} a token{accuracy}")

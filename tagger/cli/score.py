@@ -2,19 +2,28 @@
 
 import math
 import sys
+from typing import Annotated
 
-from tagger.api import Tagger
-from tagger.cli import options
+from tagger.cli import checks, options
 from tagger.cli.terminal import reading, tell
-from tagger.corpus.columns import sentence_texts
-from tagger.corpus.reader import read_corpus
 
-OPTIONS = [options.inputs("FILE", "what to score"), options.MODEL, options.FROM, options.ENCODING]
+EXAMPLES = """
+echo "The dog saw me." | tagger score
+"""
 
 
-def score(files: list[str], model: str | None, format: str | None, encoding: str) -> None:
-    corpus = read_corpus(*files, format=format, encoding=encoding)
-    options.refuse_feedback(corpus.sources)
+def score(
+    files: Annotated[list[str] | None, options.inputs("FILE", "What to score")] = None,
+    *,
+    model: options.Model = None,
+    input: options.Input,
+) -> None:
+    """Print each sentence's log probability, length and text, and then the perplexity."""
+    from tagger.api import Tagger
+    from tagger.corpus.columns import sentence_texts
+
+    corpus = input.open(files)
+    checks.refuse_feedback(corpus)
     tagger = Tagger.load(model)
     total, words, sentences = 0.0, 0, 0
     with reading(corpus, "Scoring", shown=not sys.stdout.isatty()):

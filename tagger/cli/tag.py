@@ -1,82 +1,70 @@
 """`tagger tag`."""
 
 import sys
+from typing import Annotated, NamedTuple
 
-from tagger.api import Tagger
-from tagger.cli import options
-from tagger.cli.options import number, option, switch
+from tagger.cli import checks, options
+from tagger.cli.options import INPUT, OUTPUT, format_option, option
 from tagger.cli.terminal import reading
-from tagger.corpus.formats import FORMATS
-from tagger.corpus.reader import read_corpus
 from tagger.limits import MAX_ALTERNATIVES
-from tagger.model.tagging import Request
-from tagger.parallel import connected
-from tagger.pipeline import tag_files
-from tagger.storage.named_models import locate
 
-OPTIONS = [
-    options.inputs("FILE", "what to tag"),
-    options.MODEL,
-    option("-o", "--output", help="a file, or FOLDER/ for one result an input"),
-    options.FROM,
-    option(
-        "--to",
-        choices=FORMATS,
-        metavar="FORMAT",
-        help="the output's format; by default conllu and vertical stay, and the rest become slash",
-    ),
-    options.DECODER,
-    switch("--confidence", "give each tag's probability, and mark guessed words"),
-    option(
-        "--alternatives",
-        type=number(0, MAX_ALTERNATIVES),
-        default=0,
-        metavar="N",
-        help="also give the next N tags",
-    ),
-    options.LEXICON,
-    switch("--keep-tags", "keep the input's tags, and fill in the missing ones"),
-    options.COLUMN,
-    options.ENCODING,
-    options.JOBS,
-    options.SCHEDULER,
-]
+EXAMPLES = """
+echo "Time flies like an arrow." | tagger tag
+tagger tag novels/ --to conllu -o tagged/ --jobs 0
+"""
+
+
+class Wanted(NamedTuple):
+    """Each field is one of `Request`."""
+
+    decoder: options.Decoder = "viterbi"
+    confidence: Annotated[
+        bool, option(OUTPUT, "--confidence", "Give each tag's probability, and mark guessed words.")
+    ] = False
+    alternatives: Annotated[
+        int,
+        option(
+            OUTPUT, "--alternatives N", "Also give the next N tags.", min=0, max=MAX_ALTERNATIVES
+        ),
+    ] = 0
+    keep_tags: Annotated[
+        bool, option(INPUT, "--keep-tags", "Keep the input's tags, and fill in the missing ones.")
+    ] = False
 
 
 def tag(
-    files: list[str],
-    model: str | None,
-    output: str | None,
-    format: str | None,
-    to: str | None,
-    decoder: str,
-    confidence: bool,
-    alternatives: int,
-    lexicon: str | None,
-    keep_tags: bool,
-    column: str | None,
-    encoding: str,
-    jobs: int,
-    scheduler: str | None,
+    files: Annotated[list[str] | None, options.inputs("FILE", "What to tag")] = None,
+    *,
+    model: options.Model = None,
+    lexicon: options.Lexicon = None,
+    input: options.Input,
+    column: options.Column = None,
+    output: Annotated[
+        str | None, option(OUTPUT, "-o --output OUT", "A file, or FOLDER/ for one result an input.")
+    ] = None,
+    to: Annotated[
+        str | None,
+        format_option(OUTPUT, "--to FORMAT", "The format, such as slash, vertical or conllu."),
+    ] = None,
+    wanted: Wanted,
+    parallel: options.Parallel,
 ) -> None:
-    corpus = read_corpus(*files, format=format, column=column, encoding=encoding)
+    """Tag running text, tokens or a corpus."""
+    from tagger.api import Tagger
+    from tagger.model.tagging import Request
+    from tagger.pipeline import tag_files
+    from tagger.storage.named_models import locate
+
+    corpus = input.open(files, column=column)
     output = None if output == "-" else output
     if not output:
-        options.refuse_feedback(corpus.sources)
+        checks.refuse_feedback(corpus)
     tagger = Tagger.load(model)
     if lexicon:
-        tagger = tagger.with_lexicon(lexicon, encoding=encoding)
+        tagger = tagger.with_lexicon(lexicon, encoding=input.encoding)
     # A bar would get in the way of output on the screen, or of someone typing.
     typed = any(source.path is None for source in corpus.sources) and sys.stdin.isatty()
     shown = not typed and (output is not None or not sys.stdout.isatty())
-    with connected(scheduler) as client, reading(corpus, "Tagging", shown=shown):
-        tag_files(
-            tagger,
-            corpus,
-            output or sys.stdout.buffer,
-            Request(decoder, confidence, alternatives, keep_tags),
-            to,
-            jobs=jobs,
-            client=client,
-            protected=[locate(model), *filter(None, [lexicon])],
-        )
+    request, protected = Request(**wanted._asdict()), [locate(model), *filter(None, [lexicon])]
+    with parallel.connected() as workers, reading(corpus, "Tagging", shown=shown):
+        tag_files(tagger, corpus, output or sys.stdout.buffer, request, to, workers, protected)

@@ -4,8 +4,11 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
+from typing import TYPE_CHECKING
 
-from tagger.corpus.reader import Corpus
+if TYPE_CHECKING:
+    from tagger.corpus.reader import Corpus
+    from tagger.training.unsupervised.rounds import Round
 
 # Work that ends sooner than this shows no bar, and does not pay for importing one.
 QUIET_SECONDS = 0.4
@@ -26,8 +29,13 @@ def tell(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
+def tell_round(latest: "Round") -> None:
+    accuracy = "" if latest.accuracy is None else f", dev accuracy {latest.accuracy:.2%}"
+    tell(f"round {latest.number}: log likelihood {latest.log_likelihood:.4f} a token{accuracy}")
+
+
 @contextmanager
-def reading(corpus: Corpus, activity: str, *, shown: bool = True) -> Iterator[None]:
+def reading(corpus: "Corpus", activity: str, *, shown: bool = True) -> Iterator[None]:
     """Show how much of the corpus has been read, and afterwards what the reader noticed."""
 
     def share() -> float | None:

@@ -1,51 +1,35 @@
 """`tagger train`."""
 
-from tagger.api import Tagger
-from tagger.cli import options
-from tagger.cli.options import given, protect_inputs
-from tagger.cli.terminal import reading, tell
-from tagger.corpus.reader import read_corpus
-from tagger.parallel import connected
-from tagger.storage.summary import summarise
+from typing import Annotated
 
-OPTIONS = [
-    options.inputs("CORPUS", "tagged text"),
-    options.MODEL_OUTPUT,
-    options.FROM,
-    options.COLUMN,
-    options.TAGSET,
-    options.PRESET,
-    options.ORDER,
-    options.ENCODING,
-    options.JOBS,
-    options.SCHEDULER,
-]
+from tagger.cli import checks, options
+from tagger.cli.terminal import reading, tell
+
+EXAMPLES = """
+tagger train treebank.conllu -o my.tagger
+tagger train corpus.vrt --column 3 --preset accurate -o my.tagger
+"""
 
 
 def train(
-    files: list[str],
-    output: str,
-    format: str | None,
-    column: str | None,
-    tagset: str | None,
-    preset: str | None,
-    order: int | None,
-    encoding: str,
-    jobs: int,
-    scheduler: str | None,
+    files: Annotated[list[str] | None, options.inputs("CORPUS", "Tagged text")] = None,
+    *,
+    output: options.ModelOutput,
+    input: options.Input,
+    column: options.Column = None,
+    tagset: options.Tagset = None,
+    training: options.Training,
+    parallel: options.Parallel,
 ) -> None:
-    options.check_model_output(output)
-    corpus = read_corpus(
-        *files,
-        format=format,
-        column=column,
-        tagset=tagset,
-        encoding=encoding,
-        split="train",
-    )
-    protect_inputs(output, [*(source.path for source in corpus.sources), *filter(None, [tagset])])
-    with connected(scheduler) as client, reading(corpus, "Training"):
-        tagger = Tagger.train(corpus, jobs=jobs, client=client, **given(preset=preset, order=order))
+    """Train a model on tagged text."""
+    from tagger.api import Tagger
+    from tagger.storage.summary import summarise
+
+    checks.check_model_output(output)
+    corpus = input.open(files, column=column, tagset=tagset, split="train")
+    checks.protect_inputs(output, corpus, tagset)
+    with parallel.connected() as workers, reading(corpus, "Training"):
+        tagger = Tagger.train(corpus, **options.given(**training._asdict()), **workers._asdict())
         tagger.save(output)
     facts = summarise(tagger.model.parameters)
     hidden = f", and {facts['raw_tokens']:,} untagged tokens" if facts["raw_tokens"] else ""

@@ -4,79 +4,68 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from tagger.errors import TaggerError
+from tagger.parallel.pool import Pool, Promise
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-# Waits for a result, and returns it or raises its error.
-Promise = Callable[[], Any]
-# `ordered_map`, perhaps with its `jobs` or `client` filled in.
-Mapper = Callable[[Callable[[Any, Any], Any], Any, Iterable[Any]], Iterable[Any]]
 
 
-class Pool(NamedTuple):
-    """Workers that hold the function and its shared argument."""
+class Workers(NamedTuple):
+    """Who does the work: so many threads, with 0 for one a core, or a Dask client's cluster."""
 
-    start: Callable[[Any], Promise]
-    # How many items should be under way to keep them all busy.
-    window: Callable[[], int]
+    jobs: int = 1
+    client: Any = None
 
+    @property
+    def threads(self) -> int:
+        """Threads beyond the number of cores would only take memory."""
+        jobs = self.jobs
+        if not hasattr(jobs, "__index__") or jobs < 0:
+            raise TaggerError(f"jobs must be a number from 1 up, or 0 for all cores, not {jobs!r}")
+        if jobs == 1:
+            return 1
+        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        return min(jobs or cores, cores)
 
-def ordered_map(
-    function: Callable[[Shared, Item], Result],
-    shared: Shared,
-    items: Iterable[Item],
-    *,
-    jobs: int = 1,
-    client: Any = None,
-    live: bool = False,
-) -> Generator[Result, None, None]:
-    """Yield `function(shared, item)` for each item in order, reading only a few items ahead.
+    def map(
+        self,
+        function: Callable[[Shared, Item], Result],
+        shared: Shared,
+        items: Iterable[Item],
+        *,
+        live: bool = False,
+    ) -> Generator[Result, None, None]:
+        """Yield `function(shared, item)` for each item in order, reading only a few items ahead.
 
-    Errors come in order too, so the outcome is that of a plain loop. `jobs` is a number of
-    threads, or 0 for one a core. With a Dask `client` everything must pickle, `shared` is sent
-    once to each worker, and an item may be worked on twice. `live` items come from a source that
-    may stall, such as a pipe, and no result then waits for the next item.
-    """
-    threads = thread_count(jobs)
-    pool: AbstractContextManager[Pool]
-    if client is not None:
-        from tagger.parallel.cluster import cluster_pool
+        Errors come in order too, so the outcome is that of a plain loop. On a cluster everything
+        must pickle, `shared` is sent once to each worker, and an item may be worked on twice.
+        `live` items come from a source that may stall, such as a pipe, and no result then waits
+        for the next item.
+        """
+        threads = self.threads
+        pool: AbstractContextManager[Pool]
+        if self.client is not None:
+            from tagger.parallel.cluster import cluster_pool
 
-        pool = cluster_pool(client, function, shared)
-    elif threads > 1:
-        pool = _thread_pool(threads, function, shared)
-    else:
-        yield from (function(shared, item) for item in items)
-        return
-    read_ahead = _read_ahead_apart if live else _read_ahead
-    with pool as (start, window), closing(read_ahead(_started(start, items), window)) as promises:
-        for promise in promises:
-            yield promise()
-
-
-def thread_count(jobs: int) -> int:
-    """Threads beyond the number of cores would only take memory."""
-    if not hasattr(jobs, "__index__") or jobs < 0:
-        raise TaggerError(f"jobs must be a number from 1 up, or 0 for all cores, not {jobs!r}")
-    if jobs == 1:
-        return 1
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return min(jobs or cores, cores)
+            pool = cluster_pool(self.client, function, shared)
+        elif threads > 1:
+            pool = _thread_pool(threads, function, shared)
+        else:
+            yield from (function(shared, item) for item in items)
+            return
+        ahead = _read_ahead_apart if live else _read_ahead
+        with pool as (start, window), closing(ahead(_started(start, items), window)) as promises:
+            for promise in promises:
+                yield promise()
 
 
-def connected(scheduler: str | None) -> AbstractContextManager[Any]:
-    """A Dask client for the scheduler's address, or None if there is no address."""
-    if scheduler is None:
-        return nullcontext()
-    from tagger.parallel.cluster import connect
-
-    return connect(scheduler)
+THIS_THREAD = Workers()
 
 
 @contextmanager

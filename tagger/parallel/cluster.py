@@ -1,4 +1,4 @@
-"""A Dask cluster as the workers of `ordered_map`. Dask does all scheduling and recovery."""
+"""A Dask cluster as the workers of `Workers.map`. Dask does all scheduling and recovery."""
 
 import logging
 import pickle
@@ -12,7 +12,7 @@ from typing import Any
 from uuid import uuid4
 
 from tagger.errors import TaggerError, needs_extra
-from tagger.parallel import Pool, Promise
+from tagger.parallel.pool import Pool, Promise
 from tagger.version import __version__
 
 with needs_extra("dask"):

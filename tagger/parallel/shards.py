@@ -9,12 +9,11 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any
 
 from tagger.corpus.reader import Corpus, Findings
 from tagger.errors import CorpusError
 from tagger.files import StrPath, writing
-from tagger.parallel import ordered_map
+from tagger.parallel import Workers
 from tagger.parallel.cluster import true_everywhere
 
 Write = Callable[[Corpus, str], None]
@@ -25,7 +24,7 @@ SAMPLED_FILES = 100
 
 
 @contextmanager
-def shared_drafts(client: Any, corpus: Corpus, folder: StrPath) -> Iterator[str | None]:
+def shared_drafts(workers: Workers, corpus: Corpus, folder: StrPath) -> Iterator[str | None]:
     """A passing folder for drafts, or None unless the workers see it and several input files."""
     sources = corpus.sources
     if len(sources) < 2 or any(source.size is None or source.member for source in sources):
@@ -37,7 +36,7 @@ def shared_drafts(client: Any, corpus: Corpus, folder: StrPath) -> Iterator[str 
     sample = sources[:: len(sources) // SAMPLED_FILES + 1]
     stamps = {source.path: _stamp(source.path) for source in sample}
     try:
-        yield drafts if true_everywhere(client, _sees, stamps, drafts) else None
+        yield drafts if true_everywhere(workers.client, _sees, stamps, drafts) else None
     finally:
         # After an error, workers may still be writing. Once it is renamed they can add nothing.
         with suppress(OSError):
@@ -47,7 +46,7 @@ def shared_drafts(client: Any, corpus: Corpus, folder: StrPath) -> Iterator[str 
 
 
 def write_on_workers(
-    client: Any, write: Write, corpus: Corpus, drafts: str, paths: list[str]
+    workers: Workers, write: Write, corpus: Corpus, drafts: str, paths: list[str]
 ) -> None:
     """Have `write(shard, path)` make each source's result, and keep those before any error."""
     corpus.bytes_read, corpus.findings = 0, Findings()
@@ -55,7 +54,7 @@ def write_on_workers(
         (shard, _stamp(shard.sources[0].path), os.path.join(drafts, str(number)))
         for number, shard in enumerate(corpus.shards())
     ]
-    with closing(ordered_map(_write_draft, write, orders, client=client)) as done:
+    with closing(workers.map(_write_draft, write, orders)) as done:
         for findings, (shard, _, draft), path in zip(done, orders, paths, strict=True):
             target = Path(path).resolve()
             with writing(path):

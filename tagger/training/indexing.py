@@ -19,7 +19,7 @@ from tagger.corpus.word_table import WordTable
 from tagger.errors import CorpusError
 from tagger.limits import MAX_TAGS
 from tagger.model.canonical import canonical
-from tagger.parallel import ordered_map
+from tagger.parallel import THIS_THREAD, Workers
 
 # A corpus may have more tags than words only if it has fewer tags than this.
 FEW_TAGS = 50
@@ -38,21 +38,21 @@ class Part(NamedTuple):
 
 
 def index_corpus(
-    sentences: Iterable[Any], column: TagColumn = None, *, jobs: int = 1, client: Any = None
+    sentences: Iterable[Any], column: TagColumn = None, workers: Workers = THIS_THREAD
 ) -> tuple[IndexedCorpus, TagColumn]:
     """`merge_parts` for a corpus or any sentences, with the same result for any workers."""
     # What a tagset makes of a tag can depend on the tags before it, so it is applied in order.
     if isinstance(sentences, Corpus) and sentences.tagset is None:
-        parts = _parts_of_files(sentences, jobs, client)
+        parts = _parts_of_files(sentences, workers)
     else:
         batches = batches_of(sentences, column)
-        parts = ordered_map(_index_parsed, None, batches, jobs=jobs, client=client)
+        parts = workers.map(_index_parsed, None, batches)
     with closing(parts):
         return merge_parts(parts)
 
 
-def _parts_of_files(corpus: Corpus, jobs: int, client: Any) -> Generator[Part, None, None]:
-    done = ordered_map(_index_chunk, corpus.column, corpus.chunks(), jobs=jobs, client=client)
+def _parts_of_files(corpus: Corpus, workers: Workers) -> Generator[Part, None, None]:
+    done = workers.map(_index_chunk, corpus.column, corpus.chunks())
     for part, findings in done:
         corpus.findings.absorb_dirt(findings)
         if len(part.word_ids):

@@ -11,6 +11,7 @@ from tagger.errors import CorpusError, TaggerError
 from tagger.model.constraints import Lexicon
 from tagger.model.model import Parameters
 from tagger.model.settings import Settings
+from tagger.parallel import THIS_THREAD, Workers
 from tagger.tokenizer import learn_habits
 from tagger.training.guesser import train_guesser
 from tagger.training.indexing import index_corpus
@@ -26,8 +27,7 @@ def train(
     preset: str = "fast",
     order: int = 2,
     column: TagColumn = None,
-    jobs: int = 1,
-    client: Any = None,
+    workers: Workers = THIS_THREAD,
 ) -> Parameters:
     """See `Tagger.train`."""
     if preset not in ("fast", "accurate"):
@@ -35,7 +35,7 @@ def train(
     if order not in (1, 2):
         raise TaggerError(f"the order must be 1 or 2, not {order!r}")
     column = check_column(column)
-    corpus, found = index_corpus(sentences, column, jobs=jobs, client=client)
+    corpus, found = index_corpus(sentences, column, workers)
     name = getattr(sentences, "name", "the corpus")
     parameters = _estimate(corpus, found or column, Settings(order=order), name)
     if preset == "accurate":

@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tagger import Tagger, TaggerError, read_corpus
-from tagger.parallel import connected, ordered_map
+from tagger.cli.options import Parallel
+from tagger.parallel import Workers
 
 distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
@@ -79,7 +80,7 @@ def test_the_shared_object_reaches_each_worker_once_and_is_then_dropped(client, 
             return eval, (code,)
 
     before = client.run(lambda dask_worker: set(dask_worker.plugins))
-    assert len(list(ordered_map(io.TextIOWrapper.write, Arrival(), "\n" * 40, client=client))) == 40
+    assert len(list(Workers(client=client).map(io.TextIOWrapper.write, Arrival(), "\n" * 40))) == 40
     uses = [path.stat().st_size for path in tmp_path.iterdir()]
     assert len(uses) == 2 and sum(uses) == 40
     assert client.run(lambda dask_worker: set(dask_worker.plugins)) == before
@@ -149,12 +150,15 @@ def test_a_worker_may_die_while_it_receives_the_shared_object(client):
         def __reduce__(self):
             return eval, (f"(os := __import__('os')).getpid() != {victim} or os._exit(1)",)
 
-    assert list(ordered_map(operator.add, Poison(), range(9), client=client)) == [*range(1, 10)]
+    assert list(Workers(client=client).map(operator.add, Poison(), range(9))) == [*range(1, 10)]
     assert victim not in client.run(os.getpid).values()
 
 
 def test_a_malformed_address():
-    with pytest.raises(TaggerError, match="missing port"), connected("127.0.0.1"):
+    with (
+        pytest.raises(TaggerError, match="missing port"),
+        Parallel(scheduler="127.0.0.1").connected(),
+    ):
         pass
 
 
@@ -173,6 +177,6 @@ def test_a_scheduler_with_no_workers(monkeypatch):
     with (
         distributed.LocalCluster(n_workers=0, **LOOPBACK) as cluster,
         pytest.raises(TaggerError, match="dask worker tcp"),
-        connected(cluster.scheduler_address),
+        Parallel(scheduler=cluster.scheduler_address).connected(),
     ):
         pass

@@ -17,7 +17,7 @@ from tagger.model.counts import totals
 from tagger.model.expected_counts import Learned, add_columns, with_learned
 from tagger.model.model import Model, Parameters
 from tagger.model.vocabulary import Vocabulary
-from tagger.parallel import Mapper, ordered_map
+from tagger.parallel import THIS_THREAD, Workers
 from tagger.training.guesser import train_guesser
 from tagger.training.unsupervised.class_guesser import ClassGuesser
 from tagger.training.unsupervised.e_step import Expected, expect
@@ -55,8 +55,8 @@ class Step(NamedTuple):
 class Refinement:
     """One model learning from one text, which must number the model's words as the model does."""
 
-    def __init__(self, parameters: Parameters, text: Text, mapper: Mapper = ordered_map) -> None:
-        self._text, self._mapper = text, mapper
+    def __init__(self, parameters: Parameters, text: Text, workers: Workers = THIS_THREAD) -> None:
+        self._text, self._workers = text, workers
         self._seen = text.frequency.astype(np.float64)
         self._original = _with_words(parameters, text.words)
         self._labelled = self._original.counts.word_totals()
@@ -93,7 +93,9 @@ class Refinement:
 
     def _expect(self, parameters: Parameters, plain: bool = False) -> Expected:
         frequency = self._seen + (0 if plain else self._labelled + self._earlier.frequency)
-        return expect(Model(parameters._replace(network=None)), self._text, frequency, self._mapper)
+        return expect(
+            Model(parameters._replace(network=None)), self._text, frequency, self._workers
+        )
 
     def _guess_new_words(self, use_classes: bool) -> None:
         """Guess from classes and spelling, and let the model's guesser learn from the answers."""
@@ -124,7 +126,7 @@ class Refinement:
         """Each word's classes, of which the last is its band of frequency."""
         text, frequency = self._text, self._text.frequency
         pairs = count_pairs(text, frequency)
-        classes = word_classes(pairs, text.words.strings(), frequency, self._mapper)
+        classes = word_classes(pairs, text.words.strings(), frequency, self._workers)
         bands = np.where(frequency > 0, np.log1p(frequency).astype(np.int32), NO_CLASS)
         return np.column_stack([classes, bands])
 

@@ -13,7 +13,7 @@ from tagger.lattice.search import LatticeSearch
 from tagger.lattice.tally import Tally
 from tagger.model.counts import Trigrams, totals
 from tagger.model.model import Model
-from tagger.parallel import Mapper, ordered_map
+from tagger.parallel import THIS_THREAD, Workers
 from tagger.training.unsupervised.raw_text import Passage
 from tagger.training.unsupervised.sparse_counts import chosen, joined
 
@@ -47,7 +47,7 @@ class _Sums(NamedTuple):
 
 
 def expect(
-    model: Model, passages: Iterable[Passage], frequency: Doubles, mapper: Mapper = ordered_map
+    model: Model, passages: Iterable[Passage], frequency: Doubles, workers: Workers = THIS_THREAD
 ) -> Expected:
     """`frequency` is how common each of the model's words is taken to be.
 
@@ -56,7 +56,7 @@ def expect(
     words, states = word_emissions(model, frequency), len(model.tag_of_state)
     pins = Columns(np.arange(states + 1), np.arange(states, dtype=np.int32), np.ones(states))
     tables = _Tables(model.automaton, joined(words, pins), model.parameters.settings.beam)
-    sums = _merge(mapper(_expect_passage, tables, passages), len(tables.emissions.states))
+    sums = _merge(workers.map(_expect_passage, tables, passages), len(tables.emissions.states))
     return Expected(
         Columns(words.bounds, model.tag_of_state[words.states], sums.emitted[:-states]),
         _trigrams(sums, model.automaton, least=2 * tables.beam),

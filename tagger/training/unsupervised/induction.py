@@ -18,7 +18,7 @@ from tagger.model.expected_counts import Learned, add_columns
 from tagger.model.model import Model, Parameters
 from tagger.model.settings import Settings
 from tagger.model.vocabulary import Vocabulary
-from tagger.parallel import Mapper
+from tagger.parallel import Workers
 from tagger.tokenizer import Tokenizer
 from tagger.tokenizer.conventions import Habits
 from tagger.training.guesser import train_guesser
@@ -59,7 +59,7 @@ def induce(
     seed: int,
     iterations: int,
     listener: Listener | None,
-    mapper: Mapper,
+    workers: Workers,
 ) -> Parameters:
     """See `Tagger.induce`."""
     check_count("iterations", iterations)
@@ -69,11 +69,11 @@ def induce(
         if entries is None:
             odds = _odds_from_nothing(text, len(tags), seed)
         else:
-            odds = _odds_from_lexicon(text, lexicon, len(tags), seed, mapper)
+            odds = _odds_from_lexicon(text, lexicon, len(tags), seed, workers)
         parameters = _first_model(text, odds, tags, lexicon)
         frequency = text.frequency.astype(np.float64)
         for number in range(iterations + 1):
-            expected = expect(Model(parameters), text, frequency, mapper)
+            expected = expect(Model(parameters), text, frequency, workers)
             if listener:
                 listener(Round(number, expected.log_likelihood / text.tokens))
             if number < iterations:
@@ -119,7 +119,7 @@ def _odds_from_nothing(text: RawText, states: int, seed: int) -> Columns:
 
 
 def _odds_from_lexicon(
-    text: RawText, lexicon: Lexicon, tag_count: int, seed: int, mapper: Mapper
+    text: RawText, lexicon: Lexicon, tag_count: int, seed: int, workers: Workers
 ) -> Columns:
     """The odds of the listed words, and from them a guess at the others."""
     words, frequency, count = text.words.strings(), text.frequency, len(lexicon.words)
@@ -128,7 +128,7 @@ def _odds_from_lexicon(
             f"no word of the lexicon, such as {words[0][:40]!r}, is in the text. {SWAPPED}"
         )
     pairs = count_pairs(text, frequency)
-    classes = word_classes(pairs, words, frequency, mapper, seed)
+    classes = word_classes(pairs, words, frequency, workers, seed)
     allowed = Columns(lexicon.bounds, lexicon.tags, np.ones(len(lexicon.tags)))
     odds = odds_by_classes(joined(allowed, empty_columns(len(words) - count)), classes, frequency)
     odds = odds_by_contexts(odds, classes, pairs, frequency)

@@ -10,7 +10,7 @@ from tagger.errors import TaggerError
 from tagger.model.engine import Engine
 from tagger.model.expected_counts import Learned, with_learned
 from tagger.model.model import Parameters
-from tagger.parallel import Mapper
+from tagger.parallel import Workers
 from tagger.training.unsupervised.baum_welch import Refinement, Step
 from tagger.training.unsupervised.raw_text import read_raw_text
 from tagger.training.unsupervised.sparse_counts import NO_TRIGRAMS, empty_columns
@@ -40,7 +40,7 @@ def refine(
     plain: bool,
     classes: bool,
     listener: Listener | None,
-    mapper: Mapper,
+    workers: Workers,
 ) -> Kind:
     """See `Tagger.refine`."""
     check_count("iterations", iterations)
@@ -49,7 +49,7 @@ def refine(
     parameters = tagger.model.parameters
     with read_raw_text(raw, tagger.tokenizer, parameters.counts.words) as text:
         induced = not parameters.counts.word_tags.weights.any()
-        refinement = Refinement(_as_labelled(parameters) if induced else parameters, text, mapper)
+        refinement = Refinement(_as_labelled(parameters) if induced else parameters, text, workers)
         if listener:
             listener(Round(0, refinement.log_likelihood(plain) / text.tokens, best_accuracy))
         steps: Iterator[Step] = refinement.plain() if plain else refinement.anchored(classes)

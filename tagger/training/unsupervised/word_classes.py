@@ -10,7 +10,7 @@ from tagger.arrays import Doubles, Ints, Longs
 from tagger.lattice.lattice import Columns
 from tagger.lattice.tally import Tally
 from tagger.model.counts import totals
-from tagger.parallel import Mapper, ordered_map
+from tagger.parallel import THIS_THREAD, Workers
 from tagger.training.unsupervised.exchange import Exchange
 from tagger.training.unsupervised.raw_text import Passage
 
@@ -59,14 +59,14 @@ RECIPES = [
 
 
 def word_classes(
-    pairs: Pairs, words: list[str], frequency: Longs, mapper: Mapper = ordered_map, seed: int = 0
+    pairs: Pairs, words: list[str], frequency: Longs, workers: Workers = THIS_THREAD, seed: int = 0
 ) -> Ints:
     """[word, recipe]: each word's class under each of RECIPES, or NO_CLASS if it does not occur."""
     clues = spelling_clues(words)
     cased = contexts_of(pairs, clues, np.arange(len(words)))
     caseless = contexts_of(pairs, clues, commonest_casings(words, frequency))
     tasks = enumerate(RECIPES, seed * len(RECIPES))
-    return np.column_stack(list(mapper(_follow, (cased, caseless), tasks)))
+    return np.column_stack(list(workers.map(_follow, (cased, caseless), tasks)))
 
 
 def _follow(views: tuple[Contexts, Contexts], task: tuple[int, Recipe]) -> Ints:

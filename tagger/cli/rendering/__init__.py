@@ -1,0 +1,1 @@
+"""Results as tables for a terminal. Only this package, and the progress bar, import Rich."""

@@ -1,0 +1,4 @@
+"""Defaults that the command line shows without loading the library."""
+
+REFINEMENT_ROUNDS = 2
+INDUCTION_ROUNDS = 8
