@@ -10,28 +10,28 @@ if TYPE_CHECKING:
     from tagger.hmm.baum_welch import Fit as Fit
     from tagger.hmm.chain import MarkovChain as MarkovChain
     from tagger.hmm.dense import expected_counts as expected_counts
-    from tagger.hmm.distributions import Counts as Counts
+    from tagger.hmm.distributions import SufficientStatistics as SufficientStatistics
     from tagger.hmm.errors import HMMError as HMMError
     from tagger.hmm.errors import ImpossibleSequenceError as ImpossibleSequenceError
     from tagger.hmm.model import HMM as HMM
-    from tagger.hmm.paths import Path as Path
-    from tagger.hmm.paths import Trellis as Trellis
     from tagger.hmm.profile import Alignment as Alignment
     from tagger.hmm.profile import ProfileHMM as ProfileHMM
     from tagger.hmm.sampling import Sample as Sample
+    from tagger.hmm.trellis import Path as Path
+    from tagger.hmm.trellis import Trellis as Trellis
 
 _MODULES = {
     "Alignment": "profile",
-    "Counts": "tables",
-    "Fit": "learning",
+    "SufficientStatistics": "distributions",
+    "Fit": "baum_welch",
     "HMM": "model",
     "HMMError": "errors",
     "ImpossibleSequenceError": "errors",
     "MarkovChain": "chain",
-    "Path": "paths",
+    "Path": "trellis",
     "ProfileHMM": "profile",
     "Sample": "sampling",
-    "Trellis": "paths",
+    "Trellis": "trellis",
     "expected_counts": "dense",
 }
 __all__ = list(_MODULES)

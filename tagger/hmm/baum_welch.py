@@ -1,27 +1,25 @@
 """Learning: from known paths, and by Baum-Welch. Both count, then share one M step."""
 
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from tagger.arrays import Doubles, Ints, Longs
-from tagger.hmm.distributions import Counts, check_count, check_size, normalised
+from tagger.hmm.definition import Definition
+from tagger.hmm.distributions import SufficientStatistics, check_count, check_size, normalised
 from tagger.hmm.errors import HMMError, ImpossibleSequenceError
 from tagger.hmm.names import Name, listing
 from tagger.hmm.ties import estimate_emissions, estimate_transitions
 
-if TYPE_CHECKING:
-    from tagger.hmm.model import HMM
-
-Model = TypeVar("Model", bound="HMM")
+AnyHMM = TypeVar("AnyHMM", bound=Definition)
 TABLES = ("start", "transitions", "emissions")
 
 
-class Fit(NamedTuple, Generic[Model]):
+class Fit(NamedTuple, Generic[AnyHMM]):
     """The outcome of Baum-Welch."""
 
-    model: Model
+    model: AnyHMM
     log_likelihoods: list[float]  # before the first round and after each; the last is the model's
     converged: bool  # whether the last round gained no more than the tolerance
 
@@ -37,27 +35,27 @@ def frozen_tables(frozen: Iterable[str]) -> set[str]:
 
 
 def baum_welch(
-    model: Model,
+    model: AnyHMM,
     symbols: Ints,
     bounds: Longs,
     iterations: int,
     tolerance: float,
     frozen: Collection[str],
-) -> Fit[Model]:
+) -> Fit[AnyHMM]:
     history: list[float] = []
     for _ in range(iterations):
         counts = model._engine.expected_counts(symbols, bounds)
         history.append(_total(counts.log_likelihoods))
         if _has_converged(history, tolerance):
             return Fit(model, history, True)
-        model = maximise(model, counts, frozen)
+        model = m_step(model, counts, frozen)
     history.append(_total(model._engine.log_likelihoods(symbols, bounds)))
     return Fit(model, history, _has_converged(history, tolerance))
 
 
-def maximise(
-    model: Model, counts: Counts, frozen: Collection[str] = (), smoothing: float = 0
-) -> Model:
+def m_step(
+    model: AnyHMM, counts: SufficientStatistics, frozen: Collection[str] = (), smoothing: float = 0
+) -> AnyHMM:
     """The model under which `counts` are most likely. Zeros stay zero, and unused rows stay."""
 
     def smoothed(observed: Doubles, old: Doubles) -> Doubles:
@@ -79,14 +77,16 @@ def maximise(
     return model.replace(**tables)
 
 
-def randomised(model: Model, rng: np.random.Generator, frozen: Collection[str] = ()) -> Model:
+def randomised(model: AnyHMM, rng: np.random.Generator, frozen: Collection[str] = ()) -> AnyHMM:
     """Fresh values for every parameter that is neither zero nor frozen."""
     end = np.zeros_like(model.start) if model.end is None else model.end
     tables = model.start, model.transitions, np.moveaxis(model.emissions, -1, 0), end
     start, transitions, emissions, end = (
         rng.exponential(size=table.shape) * (table > 0) for table in tables
     )
-    return maximise(model, Counts(start, transitions, emissions, end, np.empty(0)), frozen)
+    return m_step(
+        model, SufficientStatistics(start, transitions, emissions, end, np.empty(0)), frozen
+    )
 
 
 def uniform_tables(
@@ -111,7 +111,7 @@ def uniform_tables(
     }
 
 
-def path_counts(model: "HMM", sequences: list[Any], paths: list[Any]) -> Counts:
+def path_counts(model: Definition, sequences: list[Any], paths: list[Any]) -> SufficientStatistics:
     """How often the given paths use each parameter."""
     if len(sequences) != len(paths):
         raise HMMError(f"expected a path for each of {len(sequences)} sequences, got {len(paths)}")
@@ -134,7 +134,7 @@ def path_counts(model: "HMM", sequences: list[Any], paths: list[Any]) -> Counts:
             f"{which} does not fit its sequence: expected one {rule} for each of "
             f"{len(sequences[number])} symbols, got {emitted[number]}"
         )
-    return Counts(
+    return SufficientStatistics(
         _tally((states[bounds[:-1][lengths > 0]],), (n,)),
         _tally(arcs, (n, n)),
         _tally((symbols, *emitters), np.moveaxis(model.emissions, -1, 0).shape),
@@ -143,7 +143,7 @@ def path_counts(model: "HMM", sequences: list[Any], paths: list[Any]) -> Counts:
     )
 
 
-def log_joint(model: "HMM", counts: Counts) -> float:
+def log_joint(model: Definition, counts: SufficientStatistics) -> float:
     """The log probability of using each parameter so many times."""
     tables = model.start, model.transitions, np.moveaxis(model.emissions, -1, 0), model._stops
     with np.errstate(divide="ignore"):

@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 
 from tagger.arrays import Doubles, Ints, Longs
-from tagger.hmm.dense_sums import Summer
-from tagger.hmm.dense_viterbi import Maximiser
-from tagger.hmm.distributions import Counts, log
+from tagger.hmm.dense_max_sum import MaxSum
+from tagger.hmm.dense_sum_product import SumProduct
+from tagger.hmm.distributions import SufficientStatistics, log
 from tagger.hmm.errors import HMMError
 from tagger.hmm.graph import Graph
 
@@ -23,7 +23,7 @@ def expected_counts(
     bounds: Ints | Longs,
     *,
     end: Doubles | None = None,
-) -> Counts:
+) -> SufficientStatistics:
     """The E step of Baum-Welch, for callers that have their own M step.
 
     The tables are start[state], transitions[from, to], emissions[symbol, state] and end[state].
@@ -60,27 +60,29 @@ class Dense:
         return Graph(start, transitions, emissions, self._end, np.zeros(len(start), np.bool_))
 
     @cached_property
-    def maximiser(self) -> Maximiser:
-        return Maximiser(*map(log, self._tables))
+    def max_sum(self) -> MaxSum:
+        return MaxSum(*map(log, self._tables))
 
     @cached_property
-    def _summer(self) -> Summer:
-        return Summer(*self._tables)
+    def _sum_product(self) -> SumProduct:
+        return SumProduct(*self._tables)
 
     def log_likelihoods(self, symbols: Ints, bounds: Longs) -> Doubles:
-        result = self._summer.log_likelihoods(symbols, bounds)
+        result = self._sum_product.log_likelihoods(symbols, bounds)
         for number in np.flatnonzero(np.isnan(result)):
             result[number] = self.graph.log_likelihood(symbols[bounds[number] : bounds[number + 1]])
         return result
 
     def posteriors(self, symbols: Ints) -> Doubles:
-        counts, posteriors = self._summer.expect(symbols, np.array([0, len(symbols)], np.int64))
+        counts, posteriors = self._sum_product.expect(
+            symbols, np.array([0, len(symbols)], np.int64)
+        )
         if np.isnan(counts.log_likelihoods[0]):
             return self.graph.posteriors(symbols)
         return np.ascontiguousarray(posteriors)
 
-    def expected_counts(self, symbols: Ints, bounds: Longs) -> Counts:
-        counts, _ = self._summer.expect(symbols, bounds)
+    def expected_counts(self, symbols: Ints, bounds: Longs) -> SufficientStatistics:
+        counts, _ = self._sum_product.expect(symbols, bounds)
         doubtful = np.isnan(counts.log_likelihoods)
         lengths = np.diff(bounds)
         if doubtful.any():

@@ -16,7 +16,7 @@ from tagger.limits import MAX_HMM_STATES
 SUM_TOLERANCE = 1e-5
 
 
-class Counts(NamedTuple):
+class SufficientStatistics(NamedTuple):
     """How often each parameter was used, and the log-likelihood of each sequence."""
 
     start: Doubles  # [state]

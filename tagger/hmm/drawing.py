@@ -2,14 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from html import escape
-from itertools import pairwise, product
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from unicodedata import east_asian_width
 
 import numpy as np
-
-if TYPE_CHECKING:
-    from tagger.hmm.paths import Trellis
 
 # What a box or an arrow is part of, in the order of painting.
 RULED_OUT, OTHER, RUNNER_UP, BEST = range(4)
@@ -87,36 +83,6 @@ def draw(
         f'width="{width}" height="{height}" viewBox="0 0 {width} {height}">'
         f"<style>{_STYLE}</style>{''.join(parts)}</svg>"
     )
-
-
-def draw_trellis(trellis: "Trellis") -> str:
-    """A row for each state, and a column for each symbol, after one for the start."""
-    path = [(0, 0), *((row + 1, state) for row, state in trellis.path_cells)]
-    on_path, steps = set(path), set(pairwise(path))
-    headings = [("", ""), *(("" if s is None else str(s), "") for s in trellis.symbols)]
-    boxes, arrows = {(0, 0): Box("start", BEST if trellis.path else OTHER)}, []
-    for row, state in product(*map(range, trellis.scores.shape)):
-        score = trellis.scores[row, state]
-        place, reached = (row + 1, state), score > -np.inf
-        if trellis.symbols[row] is None and not reached:
-            continue
-        role = BEST if place in on_path else OTHER if reached else RULED_OUT
-        terms = ("emission", trellis.log_emissions[row, state]), ("score", score)
-        boxes[place] = Box(str(trellis.states[state]), role, terms=terms)
-        if not reached:
-            continue
-        if (pointer := int(trellis.back_pointers[row, state])) < 0:
-            source, weight = (0, 0), trellis.log_start[state]
-        else:
-            source = (row + int(trellis.silent[state]), pointer)
-            weight = trellis.log_transitions[pointer, state]
-        arrows.append(Arrow(BEST if (source, place) in steps else OTHER, source, place, weight))
-    if trellis.log_end is not None and len(path) > 1:
-        end = (len(headings), 0)
-        headings.append(("", ""))
-        boxes[end] = Box("end", BEST)
-        arrows.append(Arrow(BEST, path[-1], end, trellis.log_end[path[-1][1]]))
-    return draw(headings, boxes, arrows)
 
 
 def _top(row: int) -> int:

@@ -5,15 +5,17 @@ BEGIN node and to an END node. With emissions on arcs every state is silent, and
 passes through an emitting node of its own.
 """
 
+from functools import partial
 from graphlib import TopologicalSorter
 from itertools import pairwise
 
 import numpy as np
 
 from tagger.arrays import Doubles, Flags, Ints, Longs
-from tagger.hmm.distributions import Counts, log, softmax
+from tagger.hmm.distributions import SufficientStatistics, log, softmax
 from tagger.hmm.errors import ImpossibleSequenceError
-from tagger.hmm.graph_kernels import Arcs, Sweeper
+from tagger.hmm.graph_kernels import Arcs, Recurrences
+from tagger.hmm.k_best import k_best
 
 _NO_POINTERS = np.empty((0, 1), np.int32)
 
@@ -74,10 +76,10 @@ class Graph:
         tails, heads, weights = map(np.concatenate, zip(*arcs, strict=True))
         tails, heads = (ends[weights > 0].astype(np.int32) for ends in (tails, heads))
         log_weights = log(weights[weights > 0])
-        self.incoming = Arcs(heads, tails, log_weights, begin + 2)
+        self._incoming = Arcs(heads, tails, log_weights, begin + 2)
         self._outgoing = Arcs(tails, heads, log_weights, begin + 2)
-        self.sweeper = Sweeper(
-            self.incoming,
+        self.recurrences = Recurrences(
+            self._incoming,
             self._outgoing,
             self.log_emissions,
             self.silent,
@@ -86,13 +88,13 @@ class Graph:
 
     def forward(self, symbols: Ints) -> Doubles:
         table = self._blank(len(symbols) + 1)
-        self.sweeper.forward(symbols, table, _NO_POINTERS)
+        self.recurrences.forward(symbols, table, _NO_POINTERS)
         return table
 
     def last_forward(self, symbols: Ints) -> Doubles:
         """The last row of `forward`, in constant memory."""
         table = self._blank(2)
-        self.sweeper.forward(symbols, table, _NO_POINTERS)
+        self.recurrences.forward(symbols, table, _NO_POINTERS)
         return table[len(symbols) % 2]
 
     def log_likelihood(self, symbols: Ints) -> float:
@@ -105,8 +107,27 @@ class Graph:
         """The score of the best path to each cell, and the node before it on that path."""
         scores = self._blank(len(symbols) + 1)
         pointers = np.full(scores.shape, -1, np.int32)
-        self.sweeper.forward(symbols, scores, pointers)
+        self.recurrences.forward(symbols, scores, pointers)
         return scores, pointers
+
+    def best_paths(self, symbols: Ints, k: int) -> list[tuple[Longs, float]]:
+        """The k most probable paths, or as many as there are: states and log probability."""
+        scores, pointers = self.viterbi(symbols)
+        first, tails, log_weights = self._incoming.arrays()
+        width = len(self.silent)
+
+        def arcs_into(cells: Longs) -> tuple[Longs, Longs, Doubles]:
+            rows, heads = np.divmod(cells, width)
+            degrees = first[heads + 1] - first[heads]
+            places = np.repeat(np.arange(len(heads)), degrees)
+            arcs = np.arange(len(places)) + (first[heads + 1] - np.cumsum(degrees))[places]
+            sources = (rows - ~self.silent[heads])[places] * width + tails[arcs]
+            return places, sources, scores.take(sources) + log_weights[arcs]
+
+        trace = partial(self.recurrences.trace, pointers)
+        found = k_best(k, scores.size - 1, scores[-1, self.end], trace, arcs_into)
+        paths = ((cells[::-1] % width, score) for cells, score in found)
+        return [(nodes[nodes < self.states], score) for nodes, score in paths]
 
     def occupancy(self, log_weights: Doubles) -> Doubles:
         """Normalise a table to [time, state]: who emits each symbol, or who is between arcs."""
@@ -118,7 +139,7 @@ class Graph:
         return softmax(rows)
 
     def posteriors(self, symbols: Ints) -> Doubles:
-        return self.occupancy(self.forward(symbols) + self.sweeper.backward(symbols))
+        return self.occupancy(self.forward(symbols) + self.recurrences.backward(symbols))
 
     def predict(self, symbols: Ints, steps: int) -> Doubles:
         """The probability of each node `steps` symbols later, given `symbols`."""
@@ -129,7 +150,7 @@ class Graph:
         future = np.full(steps, self.any_symbol, np.int32)
         return np.exp(self.last_forward(np.concatenate([symbols, future])) - log_prefix)
 
-    def expected_counts(self, symbols: Ints, bounds: Longs) -> Counts:
+    def expected_counts(self, symbols: Ints, bounds: Longs) -> SufficientStatistics:
         """Counts summed over the sequences that are possible."""
         first, heads, _ = self._outgoing.arrays()
         arc_counts, emitted = np.zeros(len(heads)), np.zeros_like(self.log_emissions)
@@ -139,8 +160,8 @@ class Graph:
             alpha = self.forward(sequence)
             log_likelihoods[number] = alpha[-1, self.end]
             if alpha[-1, self.end] > -np.inf:
-                beta = self.sweeper.backward(sequence)
-                self.sweeper.count(sequence, alpha, beta, arc_counts, emitted)
+                beta = self.recurrences.backward(sequence)
+                self.recurrences.count(sequence, alpha, beta, arc_counts, emitted)
 
         n = self.states
         tails = np.repeat(np.arange(len(self.silent)), np.diff(first))
@@ -154,7 +175,7 @@ class Graph:
         if self.on_arcs:
             emissions = np.zeros((self.any_symbol, n, n))
             emissions[:, self._sources, self._targets] = emitted[:-1, n:-2]
-        return Counts(start, transitions, emissions, end, log_likelihoods)
+        return SufficientStatistics(start, transitions, emissions, end, log_likelihoods)
 
     def _blank(self, rows: int) -> Doubles:
         return np.full((rows, len(self.silent)), -np.inf)

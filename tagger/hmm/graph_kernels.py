@@ -11,7 +11,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY, exp, log
 
-from tagger.arrays import Doubles, Flags, Ints
+from tagger.arrays import Doubles, Flags, Ints, Longs
 
 
 @cython.final
@@ -67,7 +67,7 @@ class Arcs:
 
 @cython.final
 @cython.cclass
-class Sweeper:
+class Recurrences:
     """The recurrences. `order` lists emitting nodes, then silent ones, each after its sources."""
 
     incoming: Arcs
@@ -176,10 +176,11 @@ class Sweeper:
             else:
                 ahead[node] = -INFINITY
 
-    def trace(self, pointers: cython.int[:, ::1], t: cython.Py_ssize_t, node: cython.int) -> Ints:
-        """The nodes of the best path to `node` in row t, backwards: from there to BEGIN."""
-        nodes = []
+    def trace(self, pointers: cython.int[:, ::1], cell: cython.Py_ssize_t) -> Longs:
+        """The best path to a cell, backwards to BEGIN. Cells are numbered row by row."""
+        cells, width = [], pointers.shape[1]
+        t, node = cell // width, cell % width
         while node >= 0:
-            nodes.append(node)
+            cells.append(t * width + node)
             node, t = pointers[t, node], t - (not self.silent[node])
-        return np.array(nodes, np.int32)
+        return np.array(cells, np.int64)

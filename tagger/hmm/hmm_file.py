@@ -8,7 +8,7 @@ from tagger.files import StrPath
 from tagger.hmm.errors import HMMError
 from tagger.tensor_file import GENERAL_HMM, open_tensors, write_tensors
 
-Model = TypeVar("Model")
+AnyHMM = TypeVar("AnyHMM")
 TABLES = ("start", "transitions", "emissions", "end")
 LISTS = ("states", "symbols", "silent", "tied_emissions", "tied_transitions")
 
@@ -21,7 +21,7 @@ def save(arguments: dict[str, Any], path: StrPath) -> None:
     write_tensors(path, GENERAL_HMM, header, tables)
 
 
-def load(kind: type[Model], path: StrPath) -> Model:
+def load(kind: type[AnyHMM], path: StrPath) -> AnyHMM:
     """Build a model from a file. Its constructor checks everything that the file holds."""
     with open_tensors(path, GENERAL_HMM) as (header, tables):
         return kind(**tables, **{key: _from_json(header[key]) for key in LISTS})

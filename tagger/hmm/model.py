@@ -1,31 +1,27 @@
 """The hidden Markov model that users build and question."""
 
 from collections.abc import Iterable
-from functools import cached_property, partial
-from graphlib import CycleError
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from tagger.arrays import Doubles, Ints
 from tagger.collector import collector_paused
 from tagger.files import StrPath
-from tagger.hmm import baum_welch, encoding, hmm_file, paths, sampling
+from tagger.hmm import baum_welch, encoding, hmm_file, sampling
 from tagger.hmm.baum_welch import Fit
+from tagger.hmm.definition import Definition
 from tagger.hmm.dense import Dense
-from tagger.hmm.distributions import as_table, check_count, check_smoothing, distributions
+from tagger.hmm.distributions import check_count, check_smoothing
 from tagger.hmm.errors import HMMError, ImpossibleSequenceError
-from tagger.hmm.graph import Graph, silent_order
-from tagger.hmm.names import Name, Names, as_rows, listing, names_in
-from tagger.hmm.paths import Path, Trellis
+from tagger.hmm.names import Name, as_rows, names_in
 from tagger.hmm.sampling import Sample, Seed
-from tagger.hmm.ties import Ties, check_transition_ties
+from tagger.hmm.trellis import Path, Trellis, viterbi_trellis
 
 Sequence = Iterable[Name]
 
 
-class HMM:
+class HMM(Definition):
     """A first-order hidden Markov model over discrete symbols. It never changes.
 
     The tables are start[state], transitions[from, to] and emissions[state, symbol]. States and
@@ -37,54 +33,6 @@ class HMM:
     - `tied_emissions` are groups of states (or arcs) that learn one emission row together, and
       `tied_transitions` are groups of (from, to) arcs that learn one probability.
     """
-
-    def __init__(
-        self,
-        start: ArrayLike,
-        transitions: ArrayLike,
-        emissions: ArrayLike,
-        states: Iterable[Name] | None = None,
-        symbols: Iterable[Name] | None = None,
-        end: ArrayLike | None = None,
-        *,
-        silent: Iterable[Name] = (),
-        tied_emissions: Iterable[Iterable[Name]] = (),
-        tied_transitions: Iterable[Iterable[tuple[Name, Name]]] = (),
-    ) -> None:
-        start = as_table("start", start, ("states",))
-        n = len(start)
-        moves = as_table("transitions", transitions, (n, n))
-        emissions = as_table("emissions", emissions, (n, "symbols"), (n, n, "symbols"))
-        on_arcs = emissions.ndim == 3
-        self._states = Names("state", states, n)
-        self._symbols = Names("symbol", symbols, emissions.shape[-1])
-        self.states, self.symbols = self._states.names, self._symbols.names
-        self._silent = np.zeros(n, np.bool_)
-        self._silent[self._states.encode(silent)] = True
-        self.silent = tuple(self._states.decode(np.flatnonzero(self._silent)))
-
-        self.start = distributions("start", start, self.states)
-        if end is not None:
-            moves = np.column_stack([moves, as_table("end", end, (n,))])
-        title = "transitions" if end is None else "transitions with end"
-        self._moves = distributions(title, moves, self.states)
-        self.transitions = self._moves[:, :n]
-        self.end = None if end is None else self._moves[:, n]
-        self._stops = np.where(self._silent, 0.0, 1.0) if self.end is None else self.end
-        emitting = self.transitions > 0 if on_arcs else ~self._silent
-        self.emissions = distributions("emissions", emissions, self.states, emitting)
-        if self.silent:
-            self._check_silent_states()
-
-        self._emission_ties = Ties(
-            "tied_emissions", tied_emissions, self._states, self.emissions, on_arcs
-        )
-        self._transition_ties = Ties(
-            "tied_transitions", tied_transitions, self._states, self.transitions, True
-        )
-        check_transition_ties(self._transition_ties)
-        self.tied_emissions = self._emission_ties.groups
-        self.tied_transitions = self._transition_ties.groups
 
     @classmethod
     def random(
@@ -137,10 +85,6 @@ class HMM:
     def save(self, path: StrPath) -> None:
         hmm_file.save(self._arguments(), path)
 
-    def replace(self, **changes: Any) -> Self:
-        """A new model, with some arguments of the constructor changed."""
-        return type(self)(**self._arguments() | changes)
-
     def log_likelihood(self, sequence: Sequence) -> float:
         """log P(sequence), summed over all paths; minus infinity if there are none."""
         return float(self.log_likelihoods([sequence])[0])
@@ -175,7 +119,7 @@ class HMM:
 
     def backward(self, sequence: Sequence) -> Doubles:
         """[time, state]: log P(the rest of the sequence | this state). Rows as in `forward`."""
-        table = self._graph.sweeper.backward(self._symbols.encode(sequence))
+        table = self._graph.recurrences.backward(self._symbols.encode(sequence))
         return table[self._graph.first_row :, : len(self.states)]
 
     def filter(self, sequence: Sequence) -> Doubles:
@@ -210,7 +154,7 @@ class HMM:
         found: list[Any] = [None] * count
         pending: Iterable[int] = range(count)
         if isinstance(self._engine, Dense):
-            states, log_probs = self._engine.maximiser.viterbi(symbols, bounds)
+            states, log_probs = self._engine.max_sum.viterbi(symbols, bounds)
             with collector_paused():
                 found = encoding.decode_paths(Path, self.states, states, bounds, log_probs)
             pending = np.flatnonzero(~np.isfinite(log_probs)).tolist()  # empty or impossible
@@ -232,7 +176,7 @@ class HMM:
 
     def trellis(self, sequence: Sequence) -> Trellis:
         """Every score and back-pointer behind `viterbi`, for an impossible sequence too."""
-        return paths.trellis(self, self._graph, self._symbols.encode(sequence))
+        return viterbi_trellis(self, self._symbols.encode(sequence))
 
     def sample(self, length: int | None = None, *, seed: Seed = None) -> Sample:
         """Draw symbols and their path, until the model ends or `length` symbols are out."""
@@ -246,7 +190,7 @@ class HMM:
         counts = baum_welch.path_counts(self, as_rows(sequences, "symbol"), as_rows(paths, "state"))
         if baum_welch.log_joint(self, counts) == -np.inf:
             raise HMMError("a path needs a zero of this model's tables: check it with log_joint()")
-        return baum_welch.maximise(self, counts, smoothing=smoothing)
+        return baum_welch.m_step(self, counts, smoothing=smoothing)
 
     def baum_welch(
         self,
@@ -283,24 +227,8 @@ class HMM:
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {len(self.states)} states, {len(self.symbols)} symbols>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return partial(type(self), **self._arguments()), ()
-
-    @cached_property
-    def _engine(self) -> Dense | Graph:
-        tables = self.start, self.transitions, np.moveaxis(self.emissions, -1, 0), self.end
-        is_plain = self.emissions.ndim == 2 and not self.silent
-        return Dense(*tables) if is_plain else Graph(*tables, self._silent)
-
-    @property
-    def _graph(self) -> Graph:
-        return self._engine.graph if isinstance(self._engine, Dense) else self._engine
-
-    def _arguments(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in hmm_file.TABLES + hmm_file.LISTS}
-
     def _best_paths(self, symbols: Ints, k: int, which: str) -> list[Path]:
-        found = paths.best_paths(self._graph, symbols, k)
+        found = self._graph.best_paths(symbols, k)
         if not found:
             raise ImpossibleSequenceError(which)
         return [Path(self._states.decode(states), log_prob) for states, log_prob in found]
@@ -308,14 +236,3 @@ class HMM:
     def _predict(self, sequence: Sequence, steps: int) -> Doubles:
         check_count("steps", steps, 1)
         return self._graph.predict(self._symbols.encode(sequence), steps)
-
-    def _check_silent_states(self) -> None:
-        if self.emissions.ndim == 3:
-            raise HMMError("silent: expected no silent states when emissions are on arcs")
-        if self.emissions[self._silent].any():
-            raise HMMError(f"emissions: expected zeros for silent states {listing(self.silent)}")
-        try:
-            silent_order(self.transitions, self._silent)
-        except CycleError as error:
-            loop = " -> ".join(repr(self.states[state]) for state in error.args[1])
-            raise HMMError(f"silent states form the loop {loop}: expected one to emit") from None

@@ -3,17 +3,15 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from tagger.arrays import Doubles
+from tagger.hmm.definition import Definition
 from tagger.hmm.distributions import check_count, reachable
 from tagger.hmm.errors import HMMError
 from tagger.hmm.names import Name, listing
-
-if TYPE_CHECKING:
-    from tagger.hmm.model import HMM
 
 Seed = int | np.random.Generator | None
 
@@ -25,7 +23,7 @@ class Sample(NamedTuple):
     states: list[Name]
 
 
-class Dice:
+class Categorical:
     """Draws from the rows of a table of probabilities."""
 
     def __init__(self, table: Doubles, rng: np.random.Generator) -> None:
@@ -36,26 +34,26 @@ class Dice:
 
         self._thresholds, self._uniform = thresholds, rng.random
 
-    def roll(self, *row: int) -> int:
+    def draw(self, *row: int) -> int:
         return bisect_right(self._thresholds(row), self._uniform())
 
 
 def walk(start: Doubles, moves: Doubles, rng: np.random.Generator) -> Iterator[int]:
     """The states of a Markov chain. An extra last column in `moves` ends the walk."""
-    dice = Dice(moves, rng)
-    state = Dice(start, rng).roll()
+    onward = Categorical(moves, rng)
+    state = Categorical(start, rng).draw()
     while state < len(start):
         yield state
-        state = dice.roll(state)
+        state = onward.draw(state)
 
 
-def sample(model: "HMM", length: int | None, seed: Seed) -> Sample:
+def sample(model: Definition, length: int | None, seed: Seed) -> Sample:
     if length is None:
         _check_that_it_ends(model)
     else:
         check_count("length", length)
     rng = np.random.default_rng(seed)
-    dice, on_arcs = Dice(model.emissions, rng), model.emissions.ndim == 3
+    emitted, on_arcs = Categorical(model.emissions, rng), model.emissions.ndim == 3
     silent = model._silent.tolist()
     states: list[int] = []
     symbols: list[int] = []
@@ -65,12 +63,12 @@ def sample(model: "HMM", length: int | None, seed: Seed) -> Sample:
         if len(symbols) == length and (emits or (model.end is None and not on_arcs)):
             break
         if emits:
-            symbols.append(dice.roll(states[-1], state) if on_arcs else dice.roll(state))
+            symbols.append(emitted.draw(states[-1], state) if on_arcs else emitted.draw(state))
         states.append(state)
     return Sample([model.symbols[i] for i in symbols], [model.states[i] for i in states])
 
 
-def _check_that_it_ends(model: "HMM") -> None:
+def _check_that_it_ends(model: Definition) -> None:
     if model.end is None:
         raise HMMError("a model without an end state never stops: give sample() a length")
     arcs = model.transitions > 0

@@ -1,19 +1,16 @@
-"""Best paths, read from Viterbi's table, and that table laid out for inspection."""
+"""Viterbi's table, laid out for inspection."""
 
-import heapq
 from dataclasses import dataclass
-from itertools import count
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import pairwise, product
+from typing import NamedTuple
 
 import numpy as np
 
 from tagger.arrays import Doubles, Flags, Ints, Longs
+from tagger.hmm.definition import Definition
 from tagger.hmm.distributions import log
-from tagger.hmm.graph import Graph
+from tagger.hmm.drawing import BEST, OTHER, RULED_OUT, Arrow, Box, draw
 from tagger.hmm.names import Name
-
-if TYPE_CHECKING:
-    from tagger.hmm.model import HMM
 
 # A notebook draws no larger trellis unless it is asked to.
 NOTEBOOK_CELLS = 2_000
@@ -49,61 +46,40 @@ class Trellis:
     path_cells: list[tuple[int, int]]  # the (row, state number) of each state of the path
 
     def to_svg(self) -> str:
-        """A drawing of every cell and back-pointer."""
-        from tagger.hmm.drawing import draw_trellis
-
-        return draw_trellis(self)
+        """A row for each state, and a column for each symbol, after one for the start."""
+        path = [(0, 0), *((row + 1, state) for row, state in self.path_cells)]
+        on_path, steps = set(path), set(pairwise(path))
+        headings = [("", ""), *(("" if s is None else str(s), "") for s in self.symbols)]
+        boxes, arrows = {(0, 0): Box("start", BEST if self.path else OTHER)}, []
+        for row, state in product(*map(range, self.scores.shape)):
+            score = self.scores[row, state]
+            place, reached = (row + 1, state), score > -np.inf
+            if self.symbols[row] is None and not reached:
+                continue
+            role = BEST if place in on_path else OTHER if reached else RULED_OUT
+            terms = ("emission", self.log_emissions[row, state]), ("score", score)
+            boxes[place] = Box(str(self.states[state]), role, terms=terms)
+            if not reached:
+                continue
+            if (pointer := int(self.back_pointers[row, state])) < 0:
+                source, weight = (0, 0), self.log_start[state]
+            else:
+                source = (row + int(self.silent[state]), pointer)
+                weight = self.log_transitions[pointer, state]
+            arrows.append(Arrow(BEST if (source, place) in steps else OTHER, source, place, weight))
+        if self.log_end is not None and len(path) > 1:
+            end = (len(headings), 0)
+            headings.append(("", ""))
+            boxes[end] = Box("end", BEST)
+            arrows.append(Arrow(BEST, path[-1], end, self.log_end[path[-1][1]]))
+        return draw(headings, boxes, arrows)
 
     def _repr_svg_(self) -> str | None:
         return self.to_svg() if self.scores.size <= NOTEBOOK_CELLS else None
 
 
-def best_paths(graph: Graph, symbols: Ints, k: int) -> list[tuple[Ints, float]]:
-    """The k most probable paths, or as many as there are: state numbers and log probability.
-
-    Read backwards from END, any other path follows a better one for a while, takes a detour by
-    one arc, and follows back-pointers from there. So each path found proposes its own detours.
-    """
-    scores, pointers = graph.viterbi(symbols)
-    found: list[tuple[Ints, float]] = []
-    tie_breaker = count()
-    # (cost, tie breaker, the nodes shared with a better path, the detour's row and node)
-    queue = [(-scores[-1, graph.end], -1, np.empty(0, np.int32), len(symbols), graph.end)]
-    while queue and queue[0][0] < np.inf:
-        cost, _, shared, row, node = heapq.heappop(queue)
-        fresh = graph.sweeper.trace(pointers, row, node)
-        nodes = np.concatenate([shared, fresh])
-        found.append((nodes[nodes < graph.states][::-1], -float(cost)))
-        if len(found) == k:
-            break
-        for loss, position, *cell in _detours(graph, scores, fresh, row, k - len(found)):
-            shared_next = nodes[: len(shared) + position + 1]
-            heapq.heappush(queue, (cost + loss, next(tie_breaker), shared_next, cell[0], cell[1]))
-    return found
-
-
-def _detours(
-    graph: Graph, scores: Doubles, nodes: Ints, row: int, wanted: int
-) -> list[tuple[float, int, int, int]]:
-    """The cheapest other arcs into a traced path: loss, position, and the source's row and node."""
-    first, sources, log_weights = graph.incoming.arrays()
-    heads, taken = nodes[:-1], nodes[1:]
-    source_rows = row - np.cumsum(~graph.silent[heads])
-    degrees = first[heads + 1] - first[heads]
-    positions = np.repeat(np.arange(len(heads)), degrees)
-    arcs = np.arange(len(positions)) + (first[heads + 1] - np.cumsum(degrees))[positions]
-    rows, tails = source_rows[positions], sources[arcs]
-    arrivals = scores[rows, tails] + log_weights[arcs]
-    on_path = tails == taken[positions]
-    losses = np.where(on_path, np.inf, arrivals[on_path][positions] - arrivals)
-    cheapest = np.argpartition(losses, min(wanted, len(losses)) - 1)[:wanted]
-    return list(
-        zip(losses[cheapest], *np.array([positions, rows, tails])[:, cheapest], strict=True)
-    )
-
-
-def trellis(model: "HMM", graph: Graph, symbols: Ints) -> Trellis:
-    n = graph.states
+def viterbi_trellis(model: Definition, symbols: Ints) -> Trellis:
+    graph, n = model._graph, len(model.states)
     scores, pointers = graph.viterbi(symbols)
     log_emissions = graph.log_emissions[np.append([graph.any_symbol], symbols)]
     back_pointers = pointers[:, :n]
@@ -117,7 +93,7 @@ def trellis(model: "HMM", graph: Graph, symbols: Ints) -> Trellis:
     skip = graph.first_row
     path, cells = None, []
     if (log_prob := float(scores[-1, graph.end])) > -np.inf:
-        nodes = graph.sweeper.trace(pointers, len(symbols), graph.end)[::-1]
+        nodes = graph.recurrences.trace(pointers, scores.size - 1)[::-1] % scores.shape[1]
         rows: Longs = np.cumsum(~graph.silent[nodes]) - skip
         cells = list(zip(rows[nodes < n].tolist(), nodes[nodes < n].tolist(), strict=True))
         path = Path([model.states[state] for _, state in cells], log_prob)

@@ -14,7 +14,7 @@ import numpy as np
 from cython.cimports.libc.math import NAN, isnan, log
 
 from tagger.arrays import Doubles
-from tagger.hmm.distributions import Counts
+from tagger.hmm.distributions import SufficientStatistics
 
 # A row of forward probabilities is rescaled when its sum leaves this range.
 LOW = cython.declare(cython.double, 1e-40)
@@ -61,7 +61,7 @@ def _sum_product(
 
 @cython.final
 @cython.cclass
-class Workspace:
+class Buffers:
     """The memory of one call, so that threads can share a model.
 
     pairs[i, j] gathers alpha[t, i] × ahead[t + 1, j], where ahead is emission × beta. It lacks
@@ -109,7 +109,7 @@ class Workspace:
 
 @cython.final
 @cython.cclass
-class Summer:
+class SumProduct:
     """Sums over all paths, from start, transitions[from, to], emissions[symbol, state] and end."""
 
     start: cython.double[::1]
@@ -137,16 +137,16 @@ class Summer:
     ) -> Doubles:
         """log P(sequence) for each sequence, in constant memory."""
         result: cython.double[::1] = np.empty(bounds.shape[0] - 1)
-        space = Workspace(1, self.start.shape[0])
+        buffers = Buffers(1, self.start.shape[0])
         with cython.nogil:
             for s in range(result.shape[0]):
                 seen = cython.address(symbols[bounds[s]])
-                result[s] = self._run_forward(seen, bounds[s + 1] - bounds[s], space)
+                result[s] = self._run_forward(seen, bounds[s + 1] - bounds[s], buffers)
         return np.asarray(result)
 
     def expect(
         self, symbols: cython.const_int[::1], bounds: cython.const_longlong[::1]
-    ) -> tuple[Counts, Doubles]:
+    ) -> tuple[SufficientStatistics, Doubles]:
         """Expected counts, and a table [time, state] headed by the last sequence's posteriors."""
         n = self.start.shape[0]
         result: cython.double[::1] = np.empty(bounds.shape[0] - 1)
@@ -154,40 +154,40 @@ class Summer:
         ends: cython.double[::1] = np.zeros(n)
         emitted: cython.double[:, ::1] = np.zeros((self.emissions.shape[0], n))
         counts = cython.address(emitted[0, 0])
-        space = Workspace(np.diff(bounds).max(initial=1), n)
+        buffers = Buffers(np.diff(bounds).max(initial=1), n)
         with cython.nogil:
             for s in range(result.shape[0]):
                 seen, length = cython.address(symbols[bounds[s]]), bounds[s + 1] - bounds[s]
-                result[s] = self._run_forward(seen, length, space)
+                result[s] = self._run_forward(seen, length, buffers)
                 if isnan(result[s]):
                     continue
                 if n == 2:
-                    self._backward(seen, length, space, counts, 2)
+                    self._backward(seen, length, buffers, counts, 2)
                 elif n == 3:
-                    self._backward(seen, length, space, counts, 3)
+                    self._backward(seen, length, buffers, counts, 3)
                 else:
-                    self._backward(seen, length, space, counts, n)
+                    self._backward(seen, length, buffers, counts, n)
                 for i in range(n):
-                    starts[i] += space.table[0, i]
-                    ends[i] += space.table[length - 1, i]
-        space.flush()
-        moves = np.asarray(self.outgoing)[:, :n] * space.pairs
+                    starts[i] += buffers.table[0, i]
+                    ends[i] += buffers.table[length - 1, i]
+        buffers.flush()
+        moves = np.asarray(self.outgoing)[:, :n] * buffers.pairs
         tables = map(np.asarray, (starts, moves, emitted, ends, result))
-        return Counts(*tables), np.asarray(space.table)[:, :n]
+        return SufficientStatistics(*tables), np.asarray(buffers.table)[:, :n]
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
     def _run_forward(
-        self, symbols: cython.p_const_int, length: cython.Py_ssize_t, space: Workspace
+        self, symbols: cython.p_const_int, length: cython.Py_ssize_t, buffers: Buffers
     ) -> cython.double:
         # Given a constant, the compiler unrolls the loops over states.
         if self.start.shape[0] == 2:
-            return self._forward(symbols, length, space, 2)
+            return self._forward(symbols, length, buffers, 2)
         if self.start.shape[0] == 3:
-            return self._forward(symbols, length, space, 3)
-        return self._forward(symbols, length, space, self.start.shape[0])
+            return self._forward(symbols, length, buffers, 3)
+        return self._forward(symbols, length, buffers, self.start.shape[0])
 
     @cython.cfunc
     @cython.inline
@@ -197,14 +197,14 @@ class Summer:
         self,
         symbols: cython.p_const_int,
         length: cython.Py_ssize_t,
-        space: Workspace,
+        buffers: Buffers,
         n: cython.Py_ssize_t,
     ) -> cython.double:
         """Put alpha[t] in row t of the table, or in its only row. An empty sequence gives NaN."""
-        step = n + 1 if space.table.shape[0] > 1 else 0
-        alpha, outgoing = cython.address(space.table[0, 0]), cython.address(self.outgoing[0, 0])
+        step = n + 1 if buffers.table.shape[0] > 1 else 0
+        alpha, outgoing = cython.address(buffers.table[0, 0]), cython.address(self.outgoing[0, 0])
         registers = cython.declare(cython.double[4])
-        reach = cython.address(registers[0]) if n <= 4 else cython.address(space.vector[0])
+        reach = cython.address(registers[0]) if n <= 4 else cython.address(buffers.vector[0])
         log_scale = 0.0
         for j in range(n):
             reach[j] = self.start[j]
@@ -237,20 +237,20 @@ class Summer:
         self,
         symbols: cython.p_const_int,
         length: cython.Py_ssize_t,
-        space: Workspace,
+        buffers: Buffers,
         emission_counts: cython.p_double,
         n: cython.Py_ssize_t,
     ) -> cython.int:
         """Turn the table of alpha into posteriors, and count emissions and pairs."""
         incoming = cython.address(self.incoming[0, 0])
         registers = cython.declare(cython.double[4])
-        beta = cython.address(registers[0]) if n <= 4 else cython.address(space.vector[0])
-        total = self._ending(cython.address(space.table[length - 1, 0]))
+        beta = cython.address(registers[0]) if n <= 4 else cython.address(buffers.vector[0])
+        total = self._ending(cython.address(buffers.table[length - 1, 0]))
         for i in range(n):
             beta[i] = self.end[i] / total
         for t in range(length - 1, -1, -1):
-            alpha, symbol = cython.address(space.table[t, 0]), symbols[t]
-            ahead = cython.address(space.aheads[space.waiting, 0])
+            alpha, symbol = cython.address(buffers.table[t, 0]), symbols[t]
+            ahead = cython.address(buffers.aheads[buffers.waiting, 0])
             emissions = cython.address(self.emissions[symbol, 0])
             for i in range(n):
                 # The beta of a state out of reach has no bound, and must not spread.
@@ -260,7 +260,7 @@ class Summer:
                 emission_counts[symbol * n + i] += alpha[i]
             if t:
                 _sum_product(ahead, incoming, beta, n)
-                space.add(alpha - (n + 1), n)
+                buffers.add(alpha - (n + 1), n)
         return 0
 
     @cython.cfunc

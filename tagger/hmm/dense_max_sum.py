@@ -1,5 +1,5 @@
 # cython: infer_types=True
-"""Viterbi over a full transition matrix: the fast path. Nothing here checks an index."""
+"""The best path of a general HMM, over a full transition matrix. Nothing here checks an index."""
 
 import cython
 import numpy as np
@@ -49,7 +49,7 @@ def _best_state(
 
 @cython.final
 @cython.cclass
-class Maximiser:
+class MaxSum:
     """Best paths, from the logs of start, transitions[from, to], emissions[symbol, state], end."""
 
     start: cython.double[::1]

@@ -1,0 +1,100 @@
+"""What defines an HMM, λ = (π, A, B): its tables, checked once, and their names."""
+
+from collections.abc import Iterable
+from functools import cached_property, partial
+from graphlib import CycleError
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tagger.hmm import hmm_file
+from tagger.hmm.dense import Dense
+from tagger.hmm.distributions import as_table, distributions
+from tagger.hmm.errors import HMMError
+from tagger.hmm.graph import Graph, silent_order
+from tagger.hmm.names import Name, Names, listing
+from tagger.hmm.ties import Ties, check_transition_ties
+
+
+class Definition:
+    """The part of `HMM` that the algorithms read."""
+
+    def __init__(
+        self,
+        start: ArrayLike,
+        transitions: ArrayLike,
+        emissions: ArrayLike,
+        states: Iterable[Name] | None = None,
+        symbols: Iterable[Name] | None = None,
+        end: ArrayLike | None = None,
+        *,
+        silent: Iterable[Name] = (),
+        tied_emissions: Iterable[Iterable[Name]] = (),
+        tied_transitions: Iterable[Iterable[tuple[Name, Name]]] = (),
+    ) -> None:
+        start = as_table("start", start, ("states",))
+        n = len(start)
+        moves = as_table("transitions", transitions, (n, n))
+        emissions = as_table("emissions", emissions, (n, "symbols"), (n, n, "symbols"))
+        on_arcs = emissions.ndim == 3
+        self._states = Names("state", states, n)
+        self._symbols = Names("symbol", symbols, emissions.shape[-1])
+        self.states, self.symbols = self._states.names, self._symbols.names
+        self._silent = np.zeros(n, np.bool_)
+        self._silent[self._states.encode(silent)] = True
+        self.silent = tuple(self._states.decode(np.flatnonzero(self._silent)))
+
+        self.start = distributions("start", start, self.states)
+        if end is not None:
+            moves = np.column_stack([moves, as_table("end", end, (n,))])
+        title = "transitions" if end is None else "transitions with end"
+        self._moves = distributions(title, moves, self.states)
+        self.transitions = self._moves[:, :n]
+        self.end = None if end is None else self._moves[:, n]
+        self._stops = np.where(self._silent, 0.0, 1.0) if self.end is None else self.end
+        emitting = self.transitions > 0 if on_arcs else ~self._silent
+        self.emissions = distributions("emissions", emissions, self.states, emitting)
+        if self.silent:
+            self._check_silent_states()
+
+        self._emission_ties = Ties(
+            "tied_emissions", tied_emissions, self._states, self.emissions, on_arcs
+        )
+        self._transition_ties = Ties(
+            "tied_transitions", tied_transitions, self._states, self.transitions, True
+        )
+        check_transition_ties(self._transition_ties)
+        self.tied_emissions = self._emission_ties.groups
+        self.tied_transitions = self._transition_ties.groups
+
+    def replace(self, **changes: Any) -> Self:
+        """A new model, with some arguments of the constructor changed."""
+        return type(self)(**self._arguments() | changes)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(type(self), **self._arguments()), ()
+
+    @cached_property
+    def _engine(self) -> Dense | Graph:
+        tables = self.start, self.transitions, np.moveaxis(self.emissions, -1, 0), self.end
+        is_plain = self.emissions.ndim == 2 and not self.silent
+        return Dense(*tables) if is_plain else Graph(*tables, self._silent)
+
+    @property
+    def _graph(self) -> Graph:
+        return self._engine.graph if isinstance(self._engine, Dense) else self._engine
+
+    def _arguments(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in hmm_file.TABLES + hmm_file.LISTS}
+
+    def _check_silent_states(self) -> None:
+        if self.emissions.ndim == 3:
+            raise HMMError("silent: expected no silent states when emissions are on arcs")
+        if self.emissions[self._silent].any():
+            raise HMMError(f"emissions: expected zeros for silent states {listing(self.silent)}")
+        try:
+            silent_order(self.transitions, self._silent)
+        except CycleError as error:
+            loop = " -> ".join(repr(self.states[state]) for state in error.args[1])
+            raise HMMError(f"silent states form the loop {loop}: expected one to emit") from None
