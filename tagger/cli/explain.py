@@ -37,8 +37,9 @@ def explain(
     if not explanations:
         raise WrongCall("there are no words to explain")
     if html:
-        from tagger.evaluation.page import explanation_page
+        from tagger.evaluation.page import render
 
+        page = render("explanation", explanations=explanations)
         with atomic_write(html) as stream:
-            stream.write(explanation_page(explanations).encode(errors="backslashreplace"))
+            stream.write(page.encode(errors="backslashreplace"))
     display([part for each in explanations for part in ("", *explanation_parts(each))][1:])

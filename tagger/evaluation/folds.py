@@ -11,7 +11,8 @@ from tagger.corpus.tagsets import Tagset
 from tagger.errors import TaggerError
 from tagger.evaluation.answers import Answers, Familiarity, familiarity, run_model
 from tagger.evaluation.evaluate import choose_tagset, read_text
-from tagger.evaluation.report import CurvePoint, Report
+from tagger.evaluation.report import Report
+from tagger.evaluation.scores import CurvePoint
 from tagger.evaluation.scoring import Scorer
 from tagger.evaluation.text import Text
 from tagger.files import StrPath

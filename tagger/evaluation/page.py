@@ -3,18 +3,14 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from tagger.evaluation import wording
-from tagger.evaluation.report import CurvePoint, Report
-
-if TYPE_CHECKING:
-    from tagger.explain.explanation import Explanation
+from tagger.evaluation.scores import CurvePoint, Scores
 
 HEAT_MAP_TAGS = 18
 
@@ -34,9 +30,9 @@ class Chart(NamedTuple):
     y_ticks: list[tuple[float, str]]
 
 
-def report_page(report: Report) -> str:
-    template = _environment().get_template("report.html.jinja")
-    return template.render(
+def report_page(report: Scores) -> str:
+    return render(
+        "report",
         report=report,
         heat=_heat_map(report),
         reliability=_reliability(report),
@@ -44,8 +40,8 @@ def report_page(report: Report) -> str:
     )
 
 
-def explanation_page(explanations: Sequence["Explanation"]) -> str:
-    return _environment().get_template("explanation.html.jinja").render(explanations=explanations)
+def render(page: str, **contents: object) -> str:
+    return _environment().get_template(f"{page}.html.jinja").render(contents)
 
 
 @cache
@@ -76,7 +72,7 @@ def _short(count: int) -> str:
     return str(count) if count < 1000 else f"{count / 1000:.0f}k"
 
 
-def _heat_map(report: Report) -> HeatMap:
+def _heat_map(report: Scores) -> HeatMap:
     """A large tagset is cut down to the tags that take part in most errors."""
     counts = {(error.gold, error.predicted): error.count for error in report.confusions}
     involved = Counter(dict.fromkeys(report.tags, 0))
@@ -91,7 +87,7 @@ def _heat_map(report: Report) -> HeatMap:
     return HeatMap(tags, cells, sum(map(sum, grid)) / (sum(counts.values()) or 1))
 
 
-def _reliability(report: Report) -> Chart | None:
+def _reliability(report: Scores) -> Chart | None:
     if report.calibration is None:
         return None
     dots = [

@@ -1,80 +1,12 @@
-"""The result of an evaluation. Every accuracy is a fraction, or None if it has no tokens."""
+"""The result of an evaluation."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from typing import Any
 
-from tagger.evaluation.calibration import Calibration
-from tagger.evaluation.clusters import Clustering
-from tagger.evaluation.mistakes import CommonError, Confusion, Score
+from tagger.evaluation.scores import Scores
 
 
-@dataclass(frozen=True)
-class Segmentation:
-    """How a system's own splitting of the text agrees with the gold one, as UD scores it."""
-
-    sentences: Score
-    tokens: Score
-    words: Score
-    # Words that are both split and tagged right.
-    tags: Score
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """Another system on the same tokens. `difference` is positive where it is the worse one."""
-
-    system: str
-    accuracy: float
-    difference: float
-    difference_interval: tuple[float, float]
-    p_value: float
-    # Tokens that only the first system gets right, and that only this one does.
-    wins: int
-    losses: int
-
-
-@dataclass(frozen=True)
-class CurvePoint:
-    """The accuracy over all folds, and the mean size of the training text that gave it."""
-
-    sentences: int
-    tokens: int
-    accuracy: float
-    unknown_accuracy: float | None
-
-
-@dataclass(frozen=True, repr=False)
-class Report:
-    system: str
-    data: str
-    signature: str
-    tokens: int
-    sentences: int
-    unlabelled_tokens: int
-    accuracy: float
-    accuracy_interval: tuple[float, float]
-    sentence_accuracy: float
-    sentence_accuracy_interval: tuple[float, float]
-    tags: dict[str, Score]
-    confusions: list[Confusion]
-    common_errors: list[CommonError]
-    # These need a model: another tagger's output does not say what it was trained on.
-    known_tokens: int | None = None
-    known_accuracy: float | None = None
-    unknown_tokens: int | None = None
-    unknown_accuracy: float | None = None
-    ambiguous_tokens: int | None = None
-    ambiguous_accuracy: float | None = None
-    baseline_accuracy: float | None = None
-    calibration: Calibration | None = None
-
-    clusters: Clustering | None = None
-    raw: Segmentation | None = None
-    comparison: Comparison | None = None
-    fold_accuracies: list[float] | None = None
-    learning_curve: list[CurvePoint] | None = None
-    notes: list[str] = field(default_factory=list)
-
+class Report(Scores):
     def to_dict(self) -> dict[str, Any]:
         """What `tagger eval --json` prints."""
         return asdict(self)

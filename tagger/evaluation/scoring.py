@@ -12,8 +12,9 @@ from tagger.evaluation.answers import Answers
 from tagger.evaluation.calibration import calibrate
 from tagger.evaluation.clusters import Clustering, looks_induced, score_clusters
 from tagger.evaluation.mistakes import Score, find_errors, tag_scores
-from tagger.evaluation.report import Comparison, Report, Segmentation
+from tagger.evaluation.report import Report
 from tagger.evaluation.resampling import paired_p_value, ratio_interval
+from tagger.evaluation.scores import Comparison, Segmentation
 from tagger.evaluation.text import NO_TAG, TagNumbers, Text
 from tagger.version import __version__
 

@@ -5,13 +5,11 @@ from statistics import stdev
 from typing import NamedTuple
 
 from tagger.evaluation.mistakes import Score
-from tagger.evaluation.report import Comparison, Report
 from tagger.evaluation.resampling import SHUFFLES
-from tagger.explain.explanation import Guess
+from tagger.evaluation.scores import Comparison, Scores
 
 NOTHING = "(none)"
 SIGNIFICANT = 0.05
-CLUES_SHOWN = 8
 
 
 class Figure(NamedTuple):
@@ -33,7 +31,7 @@ def percent(share: float | None, places: int = 2) -> str:
     return "–" if share is None else f"{share:.{places}%}"
 
 
-def headline(report: Report) -> Iterator[Figure]:
+def headline(report: Scores) -> Iterator[Figure]:
     label = "Many-to-one" if report.clusters else "Gold words right" if report.raw else "Accuracy"
     yield Figure(label, percent(report.accuracy), _interval(report.accuracy_interval))
     if raw := report.raw:
@@ -57,7 +55,7 @@ def headline(report: Report) -> Iterator[Figure]:
         yield Figure("Baseline", percent(report.baseline_accuracy), "most frequent tag")
 
 
-def extent(report: Report) -> str:
+def extent(report: Scores) -> str:
     size = f"{counted(report.tokens, 'token')} in {counted(report.sentences, 'sentence')}"
     skipped = report.unlabelled_tokens
     return f"{size}; {skipped:,} more had no gold tag" if skipped else size
@@ -75,12 +73,12 @@ def _shares(score: Score) -> list[str]:
     return [percent(share, 1) for share in (score.precision, score.recall, score.f1)]
 
 
-def tag_table(report: Report) -> Table:
+def tag_table(report: Scores) -> Table:
     rows = [[tag, f"{score.gold:,}", *_shares(score)] for tag, score in report.tags.items()]
     return Table("Tags", "", ["Tag", "Tokens", "Precision", "Recall", "F1"], rows)
 
 
-def review_table(report: Report) -> Table | None:
+def review_table(report: Scores) -> Table | None:
     if report.calibration is None:
         return None
     rows = [
@@ -100,7 +98,7 @@ def review_table(report: Report) -> Table | None:
     return Table("Review", caption, headings, rows)
 
 
-def curve_table(report: Report) -> Table | None:
+def curve_table(report: Scores) -> Table | None:
     if report.learning_curve is None:
         return None
     rows = [
@@ -111,7 +109,7 @@ def curve_table(report: Report) -> Table | None:
     return Table("Learning curve", caption, ["Sentences", "Tokens", "Accuracy", "Unknown"], rows)
 
 
-def occasional_tables(report: Report) -> Iterator[Table]:
+def occasional_tables(report: Scores) -> Iterator[Table]:
     """Those that only some kinds of evaluation have."""
     if report.comparison:
         yield _comparison_table(report, report.comparison)
@@ -130,18 +128,7 @@ def occasional_tables(report: Report) -> Iterator[Table]:
         yield Table("Folds", caption, ["Fold", "Accuracy"], rows)
 
 
-def guess_table(word: str, guess: Guess) -> Table:
-    clues = list(guess.clues.items())
-    rest = [sum(each) for each in zip(*(w for _, w in clues[CLUES_SHOWN:]), strict=True)]
-    clues[CLUES_SHOWN:] = [("other clues", rest)] if rest else []
-    clues.append(("before any clue", guess.bias))
-    rows = [[clue, *(f"{weight:+z.2f}" for weight in weights)] for clue, weights in clues]
-    rows.append(["P(tag | spelling)", *(percent(share, 1) for share in guess.tags.values())])
-    caption = "The word is unknown. Each clue in its spelling adds to the score of each tag."
-    return Table(f"The guess for “{word}”", caption, ["The word…", *guess.tags], rows)
-
-
-def _comparison_table(report: Report, other: Comparison) -> Table:
+def _comparison_table(report: Scores, other: Comparison) -> Table:
     p = other.p_value
     chance = f"p ≤ {p:.4f}" if p <= 1 / (SHUFFLES + 1) else f"p = {p:.3g}"
     verdict = "significant" if p < SIGNIFICANT else "not significant"

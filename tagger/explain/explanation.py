@@ -4,11 +4,13 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tagger.evaluation.wording import Table, percent
 from tagger.hmm import drawing
 from tagger.hmm.drawing import Arrow, Box, Place
 
 # Besides those on the two paths, a word shows only this many of its likeliest candidates.
 CANDIDATES_SHOWN = 5
+CLUES_SHOWN = 8
 RESCORED = (
     "This model weighs each word's context: its emissions include that, and its transitions "
     "are softened."
@@ -42,6 +44,16 @@ class Guess(NamedTuple):
     clues: dict[str, list[float]]
     # Their scores before any clue.
     bias: list[float]
+
+    def table(self, word: str) -> Table:
+        clues = list(self.clues.items())
+        rest = [sum(each) for each in zip(*(w for _, w in clues[CLUES_SHOWN:]), strict=True)]
+        clues[CLUES_SHOWN:] = [("other clues", rest)] if rest else []
+        clues.append(("before any clue", self.bias))
+        rows = [[clue, *(f"{weight:+z.2f}" for weight in weights)] for clue, weights in clues]
+        rows.append(["P(tag | spelling)", *(percent(share, 1) for share in self.tags.values())])
+        caption = "The word is unknown. Each clue in its spelling adds to the score of each tag."
+        return Table(f"The guess for “{word}”", caption, ["The word…", *self.tags], rows)
 
 
 class Column(NamedTuple):
@@ -125,9 +137,9 @@ class Explanation:
         return drawing.draw([*headings, ("", "")], boxes, arrows)
 
     def to_html(self) -> str:
-        from tagger.evaluation.page import explanation_page
+        from tagger.evaluation.page import render
 
-        return explanation_page([self])
+        return render("explanation", explanations=[self])
 
     def _repr_svg_(self) -> str:
         return self.to_svg()

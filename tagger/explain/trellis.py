@@ -1,13 +1,14 @@
 """Read an explanation off the decoder's own lattice and Viterbi trellis."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
+from tagger.arrays import Doubles, Longs
 from tagger.corpus.batch import Batch, Spans
 from tagger.errors import TaggerError
 from tagger.explain.explanation import Candidate, Column, Explanation, Guess, Route
+from tagger.hmm.k_best import k_best
 from tagger.model.canonical import canonical
 from tagger.model.decoder import Decoder
 from tagger.model.guesser.clues import find_clues
@@ -57,26 +58,23 @@ class _Trellis:
             self.columns.append(terms)
 
     def two_best(self) -> list[list[int]]:
-        """The runner-up joins the winner by one other arc, or ends in another hypothesis."""
-        length = len(self.columns)
-        endings = {h: self._leaving(h, self.automaton.edge) for h in self._of_step(length)}
-        winner = self._traced(max(endings, key=endings.__getitem__))
-        total = endings.pop(winner[-1])
-        detours = [(total - score, last, length + 1) for last, score in endings.items()]
-        detours += self._detours(winner)
-        if not detours:
-            return [winner]
-        _, last, rejoined = min(detours)
-        return [winner, self._traced(last) + winner[rejoined:]]
+        # The end of the sentence is one more cell, which every last hypothesis leads to.
+        end, last = len(self.states), self._of_step(len(self.columns))
+        score, winner = max((self._leaving(h, self.automaton.edge), -h) for h in last)
+        self.parents.append(-winner)
+        self.states.append(self.automaton.edge)
+        found = k_best(2, end, score, self._traced, self._arcs_into)
+        return [cells[:0:-1].tolist() for cells, _ in found]
 
-    def _detours(self, path: list[int]) -> Iterator[tuple[float, int, int]]:
-        """The loss, the source and the step of each other arc into a path."""
-        for step in range(1, len(path)):
-            state, previous = self.states[path[step]], self.states[path[step - 1]]
-            arrival = self._leaving(path[step - 1], state)
-            for other in self._of_step(step - 1):
-                if self.states[other] == previous and other != path[step - 1]:
-                    yield arrival - self._leaving(other, state), other, step
+    def _arcs_into(self, cells: Longs) -> tuple[Longs, Longs, Doubles]:
+        arcs = [
+            (place, source, self._leaving(source, self.states[cell]))
+            for place, cell in enumerate(cells.tolist())
+            for source in self._of_step(len(cells) - place - 1)
+            if cell == self.steps[-1] or self.states[source] == self.states[self.parents[cell]]
+        ]
+        places, sources, arrivals = map(np.array, zip(*arcs, strict=True))
+        return places, sources, arrivals
 
     def route(self, path: list[int]) -> Route:
         states = [self.states[hypothesis] for hypothesis in path[1:]]
@@ -107,11 +105,11 @@ class _Trellis:
     def _of_step(self, step: int) -> range:
         return range(self.steps[step], self.steps[step + 1])
 
-    def _traced(self, last: int) -> list[int]:
+    def _traced(self, last: int) -> Longs:
         path = [last]
         while path[-1]:
             path.append(self.parents[path[-1]])
-        return path[::-1]
+        return np.array(path)
 
     def _transition(self, hypothesis: int, state: int) -> float:
         history, previous = self.histories[hypothesis], self.states[hypothesis]

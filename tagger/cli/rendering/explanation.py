@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 
 from tagger.cli.rendering.screen import grid, styled, titled
-from tagger.evaluation.wording import guess_table
 from tagger.explain.explanation import Explanation
 from tagger.hmm.drawing import BEST, RULED_OUT, RUNNER_UP
 
@@ -38,4 +37,4 @@ def explanation_parts(explanation: Explanation) -> Iterator[RenderableType]:
     yield styled("Path 1 wins, and 2 is the runner-up. Terms and scores are natural logs.", "dim")
     for column in columns:
         if column.guess:
-            yield from titled(guess_table(column.word, column.guess))
+            yield from titled(column.guess.table(column.word))
