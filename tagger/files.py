@@ -1,20 +1,37 @@
 """Write a file whole or not at all."""
 
 import os
+import re
 import shutil
+import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import BinaryIO
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from importlib import import_module
+from typing import Any, BinaryIO
 
 from tagger.errors import TaggerError
+from tagger.streams import whole_writer
 
 StrPath = str | os.PathLike[str]
+
+_COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+# Plain text under one of these names would fail whoever opened it next.
+_OTHER_ARCHIVES = {".7z", ".br", ".lz4", ".lzma", ".rar", ".tar", ".tgz", ".zip", ".zst"}
+_DESCRIPTOR = r"(?:/dev|/proc/(?P<process>\d+)(?:/task/\d+)?)/fd/(?P<number>\d+)"
 
 
 def is_folder(path: StrPath) -> bool:
     """Whether the path is a folder, or names a new one by ending in a slash."""
     return os.path.isdir(path) or os.fspath(path).endswith(("/", os.sep))
+
+
+def without_compression(path: StrPath) -> str:
+    """The name of what a file holds: `a.conllu` for `a.conllu.gz`."""
+    return os.path.splitext(path)[0] if _extension(path) in _COMPRESSIONS else os.fspath(path)
+
+
+def _extension(path: StrPath) -> str:
+    return os.path.splitext(path)[1].lower()
 
 
 def refuse_overwrite(outputs: Iterable[StrPath], inputs: Iterable[StrPath | None]) -> None:
@@ -30,19 +47,38 @@ def _identity(path: StrPath | int) -> tuple[int, int]:
     return status.st_dev, status.st_ino
 
 
+def check_writable(path: StrPath, *, compressible: bool = True) -> None:
+    """Refuse a name that promises another kind of file, or a file that is not to be replaced."""
+    extension = _extension(path)
+    if extension in _OTHER_ARCHIVES or (extension in _COMPRESSIONS and not compressible):
+        advice = "use .gz, .bz2 or .xz" if compressible else "a model is saved uncompressed"
+        raise TaggerError(f"{path}: cannot write a {extension} file; {advice}")
+    with writing(path), suppress(FileNotFoundError):
+        mode = os.stat(path).st_mode
+        if stat.S_ISDIR(mode):
+            raise TaggerError(f"{path}: cannot write: it is a folder; name a file")
+        # The superuser has access to everything, so the permissions count too.
+        if stat.S_ISREG(mode) and not (mode & 0o222 and os.access(path, os.W_OK)):
+            raise TaggerError(
+                f"{path}: cannot write: it is read-only; choose another name, or remove it first"
+            )
+
+
 @contextmanager
-def atomic_write(path: StrPath, *, make_folders: bool = False) -> Iterator[BinaryIO]:
-    """Open a draft that replaces `path` only if the block ends without an error."""
+def atomic_write(
+    path: StrPath, *, make_folders: bool = False, compressible: bool = True
+) -> Iterator[BinaryIO]:
+    """Open a draft that replaces `path` only if the block ends without an error.
+
+    The extension chooses the compression. A pipe, a device or a name for an open descriptor,
+    such as /dev/stdout, is written to and never replaced.
+    """
+    check_writable(path, compressible=compressible)
     with writing(path):
         if make_folders:
-            Path(path).parent.mkdir(parents=True, exist_ok=True)
-        if os.path.exists(path) and not os.path.isfile(path):
-            # A device or a pipe, such as /dev/null, must not be replaced by a file.
-            with open(path, "wb") as stream:
-                yield stream
-        else:
-            with _draft_of(Path(path).resolve()) as stream:
-                yield stream
+            os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+        with _open(path) as file, _compressed(whole_writer(file), path) as stream:
+            yield stream
 
 
 @contextmanager
@@ -56,16 +92,66 @@ def writing(path: StrPath) -> Iterator[None]:
         raise TaggerError(f"{path}: cannot write: {error.strerror or error}") from error
 
 
+def replace_file(draft: str, target: str) -> None:
+    """Move a finished draft into place, with the owner and permissions of the file it replaces."""
+    _inherit(draft, target)
+    os.replace(draft, target)
+
+
+def _inherit(draft: str, target: str) -> None:
+    if not os.path.exists(target):
+        return
+    old = os.stat(target)
+    # Only the superuser may give a file away, and some file systems keep none of this.
+    for owner, group in [(-1, old.st_gid), (old.st_uid, -1)] if hasattr(os, "chown") else ():
+        with suppress(OSError):
+            os.chown(draft, owner, group)
+    with suppress(PermissionError):
+        shutil.copystat(target, draft)
+    os.utime(draft)
+
+
+def _open(path: StrPath) -> AbstractContextManager[BinaryIO]:
+    descriptor = _descriptor_behind(os.fspath(path))
+    if descriptor and descriptor["process"] in (None, str(os.getpid())):
+        return open(int(descriptor["number"]), "wb", buffering=0, closefd=False)
+    if descriptor or (os.path.exists(path) and not os.path.isfile(path)):
+        return open(path, "ab", buffering=0)
+    return _draft_of(os.path.realpath(path))
+
+
+def _descriptor_behind(path: str) -> re.Match[str] | None:
+    """Follow links one by one, since the last leads on to whatever the descriptor has open."""
+    folder, name = os.path.split(path)
+    path = os.path.join(os.path.realpath(folder), name)
+    found = re.fullmatch(_DESCRIPTOR, path)
+    if found or not os.path.islink(path):
+        return found
+    return _descriptor_behind(os.path.join(os.path.dirname(path), os.readlink(path)))
+
+
 @contextmanager
-def _draft_of(target: Path) -> Iterator[BinaryIO]:
-    draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.part")
+def _draft_of(target: str) -> Iterator[BinaryIO]:
+    folder, name = os.path.split(target)
+    # A name may have 255 bytes, and a character takes up to four.
+    draft = os.path.join(folder, f".{name[:32]}.{os.urandom(4).hex()}.part")
     try:
-        with open(draft, "xb") as stream:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
+        with open(draft, "xb", buffering=0) as file:
+            # The new text of a private file is private from its first byte.
+            _inherit(draft, target)
+            yield file
+            os.fsync(file.fileno())
         os.replace(draft, target)
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
+
+
+def _compressed(stream: BinaryIO, path: StrPath) -> AbstractContextManager[Any]:
+    if (name := _COMPRESSIONS.get(_extension(path))) is None:
+        return nullcontext(stream)
+    module = import_module(name)
+    if name == "gzip":
+        # With no name and no time in its header, the same text gives the same bytes.
+        return module.GzipFile("", "wb", compresslevel=6, fileobj=stream, mtime=0)
+    return module.open(stream, "wb")
