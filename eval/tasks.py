@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tagger import read_corpus
-from tagger.corpus.reader import Corpus
+from tagger.formats.reader import Corpus
 
 DATA = Path(os.environ.get("TAGGER_DATA", Path(__file__).parents[2] / "shared" / "data"))
 NLTK_CORPORA = DATA / "nltk_data" / "corpora"

@@ -18,9 +18,9 @@ if find_spec("tagger._runtime") is None:
 
 if TYPE_CHECKING:
     from tagger.api import Tagger
-    from tagger.corpus.reader import read_corpus
     from tagger.evaluation.evaluate import evaluate
     from tagger.evaluation.folds import cross_validate
+    from tagger.formats.reader import read_corpus
     from tagger.integrations.penn import pos_tag, pos_tag_sents
     from tagger.model.results import Token
 
@@ -42,7 +42,7 @@ _MODULES = {
     "evaluate": "evaluation.evaluate",
     "pos_tag": "integrations.penn",
     "pos_tag_sents": "integrations.penn",
-    "read_corpus": "corpus.reader",
+    "read_corpus": "formats.reader",
 }
 
 

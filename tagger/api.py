@@ -6,8 +6,8 @@ from itertools import chain, pairwise, starmap, tee
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from tagger.collector import collector_paused
-from tagger.corpus.formats import TagColumn
 from tagger.corpus.sentences import batches_of
+from tagger.corpus.tag_column import TagColumn
 from tagger.defaults import INDUCTION_ROUNDS, REFINEMENT_ROUNDS
 from tagger.files import StrPath
 from tagger.model.constraints import Lexicon, unknown_tag
@@ -19,8 +19,8 @@ from tagger.storage import model_file
 from tagger.storage.named_models import locate
 
 if TYPE_CHECKING:
-    from tagger.corpus.reader import Corpus
     from tagger.explain.explanation import Explanation
+    from tagger.formats.reader import Corpus
     from tagger.model.language_model import LanguageModel
     from tagger.training.unsupervised.rounds import Round
 

@@ -8,12 +8,12 @@ from itertools import takewhile
 from typing import BinaryIO, NamedTuple
 
 from tagger.corpus.chunks import Chunk
-from tagger.corpus.formats import TagColumn, check_format
+from tagger.corpus.formats import check_format
 from tagger.corpus.parsing import parse
-from tagger.corpus.reader import Corpus, Findings, read_corpus
-from tagger.corpus.write_conllu import output_column
-from tagger.corpus.writing import Piece, default_output, join_pieces, render_piece
+from tagger.corpus.tag_column import TagColumn, output_column
 from tagger.files import StrPath, atomic_write, is_folder, refuse_overwrite
+from tagger.formats.reader import Corpus, Findings, read_corpus
+from tagger.formats.writing import Piece, default_output, join_pieces, render_piece
 from tagger.model.engine import Engine
 from tagger.model.tagging import Request
 from tagger.parallel import THIS_THREAD, Workers
@@ -61,7 +61,7 @@ def tag_files(
     if not isinstance(output, str | os.PathLike):
         _tag_into_stream(job, corpus, output, to, workers)
     elif is_folder(output):
-        from tagger.corpus.result_names import result_paths
+        from tagger.formats.result_names import result_paths
 
         paths = result_paths(corpus, output, to, _confident(request))
         refuse_overwrite(paths, inputs)

@@ -14,6 +14,7 @@ LAYERS = [
     {"files"},
     {"tensor_file"},
     {"hmm", "lattice", "corpus"},
+    {"formats"},
     {"tokenizer", "parallel"},
     {"model"},
     {"storage"},

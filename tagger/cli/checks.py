@@ -10,7 +10,7 @@ from tagger.errors import TaggerError
 from tagger.files import is_folder, refuse_overwrite
 
 if TYPE_CHECKING:
-    from tagger.corpus.reader import Corpus
+    from tagger.formats.reader import Corpus
 
 
 def protect_inputs(output: str | None, *inputs: "Corpus | str | None") -> None:

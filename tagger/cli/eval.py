@@ -10,8 +10,8 @@ from tagger.cli.terminal import reading, show, tell
 from tagger.files import atomic_write
 
 if TYPE_CHECKING:
-    from tagger.corpus.reader import Corpus
     from tagger.evaluation.report import Report
+    from tagger.formats.reader import Corpus
 
 EXAMPLES = """
 tagger eval test.conllu -m my.tagger --against en --html report.html

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 from typer import Argument, Option, TyperException
 
 if TYPE_CHECKING:
-    from tagger.corpus.reader import Corpus
+    from tagger.formats.reader import Corpus
     from tagger.parallel import Workers
 
 # The headings of a command's help.
@@ -83,7 +83,7 @@ class Input(NamedTuple):
     encoding: Annotated[str, option(INPUT, "--encoding NAME", "The input's encoding.")] = "utf-8"
 
     def open(self, files: list[str] | None, **details: Any) -> "Corpus":
-        from tagger.corpus.reader import read_corpus
+        from tagger.formats.reader import read_corpus
 
         return read_corpus(*files or ["-"], **self._asdict() | details)
 

@@ -7,7 +7,7 @@ from threading import Event, Thread
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tagger.corpus.reader import Corpus
+    from tagger.formats.reader import Corpus
     from tagger.training.unsupervised.rounds import Round
 
 # Work that ends sooner than this shows no bar, and does not pay for importing one.

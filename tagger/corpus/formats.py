@@ -3,15 +3,12 @@
 import re
 from typing import NamedTuple
 
+from tagger.corpus.tag_column import TagColumn, check_column  # noqa: F401
 from tagger.corpus.tagsets import is_brown
 from tagger.errors import CorpusError
 
 FORMATS = ("text", "tokens", "slash", "vertical", "conllu", "jsonl")
-COLUMNS = ("upos", "xpos", "upos+feats")
 HEAD_BYTES = 64 * 1024
-
-# One of COLUMNS, a number from 1, or None for the format's usual column.
-TagColumn = str | int | None
 
 _EXTENSIONS = {
     "conllu": "conllu",
@@ -45,28 +42,6 @@ def check_format(format: str) -> str:
     if format not in FORMATS:
         raise CorpusError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
     return format
-
-
-def check_column(column: TagColumn) -> TagColumn:
-    """Return the column as a lower-case name or a number."""
-    if column is None:
-        return None
-    name = str(column).lower()
-    if name in COLUMNS:
-        return name
-    if name.isdecimal() and 2 <= int(name) < 10_000:
-        return int(name)
-    raise CorpusError(
-        f"unknown tag column {column!r}; choose {', '.join(COLUMNS)} or a number from 2 up"
-    )
-
-
-def conllu_column(column: TagColumn) -> str | int:
-    """A CoNLL-U column, by its name if it has one."""
-    column = check_column(column) or "upos"
-    if isinstance(column, int) and not 3 <= column <= 9:
-        raise CorpusError(f"CoNLL-U has no tags in column {column}; choose upos, xpos or 3 to 9")
-    return {4: "upos", 5: "xpos"}.get(column, column) if isinstance(column, int) else column
 
 
 def uncompressed_name(name: str) -> str:

@@ -10,7 +10,6 @@ import numpy as np
 from tagger.arrays import Flags, Ints
 from tagger.corpus.batch import Batch, Multiword, Spans
 from tagger.corpus.chunks import Chunk, no_tokenizer
-from tagger.corpus.formats import TagColumn, check_column, conllu_column
 from tagger.corpus.scan import (
     MalformedLine,
     field,
@@ -20,6 +19,7 @@ from tagger.corpus.scan import (
     scan_vertical,
 )
 from tagger.corpus.splice import choose, emptied, respell, weave
+from tagger.corpus.tag_column import TagColumn, check_column, conllu_column
 from tagger.errors import CorpusError
 from tagger.limits import MAX_TOKEN_BYTES
 

@@ -7,9 +7,9 @@ import cython
 import numpy as np
 
 from tagger.corpus.batch import Batch, Multiword, Spans
-from tagger.corpus.formats import TagColumn
 from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.splice import distinct
+from tagger.corpus.tag_column import TagColumn
 
 BATCH_WORDS = 50_000
 

@@ -6,13 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from tagger.corpus.formats import TagColumn
 from tagger.corpus.parsing import parse
-from tagger.corpus.reader import Corpus
 from tagger.corpus.sentences import batches_of
 from tagger.corpus.splice import take
+from tagger.corpus.tag_column import TagColumn, output_column
 from tagger.corpus.tagsets import Tagset, load_tagset
-from tagger.corpus.write_conllu import output_column
 from tagger.evaluation.alignment import align, split_afresh
 from tagger.evaluation.answers import Answers, check_same_words, familiarity, run_model
 from tagger.evaluation.clusters import looks_induced
@@ -20,6 +18,7 @@ from tagger.evaluation.report import Report
 from tagger.evaluation.scoring import Scorer
 from tagger.evaluation.text import Text
 from tagger.files import StrPath
+from tagger.formats.reader import Corpus
 from tagger.model.engine import Engine
 from tagger.storage import model_file
 

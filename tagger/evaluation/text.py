@@ -9,10 +9,10 @@ import numpy as np
 
 from tagger.arrays import Flags, Ints, Longs
 from tagger.corpus.batch import Batch, Spans
-from tagger.corpus.formats import TagColumn
 from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.sentences import BATCH_WORDS, Sentence, sentences_of
 from tagger.corpus.splice import take
+from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.tagsets import Tagset
 from tagger.corpus.word_table import WordTable
 from tagger.errors import CorpusError

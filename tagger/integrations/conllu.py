@@ -10,7 +10,7 @@ from conllu.parser import DEFAULT_FIELDS, parse_dict_value
 
 from tagger.api import Tagger
 from tagger.corpus.sentences import batches_of
-from tagger.corpus.write_conllu import output_column
+from tagger.corpus.tag_column import output_column
 from tagger.model.results import pairs_of
 from tagger.model.tagging import Request
 

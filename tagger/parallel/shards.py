@@ -10,9 +10,9 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import mkdtemp
 
-from tagger.corpus.reader import Corpus, Findings
 from tagger.errors import CorpusError
 from tagger.files import StrPath, writing
+from tagger.formats.reader import Corpus, Findings
 from tagger.parallel import Workers
 from tagger.parallel.cluster import true_everywhere
 

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 from tagger.corpus.batch import Spans
-from tagger.corpus.formats import check_column
+from tagger.corpus.tag_column import check_column
 from tagger.corpus.word_table import WordTable
 from tagger.limits import MAX_STATES, MAX_TAGS
 from tagger.model.constraints import Lexicon

@@ -10,13 +10,13 @@ import numpy as np
 from tagger.arrays import Ints
 from tagger.corpus.batch import Batch, Multiword, Spans
 from tagger.corpus.chunks import Chunk
-from tagger.corpus.formats import TagColumn
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.corpus.parsing import parse
-from tagger.corpus.reader import Corpus, Findings
 from tagger.corpus.sentences import batches_of
+from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.word_table import WordTable
 from tagger.errors import CorpusError
+from tagger.formats.reader import Corpus, Findings
 from tagger.limits import MAX_TAGS
 from tagger.model.canonical import canonical
 from tagger.parallel import THIS_THREAD, Workers

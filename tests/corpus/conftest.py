@@ -5,8 +5,8 @@ import pytest
 
 from tagger.corpus.batch import Tagging
 from tagger.corpus.parsing import parse
-from tagger.corpus.reader import read_corpus
-from tagger.corpus.writing import join_pieces, render_piece
+from tagger.formats.reader import read_corpus
+from tagger.formats.writing import join_pieces, render_piece
 
 
 @pytest.fixture(scope="session")

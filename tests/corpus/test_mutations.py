@@ -9,8 +9,8 @@ import pytest
 
 from tagger.corpus.formats import FORMATS
 from tagger.corpus.lexicon import read_lexicon
-from tagger.corpus.reader import read_corpus
 from tagger.errors import CorpusError
+from tagger.formats.reader import read_corpus
 
 ROUNDS = 150
 INSERTS = [bytes([byte]) for byte in b'\t\n\r /_-.#<>&|"\\{[019\0\xff']

@@ -6,9 +6,9 @@ import re
 import conllu
 import pytest
 
-from tagger.corpus.reader import read_corpus
 from tagger.corpus.sentences import batches_of, sentences_of
 from tagger.errors import CorpusError
+from tagger.formats.reader import read_corpus
 
 TREEBANKS = ["en_ewt", "fr_sequoia", "hu_szeged", "pt_bosque", "tr_imst", "vi_vtb"]
 

@@ -14,8 +14,8 @@ from tagger.corpus.batch import Batch, Spans
 from tagger.corpus.formats import detect
 from tagger.corpus.lexicon import read_lexicon
 from tagger.corpus.parsing import parse
-from tagger.corpus.reader import read_corpus
 from tagger.errors import CorpusError
+from tagger.formats.reader import read_corpus
 
 
 def row(id_, form, upos="_", xpos="_", feats="_", misc="_"):

@@ -4,8 +4,8 @@ import conllu
 import numpy as np
 import pytest
 
-from tagger.corpus.reader import read_corpus
 from tagger.corpus.sentences import batches_of, sentences_of
+from tagger.formats.reader import read_corpus
 
 
 def content(batch):

@@ -1,8 +1,8 @@
 import pytest
 
-from tagger.corpus.reader import read_corpus
 from tagger.corpus.tagsets import UPOS, load_tagset
 from tagger.errors import CorpusError
+from tagger.formats.reader import read_corpus
 
 
 def test_simple():

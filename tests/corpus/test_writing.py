@@ -8,10 +8,10 @@ import pytest
 
 from tagger.corpus.batch import Spans, Tagging
 from tagger.corpus.parsing import CorpusBatch
-from tagger.corpus.reader import read_corpus
 from tagger.corpus.splice import Picked, weave
-from tagger.corpus.writing import render
 from tagger.errors import CorpusError
+from tagger.formats.reader import read_corpus
+from tagger.formats.writing import render
 
 CONLLU = (
     "\ufeff# free  comment\r\n# a = 1\r\n# a = 2\r\n"

@@ -90,7 +90,7 @@ def test_workers_read_the_shards_that_they_can_see(client, english, shards, tmp_
     (shards / "dirty.slash").write_text("I/X oops run/Y\n")
     paths = sorted(shards.iterdir())
     notes = english.tag_files(paths, f"{tmp_path}/here/", to="jsonl")
-    monkeypatch.setattr("tagger.corpus.reader.read_chunks", None)
+    monkeypatch.setattr("tagger.formats.reader.read_chunks", None)
     assert english.tag_files(paths, f"{tmp_path}/there/", to="jsonl", client=client) == notes != []
     assert contents(tmp_path / "there") == contents(tmp_path / "here")
 

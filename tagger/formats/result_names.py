@@ -4,10 +4,10 @@ import os
 import sys
 
 from tagger.corpus.formats import format_of_name, uncompressed_name
-from tagger.corpus.reader import Corpus
-from tagger.corpus.writing import default_output
 from tagger.errors import CorpusError
 from tagger.files import StrPath
+from tagger.formats.reader import Corpus
+from tagger.formats.writing import default_output
 
 _EXTENSIONS = {"text": "txt", "vertical": "vrt"}
 

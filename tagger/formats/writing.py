@@ -26,11 +26,12 @@ from tagger.corpus.columns import (
     sentence_texts,
     tag_column,
 )
-from tagger.corpus.formats import TagColumn, check_format
+from tagger.corpus.formats import check_format
 from tagger.corpus.parsing import ENTITY, INVISIBLE_SPACE, SPACED_NUMBER, may_hide_spaces
 from tagger.corpus.splice import Column, choose, containing, edit, respell, take, weave
-from tagger.corpus.write_conllu import fill_conllu, make_conllu, number_sentences, output_column
+from tagger.corpus.tag_column import TagColumn, output_column
 from tagger.errors import CorpusError
+from tagger.formats.conllu import fill_conllu, make_conllu, number_sentences
 
 _SPACES = " \t\n\r\v\f"
 
@@ -84,7 +85,7 @@ def render_piece(
         case "conllu":
             data = make_conllu(batch, tagging, output_column(column, tagging.names))
         case "jsonl":
-            from tagger.corpus.write_jsonl import make_jsonl
+            from tagger.formats.write_jsonl import make_jsonl
 
             data = make_jsonl(batch, tagging)
         case "tokens":

@@ -1,7 +1,7 @@
 """Write CoNLL-U: by filling in the file that was read, or from nothing."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -18,16 +18,9 @@ from tagger.corpus.columns import (
     sparse,
     tag_column,
 )
-from tagger.corpus.formats import TagColumn, conllu_column
 from tagger.corpus.parsing import FEATS, MISC, conllu_number, is_blank
 from tagger.corpus.scan import field
 from tagger.corpus.splice import Column, choose, decimals, edit, emptied, respell, take, weave
-from tagger.corpus.tagsets import UPOS
-
-
-def output_column(column: TagColumn, names: Sequence[str]) -> str | int:
-    """The column for a model's tags. Without one, only universal tags may go in UPOS."""
-    return conllu_column(column or ("upos" if UPOS.issuperset(names) else "xpos"))
 
 
 def _cell(name: str, column: str | int, number: int) -> str:

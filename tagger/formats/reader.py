@@ -7,11 +7,12 @@ import numpy as np
 
 from tagger.corpus.batch import Spans
 from tagger.corpus.chunks import Chunk, Cut, check_encoding, read_chunks
-from tagger.corpus.formats import TagColumn, check_column, check_format
+from tagger.corpus.formats import check_format
 from tagger.corpus.parsing import CorpusBatch, Tokenizer, parse
 from tagger.corpus.sentences import Sentence, sentences_of
 from tagger.corpus.sources import Source, abridge, find_sources
 from tagger.corpus.splice import distinct, take
+from tagger.corpus.tag_column import TagColumn, check_column
 from tagger.corpus.tagsets import Tagset, load_tagset
 from tagger.errors import CorpusError
 from tagger.files import StrPath
