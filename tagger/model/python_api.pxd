@@ -7,6 +7,7 @@ cdef extern from "Python.h" nogil:
     bint Py_UNICODE_ISALPHA(unsigned int code)
     bint Py_UNICODE_ISDIGIT(unsigned int code)
     unsigned int Py_UNICODE_TOLOWER(unsigned int code)
+    unsigned int Py_UNICODE_TOUPPER(unsigned int code)
 
 cdef extern from "Python.h":
     void PyObject_GC_UnTrack(object container)
