@@ -4,6 +4,8 @@ MAX_TAGS = 4_000
 MAX_STATES = 12_000
 MAX_ALTERNATIVES = 100
 MAX_HMM_STATES = 10_000
+# Pairs of neighbouring candidates in a sentence that is explained.
+MAX_TRELLIS_CELLS = 5_000_000
 MAX_TOKEN_BYTES = 100_000
 MAX_SENTENCE_BYTES = 256 * 1024 * 1024
 # Of raw text in one call. Files stream, and have no such limit.

@@ -95,11 +95,13 @@ class LatticeSearch:
         """The Viterbi trellis of a lattice that holds one sequence."""
         self._forward(lattice, 0, lattice.length, False)
         steps = np.array(self.steps[: lattice.length + 2])
-        found = [self.trellis[at] for at in range(self.steps[lattice.length + 1])]
-        states, histories, parents, scores = (
-            np.array([hypothesis[field] for hypothesis in found])
-            for field in ("state", "history", "parent", "score")
-        )
+        fields: cython.int[:, ::1] = np.empty((3, steps.max()), np.int32)
+        scores: cython.double[::1] = np.empty(steps.max())
+        at: cython.Py_ssize_t
+        for at in range(scores.shape[0]):
+            fields[0, at], fields[1, at] = self.trellis[at].state, self.trellis[at].history
+            fields[2, at], scores[at] = self.trellis[at].parent, self.trellis[at].score
+        states, histories, parents = np.asarray(fields)
         log_scales = np.cumsum(np.log(self.scales[: lattice.length + 1]))
         log_scores = np.log(scores) + np.repeat(log_scales, np.diff(steps))
         return Hypotheses(steps, states, histories, parents, log_scores)
