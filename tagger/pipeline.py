@@ -17,6 +17,7 @@ from tagger.formats.writing import Piece, default_output, join_pieces, render_pi
 from tagger.model.engine import Engine
 from tagger.model.tagging import Request
 from tagger.parallel import THIS_THREAD, Workers
+from tagger.streams import whole_writer
 
 
 class Job(NamedTuple):
@@ -59,7 +60,7 @@ def tag_files(
     inputs = [*(source.path for source in corpus.sources), *protected]
     job = Job(tagger, request, corpus.column)
     if not isinstance(output, str | os.PathLike):
-        _tag_into_stream(job, corpus, output, to, workers)
+        _tag_into_stream(job, corpus, whole_writer(output), to, workers)
     elif is_folder(output):
         from tagger.formats.result_names import result_paths
 

@@ -35,7 +35,7 @@ GENERAL_HMM = FileKind("tagger.hmm", "version", 1, "a general HMM", "tagger.hmm.
 def write_tensors(path: StrPath, kind: FileKind, header: Header, arrays: Arrays) -> None:
     metadata = {kind.key: json.dumps({kind.version_key: kind.version} | header)}
     content = safetensors.numpy.save(arrays, metadata)
-    with atomic_write(path) as stream:
+    with atomic_write(path, compressible=False) as stream:
         stream.write(content)
 
 

@@ -10,8 +10,8 @@ import pytest
 PACKAGE = Path(__file__).parent.parent / "tagger"
 # A part may import itself and the layers below it.
 LAYERS = [
-    {"version", "errors", "arrays", "limits", "defaults", "machine", "collector"},
-    {"files"},
+    {"version", "errors", "arrays", "limits", "defaults", "machine", "gc_api", "streams"},
+    {"files", "collector"},
     {"tensor_file"},
     {"hmm", "lattice", "corpus"},
     {"formats"},

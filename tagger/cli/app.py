@@ -1,7 +1,6 @@
 """The Typer app, and how each way of ending becomes a message and an exit status."""
 
 import os
-import sys
 from importlib import import_module
 from typing import Annotated
 
@@ -53,9 +52,7 @@ def build(names: list[str]) -> typer.Typer:
 
 
 def run(arguments: list[str]) -> int:
-    # A daemon may start us with a stream closed, which Python shows as None.
-    sys.stdin = sys.stdin or open(os.devnull)  # noqa: SIM115
-    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115
+    """Run one command, and return its exit status."""
     try:
         return _invoke(arguments)
     except typer.TyperException as error:
@@ -66,13 +63,9 @@ def run(arguments: list[str]) -> int:
         tell(f"error: {error}")
     except MemoryError:
         tell("error: out of memory")
-    except KeyboardInterrupt:
-        return 130
+    except BrokenPipeError:
+        return 141  # As a shell reports any filter whose reader has left.
     except OSError as error:
-        # Python would try to flush standard output again on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
-            return 141  # As a shell reports any filter whose reader has left.
         tell(f"error: {error.filename or 'standard output'}: {error.strerror or error}")
     return 1
 
@@ -91,6 +84,4 @@ def _invoke(arguments: list[str]) -> int:
             command.invoke(context)
     except typer.Exit as stop:
         return stop.exit_code if arguments else 2
-    finally:
-        sys.stdout.flush()
     return 0

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from tagger.cli.options import WrongCall
 from tagger.errors import TaggerError
-from tagger.files import is_folder, refuse_overwrite
+from tagger.files import check_writable, is_folder, refuse_overwrite
 
 if TYPE_CHECKING:
     from tagger.formats.reader import Corpus
@@ -29,6 +29,7 @@ def check_model_output(output: str) -> None:
         raise TaggerError(f"{output}: cannot write: it is a folder; name a file for the model")
     if not os.path.isdir(folder := os.path.dirname(output) or "."):
         raise TaggerError(f"{output}: cannot write: there is no folder {folder}; make it first")
+    check_writable(output, compressible=False)
 
 
 def refuse_feedback(corpus: "Corpus") -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from tagger.cli import checks, options
 from tagger.cli.terminal import reading, tell
+from tagger.streams import escape_controls
 
 EXAMPLES = """
 echo "The dog saw me." | tagger score
@@ -34,8 +35,9 @@ def score(
             lines = (
                 f"{score:.4f}\t{size}\t{' '.join(text.split())}\n" for score, size, text in rows
             )
-            sys.stdout.buffer.write("".join(lines).encode(errors="backslashreplace"))
-            sys.stdout.buffer.flush()
+            sys.stdout.buffer.write(
+                escape_controls("".join(lines).encode(errors="backslashreplace"))
+            )
             total += sum(scores)
             words += len(batch.words)
             sentences += len(scores)

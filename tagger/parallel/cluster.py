@@ -3,7 +3,7 @@
 import logging
 import pickle
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache, partial
 from itertools import count
@@ -16,9 +16,14 @@ from tagger.parallel.pool import Pool, Promise
 from tagger.version import __version__
 
 with needs_extra("dask"):
+    import cloudpickle
     import dask
-    from distributed import Client, Future, KilledWorker, WorkerPlugin, get_worker
+    from distributed import Client, Future, KilledWorker, get_worker
     from distributed.comm import get_address_host_port
+
+    from tagger.parallel import plugins
+
+cloudpickle.register_pickle_by_value(plugins)
 
 CONNECT_SECONDS = 4
 FIRST_WORKER_SECONDS = 20
@@ -78,13 +83,18 @@ def cluster_pool(
     unfinished: set[Future] = set()
     largest = 1
 
+    # A local function travels by value too.
+    def run(item: bytes) -> Any:
+        work: Any = get_worker().plugins[name]
+        return work.run(item)
+
     def start(item: Any) -> Promise:
         nonlocal largest
         # As bytes, the item is neither searched for futures nor rebuilt on the scheduler.
         pickled = pickle.dumps(item)
         largest = max(largest, len(pickled))
         with _reported(client):
-            future = client.submit(_run, name, pickled, key=f"{name}-{next(numbers)}")
+            future = client.submit(run, pickled, key=f"{name}-{next(numbers)}")
         unfinished.add(future)
         return partial(finish, future)
 
@@ -101,14 +111,22 @@ def cluster_pool(
     def window() -> int:
         return max(min(8 * threads_during(int(monotonic())), WINDOW_BYTES // largest), LEAST_WINDOW)
 
+    def hand_out(work: plugins.Work) -> None:
+        with _reported(client):
+            client.register_plugin(plugins.Lease(name, client.id), name)
+        _broadcast(client, partial(client.register_plugin, work, name))
+
     try:
-        _broadcast(client, partial(client.register_plugin, _Work(partial(function, shared)), name))
+        # On a thread that Ctrl-C waits for, or the work could arrive after its withdrawal.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(hand_out, plugins.Work(partial(function, shared), __version__)).result()
         yield Pool(start, window)
     finally:
         if client.status == "running":
             with suppress(*_CLUSTER_ERRORS, ValueError):
                 client.cancel(list(unfinished))
                 client.unregister_worker_plugin(name)
+                client.unregister_scheduler_plugin(name)
 
 
 def _broadcast(client: Client, call: Callable[[], Any]) -> Any:
@@ -118,24 +136,6 @@ def _broadcast(client: Client, call: Callable[[], Any]) -> Any:
             with suppress(OSError):
                 return call()
         return call()
-
-
-class _Work(WorkerPlugin):
-    """Dask hands a plugin once to each worker, even to one that joins or restarts later."""
-
-    def __init__(self, function: Callable[[Any], Any]) -> None:
-        self.version = __version__
-        self.pickled = pickle.dumps(function)
-
-    def setup(self, worker: Any) -> None:
-        if self.version != __version__:
-            raise ImportError(f"the worker at {worker.address} has tagger {__version__}")
-        self.function = pickle.loads(self.pickled)
-
-
-def _run(name: str, item: bytes) -> Any:
-    work: Any = get_worker().plugins[name]
-    return work.function(pickle.loads(item))
 
 
 @contextmanager

@@ -6,7 +6,6 @@ is wrong, on a machine with another version of the package or none.
 
 import pickle
 from collections.abc import Callable
-from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -42,8 +41,8 @@ class Lease(SchedulerPlugin):
     def __init__(self, name: str, client: str) -> None:
         self.name, self.client = name, client
 
-    async def remove_client(self, scheduler: Any, client: str) -> None:
+    def remove_client(self, scheduler: Any, client: str) -> None:
         if client == self.client:
             scheduler.remove_plugin(self.name)
-            with suppress(ValueError):
-                await scheduler.unregister_worker_plugin(None, self.name)
+            if self.name in scheduler.worker_plugins:
+                scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, self.name)

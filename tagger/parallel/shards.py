@@ -7,11 +7,9 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
-from tempfile import mkdtemp
 
 from tagger.errors import CorpusError
-from tagger.files import StrPath, writing
+from tagger.files import StrPath, check_writable, replace_file, writing
 from tagger.formats.reader import Corpus, Findings
 from tagger.parallel import Workers
 from tagger.parallel.cluster import true_everywhere
@@ -30,12 +28,13 @@ def shared_drafts(workers: Workers, corpus: Corpus, folder: StrPath) -> Iterator
     if len(sources) < 2 or any(source.size is None or source.member for source in sources):
         yield None
         return
-    with writing(folder):
-        os.makedirs(folder, exist_ok=True)
-        drafts = mkdtemp(".part", ".", os.path.abspath(folder))
+    drafts = os.path.join(os.path.abspath(folder), f".{os.urandom(4).hex()}.part")
     sample = sources[:: len(sources) // SAMPLED_FILES + 1]
     stamps = {source.path: _stamp(source.path) for source in sample}
     try:
+        with writing(folder):
+            os.makedirs(folder, exist_ok=True)
+            os.mkdir(drafts, 0o700)
         yield drafts if true_everywhere(workers.client, _sees, stamps, drafts) else None
     finally:
         # After an error, workers may still be writing. Once it is renamed they can add nothing.
@@ -56,12 +55,10 @@ def write_on_workers(
     ]
     with closing(workers.map(_write_draft, write, orders)) as done:
         for findings, (shard, _, draft), path in zip(done, orders, paths, strict=True):
-            target = Path(path).resolve()
+            check_writable(path)
             with writing(path):
-                target.parent.mkdir(parents=True, exist_ok=True)
-                if target.exists():
-                    shutil.copymode(target, draft)
-                os.replace(draft, target)
+                os.makedirs(os.path.dirname(path), exist_ok=True)
+                replace_file(draft, os.path.realpath(path))
             corpus.findings.absorb_dirt(findings)
             corpus.bytes_read += shard.total_bytes or 0
 

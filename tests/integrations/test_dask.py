@@ -3,9 +3,15 @@
 import io
 import operator
 import os
+import signal
 import socket
+import subprocess
+import sys
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from itertools import chain
 
 import pytest
 
@@ -180,3 +186,51 @@ def test_a_scheduler_with_no_workers(monkeypatch):
         Parallel(scheduler=cluster.scheduler_address).connected(),
     ):
         pass
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
+def test_a_signal_leaves_no_model_on_the_workers(client, name):
+    def plugins():
+        on_workers = client.run(lambda dask_worker: list(dask_worker.plugins)).values()
+        names = [*chain(*on_workers), *client.cluster.scheduler.plugins]
+        return [name for name in names if name.startswith("tagger")]
+
+    command = [sys.executable, "-m", "tagger", "tag", "--from", "tokens"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen([*command, "--scheduler", client.scheduler.address], **pipes) as process:
+        process.stdin.write(b"the\n")
+        assert process.stdout.readline() == b"the/DET\n" and plugins()
+        process.send_signal(getattr(signal, name))
+        assert process.wait() == -getattr(signal, name)
+    deadline = time.monotonic() + 30
+    while plugins():
+        assert time.monotonic() < deadline
+
+
+@pytest.mark.parametrize("late", [False, True])
+def test_a_worker_of_another_version_is_named(tmp_path, late):
+    (tmp_path / "tagger.py").write_text("__version__ = '0.0.1'")
+    with (
+        distributed.LocalCluster(n_workers=0, **LOOPBACK) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+        ExitStack() as stack,
+    ):
+
+        def join():
+            command = [sys.executable, "-m", "distributed.cli.dask_worker", "--no-nanny"]
+            command += ["--host", "127.0.0.1", "--no-dashboard", cluster.scheduler_address]
+            command += ["--dashboard-address", "127.0.0.1:0"]
+            worker = stack.enter_context(subprocess.Popen(command, cwd=tmp_path))
+            stack.callback(worker.kill)
+            client.wait_for_workers(1, timeout=120)
+
+        def numbers():
+            if late:
+                join()
+            yield 1
+
+        if not late:
+            join()
+        with pytest.raises(TaggerError, match=r"worker at tcp:.* it has tagger 0\.0\.1"):
+            list(Workers(client=client).map(operator.add, 1, numbers()))
