@@ -1,6 +1,6 @@
 """Learning: from known paths, and by Baum-Welch. Both count, then share one M step."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -10,6 +10,7 @@ from tagger.hmm.definition import Definition
 from tagger.hmm.distributions import SufficientStatistics, check_count, check_size, normalised
 from tagger.hmm.errors import HMMError, ImpossibleSequenceError
 from tagger.hmm.names import Name, listing
+from tagger.hmm.symmetry import symmetric_states
 from tagger.hmm.ties import estimate_emissions, estimate_transitions
 
 AnyHMM = TypeVar("AnyHMM", bound=Definition)
@@ -21,7 +22,13 @@ class Fit(NamedTuple, Generic[AnyHMM]):
 
     model: AnyHMM
     log_likelihoods: list[float]  # before the first round and after each; the last is the model's
-    converged: bool  # whether the last round gained no more than the tolerance
+    # Whether the last round gained no more than the tolerance, and symmetry was not the reason.
+    converged: bool
+
+    @property
+    def symmetric_states(self) -> list[list[Name]]:
+        """The groups of states that the model cannot tell apart. `restarts` can part them."""
+        return [[self.model.states[i] for i in group] for group in symmetric_states(self.model)]
 
 
 def frozen_tables(frozen: Iterable[str]) -> set[str]:
@@ -34,23 +41,54 @@ def frozen_tables(frozen: Iterable[str]) -> set[str]:
     return names
 
 
-def baum_welch(
-    model: AnyHMM,
-    symbols: Ints,
-    bounds: Longs,
-    iterations: int,
-    tolerance: float,
-    frozen: Collection[str],
-) -> Fit[AnyHMM]:
-    history: list[float] = []
-    for _ in range(iterations):
-        counts = model._engine.expected_counts(symbols, bounds)
-        history.append(_total(counts.log_likelihoods))
-        if _has_converged(history, tolerance):
-            return Fit(model, history, True)
-        model = m_step(model, counts, frozen)
-    history.append(_total(model._engine.log_likelihoods(symbols, bounds)))
-    return Fit(model, history, _has_converged(history, tolerance))
+class BaumWelch(NamedTuple):
+    """Expectation maximisation on the sequences `symbols[bounds[s]:bounds[s + 1]]`."""
+
+    symbols: Ints
+    bounds: Longs
+    tolerance: float
+    smoothing: float
+    frozen: Collection[str]
+
+    def run(
+        self, model: AnyHMM, iterations: int, on_round: Callable[[Fit[AnyHMM]], object] | None
+    ) -> Fit[AnyHMM]:
+        counts, log_likelihood = self.e_step(model, counting=iterations > 0)
+        fit, first = Fit(model, [log_likelihood], False), None
+        for rounds_left in reversed(range(iterations)):
+            before = log_likelihood + self.log_prior(model)
+            assert counts is not None
+            model = m_step(model, counts, self.frozen, self.smoothing)
+            first = first or model
+            counts, log_likelihood = self.e_step(model, counting=rounds_left > 0)
+            stalled = log_likelihood + self.log_prior(model) - before <= self.tolerance
+            # States that have been alike all along hold the run at a saddle, not at a maximum.
+            converged = stalled and not (symmetric_states(model) and symmetric_states(first))
+            fit = Fit(model, [*fit.log_likelihoods, log_likelihood], converged)
+            if on_round:
+                on_round(fit)
+            if stalled:
+                break
+        return fit
+
+    def e_step(
+        self, model: Definition, *, counting: bool
+    ) -> tuple[SufficientStatistics | None, float]:
+        """The expected counts, if another round will need them, and the log-likelihood."""
+        engine, sequences = model._engine, (self.symbols, self.bounds)
+        counts = engine.expected_counts(*sequences) if counting else None
+        each = counts.log_likelihoods if counts else engine.log_likelihoods(*sequences)
+        if each.min() == -np.inf:
+            raise ImpossibleSequenceError(f"sequence {each.argmin()}")
+        return counts, float(each.sum())
+
+    def log_prior(self, model: Definition) -> float:
+        """The log probability of the pseudocounts, as if they had been seen."""
+        if not self.smoothing:
+            return 0
+        tables = zip(TABLES, (model.start, model._moves, model.emissions), strict=True)
+        learnt = (table[table > 0] for name, table in tables if name not in self.frozen)
+        return self.smoothing * sum(float(np.log(values).sum()) for values in learnt)
 
 
 def m_step(
@@ -166,14 +204,3 @@ def _names(title: str, names: int | Iterable[Name]) -> list[Name]:
         return sorted(listed, key=repr) if isinstance(names, set | frozenset) else listed
     check_count(title, names, 1)
     return list(range(names))
-
-
-def _total(log_likelihoods: Doubles) -> float:
-    total = float(log_likelihoods.sum())
-    if total == -np.inf:
-        raise ImpossibleSequenceError(f"sequence {log_likelihoods.argmin()}")
-    return total
-
-
-def _has_converged(history: list[float], tolerance: float) -> bool:
-    return len(history) > 1 and history[-1] - history[-2] <= tolerance

@@ -5,9 +5,9 @@ from itertools import islice
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from tagger.arrays import Doubles, Flags
+from tagger.hmm.dict_tables import Probabilities, as_arrays
 from tagger.hmm.distributions import (
     as_table,
     check_count,
@@ -20,20 +20,23 @@ from tagger.hmm.distributions import (
 )
 from tagger.hmm.errors import HMMError
 from tagger.hmm.names import Name, Names, as_rows, names_in
+from tagger.hmm.printing import transition_table
 from tagger.hmm.sampling import Seed, walk
 
 
 class MarkovChain:
     """A first-order chain, from start[state] and transitions[from, to]. It never changes.
 
-    States are the integers from 0 unless they are named. An end state is one that leads to itself.
+    The tables may be dicts, whose keys name the states. Otherwise states are the integers from 0
+    unless they are named. An end state is one that leads to itself.
     """
 
     def __init__(
-        self, start: ArrayLike, transitions: ArrayLike, states: Iterable[Name] | None = None
+        self, start: Probabilities, transitions: Probabilities, states: Iterable[Name] | None = None
     ) -> None:
-        start = as_table("start", start, ("states",))
-        transitions = as_table("transitions", transitions, (len(start), len(start)))
+        tables, states, _ = as_arrays({"start": start, "transitions": transitions}, states)
+        start = as_table("start", tables["start"], ("states",))
+        transitions = as_table("transitions", tables["transitions"], (len(start), len(start)))
         self._states = Names("state", states, len(start))
         self.states = self._states.names
         self.start = distributions("start", start, self.states)
@@ -119,6 +122,9 @@ class MarkovChain:
 
     def __repr__(self) -> str:
         return f"<MarkovChain: {len(self.states)} states>"
+
+    def __str__(self) -> str:
+        return transition_table(self.states, self.start, self.transitions)
 
     def _only_closed_class(self) -> Flags:
         """The states that the chain ends up among, wherever it starts."""

@@ -6,10 +6,10 @@ from graphlib import CycleError
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from tagger.hmm import hmm_file
 from tagger.hmm.dense import Dense
+from tagger.hmm.dict_tables import Probabilities, as_arrays
 from tagger.hmm.distributions import as_table, distributions
 from tagger.hmm.errors import HMMError
 from tagger.hmm.graph import Graph, silent_order
@@ -22,21 +22,23 @@ class Definition:
 
     def __init__(
         self,
-        start: ArrayLike,
-        transitions: ArrayLike,
-        emissions: ArrayLike,
+        start: Probabilities,
+        transitions: Probabilities,
+        emissions: Probabilities,
         states: Iterable[Name] | None = None,
         symbols: Iterable[Name] | None = None,
-        end: ArrayLike | None = None,
+        end: Probabilities | None = None,
         *,
         silent: Iterable[Name] = (),
         tied_emissions: Iterable[Iterable[Name]] = (),
         tied_transitions: Iterable[Iterable[tuple[Name, Name]]] = (),
     ) -> None:
-        start = as_table("start", start, ("states",))
+        given = {"start": start, "transitions": transitions, "emissions": emissions, "end": end}
+        tables, states, symbols = as_arrays(given, states, symbols)
+        start = as_table("start", tables["start"], ("states",))
         n = len(start)
-        moves = as_table("transitions", transitions, (n, n))
-        emissions = as_table("emissions", emissions, (n, "symbols"), (n, n, "symbols"))
+        moves = as_table("transitions", tables["transitions"], (n, n))
+        emissions = as_table("emissions", tables["emissions"], (n, "symbols"), (n, n, "symbols"))
         on_arcs = emissions.ndim == 3
         self._states = Names("state", states, n)
         self._symbols = Names("symbol", symbols, emissions.shape[-1])
@@ -47,7 +49,7 @@ class Definition:
 
         self.start = distributions("start", start, self.states)
         if end is not None:
-            moves = np.column_stack([moves, as_table("end", end, (n,))])
+            moves = np.column_stack([moves, as_table("end", tables["end"], (n,))])
         title = "transitions" if end is None else "transitions with end"
         self._moves = distributions(title, moves, self.states)
         self.transitions = self._moves[:, :n]

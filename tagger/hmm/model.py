@@ -1,20 +1,20 @@
 """The hidden Markov model that users build and question."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import numpy as np
 
 from tagger.arrays import Doubles, Ints
-from tagger.collector import collector_paused
 from tagger.files import StrPath
 from tagger.hmm import baum_welch, encoding, hmm_file, sampling
-from tagger.hmm.baum_welch import Fit
+from tagger.hmm.baum_welch import BaumWelch, Fit
 from tagger.hmm.definition import Definition
 from tagger.hmm.dense import Dense
 from tagger.hmm.distributions import check_count, check_smoothing
 from tagger.hmm.errors import HMMError, ImpossibleSequenceError
 from tagger.hmm.names import Name, as_rows, names_in
+from tagger.hmm.printing import text_table, transition_table
 from tagger.hmm.sampling import Sample, Seed
 from tagger.hmm.trellis import Path, Trellis, viterbi_trellis
 
@@ -24,8 +24,9 @@ Sequence = Iterable[Name]
 class HMM(Definition):
     """A first-order hidden Markov model over discrete symbols. It never changes.
 
-    The tables are start[state], transitions[from, to] and emissions[state, symbol]. States and
-    symbols are the integers from 0 unless they are named. Logarithms are natural.
+    The tables are start[state], transitions[from, to] and emissions[state, symbol], as arrays or
+    as dicts that leave zeros out. States and symbols are the dicts' keys, or else the integers from
+    0, unless they are named. Logarithms are natural.
 
     - `end[state]` is the probability of stopping; each row of transitions sums to 1 with it.
     - emissions[from, to, symbol] puts emissions on arcs, so that n symbols take n + 1 states.
@@ -155,8 +156,7 @@ class HMM(Definition):
         pending: Iterable[int] = range(count)
         if isinstance(self._engine, Dense):
             states, log_probs = self._engine.max_sum.viterbi(symbols, bounds)
-            with collector_paused():
-                found = encoding.decode_paths(Path, self.states, states, bounds, log_probs)
+            found = encoding.decode_paths(Path, self.states, states, bounds, log_probs)
             pending = np.flatnonzero(~np.isfinite(log_probs)).tolist()  # empty or impossible
         for number in pending:
             which = f"sequence {number}" if count > 1 else "the sequence"
@@ -198,34 +198,46 @@ class HMM(Definition):
         iterations: int = 100,
         *,
         tolerance: float = 1e-6,
+        smoothing: float = 0,
         frozen: Iterable[str] = (),
         restarts: int = 0,
         seed: Seed = 0,
+        on_round: Callable[[Fit[Self]], object] | None = None,
     ) -> Fit[Self]:
         """Raise the likelihood of `sequences` until a round gains `tolerance` nats or less.
 
-        `frozen` names tables to leave alone: "start", "transitions" (with the end) or
-        "emissions". Each restart draws the others afresh, and the best of all runs is returned.
-        Zeros stay zero, and a state that is never visited keeps its rows.
+        `smoothing` is a pseudocount added to every expected count; what rises is then the
+        likelihood times that prior. `frozen` names tables to leave alone: "start", "transitions"
+        (with the end) or "emissions". Each restart draws the others afresh, and the best of all
+        runs is returned. `on_round` gets the run's fit so far after each round.
+        Zeros stay zero, and without smoothing a state that is never visited keeps its rows.
         """
         check_count("iterations", iterations)
         check_count("restarts", restarts)
-        frozen = baum_welch.frozen_tables(frozen)
+        check_smoothing(smoothing)
         symbols, bounds = self._symbols.encode_all(sequences)
+        learner = BaumWelch(symbols, bounds, tolerance, smoothing, baum_welch.frozen_tables(frozen))
         if not len(symbols):
             raise HMMError("there is nothing to learn from: expected a sequence that is not empty")
         rng = np.random.default_rng(seed)
         starts = (
-            baum_welch.randomised(self, rng, frozen) if run else self for run in range(restarts + 1)
+            baum_welch.randomised(self, rng, learner.frozen) if run else self
+            for run in range(restarts + 1)
         )
-        fits = (
-            baum_welch.baum_welch(model, symbols, bounds, iterations, tolerance, frozen)
-            for model in starts
-        )
-        return max(fits, key=lambda fit: fit.log_likelihoods[-1])
+        fits = (learner.run(model, iterations, on_round) for model in starts)
+        return max(fits, key=lambda fit: fit.log_likelihoods[-1] + learner.log_prior(fit.model))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {len(self.states)} states, {len(self.symbols)} symbols>"
+
+    def __str__(self) -> str:
+        emitters, rows = list(self.states), self.emissions
+        if rows.ndim == 3:
+            arcs = np.argwhere(self.transitions).tolist()
+            emitters = [f"{self.states[i]} → {self.states[j]}" for i, j in arcs]
+            rows = rows[self.transitions > 0]
+        emitted = text_table("emissions", emitters, self.symbols, lambda *at: f"{rows[at]:.4g}")
+        return f"{transition_table(self.states, self.start, self._moves)}\n\n{emitted}"
 
     def _best_paths(self, symbols: Ints, k: int, which: str) -> list[Path]:
         found = self._graph.best_paths(symbols, k)

@@ -11,6 +11,7 @@ from tagger.hmm.definition import Definition
 from tagger.hmm.distributions import log
 from tagger.hmm.drawing import BEST, OTHER, RULED_OUT, Arrow, Box, draw
 from tagger.hmm.names import Name
+from tagger.hmm.printing import as_logarithm, as_probability, legible, text_table
 
 # A notebook draws no larger trellis unless it is asked to.
 NOTEBOOK_CELLS = 2_000
@@ -45,11 +46,28 @@ class Trellis:
     path: Path | None  # None if the sequence is impossible
     path_cells: list[tuple[int, int]]  # the (row, state number) of each state of the path
 
-    def to_svg(self) -> str:
-        """A row for each state, and a column for each symbol, after one for the start."""
+    def to_text(self, *, probabilities: bool = False) -> str:
+        """A row for each state and a column for each symbol: scores, and where they came from."""
+        number, on_path = as_probability if probabilities else as_logarithm, set(self.path_cells)
+
+        def cell(state: int, row: int) -> str:
+            pointer = self.back_pointers[row, state]
+            source = f" ← {legible(self.states[pointer])}" if pointer >= 0 else ""
+            return "*" * ((row, state) in on_path) + number(self.scores[row, state]) + source
+
+        scale = "probability" if probabilities else "log probability"
+        table = text_table(scale, self.states, self._headings(), cell)
+        if self.path is None:
+            return f"{table}\nno path: the sequence is impossible"
+        end = "" if self.log_end is None else " and its end"
+        return f"{table}\n* the best path{end}: {number(self.path.log_prob)}"
+
+    def to_svg(self, *, probabilities: bool = False) -> str:
+        """A drawing of every cell and back-pointer, in logarithms or in `probabilities`."""
+        number = as_probability if probabilities else as_logarithm
         path = [(0, 0), *((row + 1, state) for row, state in self.path_cells)]
         on_path, steps = set(path), set(pairwise(path))
-        headings = [("", ""), *(("" if s is None else str(s), "") for s in self.symbols)]
+        headings = [("", ""), *((heading, "") for heading in self._headings())]
         boxes, arrows = {(0, 0): Box("start", BEST if self.path else OTHER)}, []
         for row, state in product(*map(range, self.scores.shape)):
             score = self.scores[row, state]
@@ -57,7 +75,7 @@ class Trellis:
             if self.symbols[row] is None and not reached:
                 continue
             role = BEST if place in on_path else OTHER if reached else RULED_OUT
-            terms = ("emission", self.log_emissions[row, state]), ("score", score)
+            terms = ("emission", number(self.log_emissions[row, state])), ("score", number(score))
             boxes[place] = Box(str(self.states[state]), role, terms=terms)
             if not reached:
                 continue
@@ -66,13 +84,20 @@ class Trellis:
             else:
                 source = (row + int(self.silent[state]), pointer)
                 weight = self.log_transitions[pointer, state]
-            arrows.append(Arrow(BEST if (source, place) in steps else OTHER, source, place, weight))
+            role = BEST if (source, place) in steps else OTHER
+            arrows.append(Arrow(role, source, place, number(weight)))
         if self.log_end is not None and len(path) > 1:
             end = (len(headings), 0)
             headings.append(("", ""))
             boxes[end] = Box("end", BEST)
-            arrows.append(Arrow(BEST, path[-1], end, self.log_end[path[-1][1]]))
+            arrows.append(Arrow(BEST, path[-1], end, number(self.log_end[path[-1][1]])))
         return draw(headings, boxes, arrows)
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    def _headings(self) -> list[str]:
+        return ["" if symbol is None else str(symbol) for symbol in self.symbols]
 
     def _repr_svg_(self) -> str | None:
         return self.to_svg() if self.scores.size <= NOTEBOOK_CELLS else None

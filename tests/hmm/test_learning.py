@@ -69,6 +69,58 @@ def test_restarts_escape_a_symmetric_start():
     assert freed > stuck + 100
 
 
+@pytest.mark.parametrize(
+    "tables",
+    [
+        ([0.5, 0.5], [[0.5, 0.5]] * 2, [[0.5, 0.5]] * 2),
+        ([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], [[0.3, 0.7]] * 2),
+        ([0.75, 0.25], [[0.9, 0.1], [0.3, 0.7]], [[0.5, 0.5]] * 2),
+        ([0.5, 0.5], [[0.5, 0.5]] * 2, [[0.500001, 0.499999], [0.5, 0.5]]),
+        (
+            [0.25, 0.25, 0.5],
+            [[0.4, 0.4, 0.2]] * 2 + [[0.1, 0.1, 0.8]],
+            [[0.8, 0.2]] * 2 + [[0.1, 0.9]],
+        ),
+    ],
+)
+def test_a_run_that_is_stuck_in_symmetry_has_not_converged(tables):
+    fit = HMM(*tables, symbols="01").baum_welch(TOSSES, 1000)
+    assert len(fit.log_likelihoods) < 1000
+    assert (fit.converged, fit.symmetric_states) == (False, [[0, 1]])
+
+
+def test_states_that_emit_alike_but_go_elsewhere_are_not_symmetric():
+    fit = HMM.random(3, "ab").baum_welch(["aab" * 20], 1000, restarts=5)
+    assert fit.log_likelihoods[-1] == approx(0, abs=1e-4)
+    assert (fit.converged, fit.symmetric_states) == (True, [])
+
+
+def test_pseudocounts_are_added_to_expected_counts():
+    seen = HMM([0.5, 0.5], [[0.5, 0.5]] * 2, [[0.5, 0.5, 0], [0, 0, 1]], "XY", "abc")
+    learnt = seen.baum_welch(["aaac"], 1, smoothing=1).model
+    assert_allclose(learnt.start, [2 / 3, 1 / 3])
+    assert_allclose(learnt.transitions, [[3 / 5, 2 / 5], [1 / 2, 1 / 2]])
+    assert_allclose(learnt.emissions, [[4 / 5, 1 / 5, 0], [0, 0, 1]])
+
+
+def test_a_prior_may_lower_the_likelihood_without_ending_the_run():
+    best = CASINO.baum_welch(TOSSES, 1000).model
+    fit = best.baum_welch(TOSSES, 1000, smoothing=20)
+    assert fit.converged
+    assert fit.log_likelihoods[-1] < fit.log_likelihoods[1] < fit.log_likelihoods[0]
+    again = fit.model.baum_welch(TOSSES, 1, smoothing=20).model
+    assert_allclose(again.transitions, fit.model.transitions, atol=1e-4)
+
+
+def test_each_round_is_reported():
+    rounds = []
+    fit = CASINO.baum_welch(TOSSES, 3, on_round=rounds.append)
+    assert [len(each.log_likelihoods) for each in rounds] == [2, 3, 4]
+    assert rounds[-1] == fit
+    for each in rounds:
+        assert each.model.log_likelihoods(TOSSES).sum() == approx(each.log_likelihoods[-1])
+
+
 @pytest.mark.parametrize("frozen", ["start", "transitions", "emissions"])
 def test_frozen_tables(frozen):
     model = HMM.random(2, "01", end=True)
