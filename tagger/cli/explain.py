@@ -5,11 +5,12 @@ from typing import Annotated, Literal
 from typer import Argument
 
 from tagger.cli import checks, options
-from tagger.cli.options import INPUT, WrongCall, option
+from tagger.cli.options import INPUT, MODEL, WrongCall, option
 from tagger.files import atomic_write
 
 EXAMPLES = """
 tagger explain "Time flies like an arrow." --html trellis.html
+tagger explain "The old man the boats." --no-pruning
 """
 
 
@@ -20,10 +21,13 @@ def explain(
     format: Annotated[
         Literal["text", "tokens"], option(INPUT, "--from", "With tokens, split only at spaces.")
     ] = "text",
+    no_pruning: Annotated[
+        bool, option(MODEL, "--no-pruning", "Weigh every tag of every word, and drop no path.")
+    ] = False,
 ) -> None:
     """Show why a sentence gets its tags."""
     from tagger.api import Tagger
-    from tagger.cli.rendering.explanation import explanation_parts
+    from tagger.cli.rendering.explanation import explanation_parts, key_parts
     from tagger.cli.rendering.screen import display
     from tagger.storage.named_models import locate
 
@@ -33,6 +37,8 @@ def explain(
         sentences = [[token.text for token in tokens] for tokens in tagger.tag_text(text)]
     else:
         sentences = [line.split() for line in text.split("\n")]
+    if no_pruning:
+        tagger = tagger.without_pruning()
     explanations = [tagger.explain(words) for words in sentences if words]
     if not explanations:
         raise WrongCall("there are no words to explain")
@@ -42,4 +48,5 @@ def explain(
         page = render("explanation", explanations=explanations)
         with atomic_write(html) as stream:
             stream.write(page.encode(errors="backslashreplace"))
-    display([part for each in explanations for part in ("", *explanation_parts(each))][1:])
+    parts = [part for each in explanations for part in (*explanation_parts(each), "")]
+    display([*parts, *key_parts(explanations[0])])

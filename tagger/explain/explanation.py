@@ -1,38 +1,51 @@
-"""Why a sentence got its tags. Every term and score is a natural logarithm."""
+"""Why a sentence got its tags. Every term and score is a natural logarithm, and at most 0."""
 
 import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tagger.evaluation.wording import Table, percent
-from tagger.hmm import drawing
-from tagger.hmm.drawing import Arrow, Box, Place
+from tagger.evaluation.wording import Table, counted, percent
+from tagger.hmm.drawing import BEST, RULED_OUT, Arrow, Box, draw
+from tagger.hmm.printing import as_logarithm
 
-# Besides those on the two paths, a word shows only this many of its likeliest candidates.
-CANDIDATES_SHOWN = 5
 CLUES_SHOWN = 8
-RESCORED = (
-    "This model weighs each word's context: its emissions include that, and its transitions "
-    "are softened."
-)
 
 
 class Candidate(NamedTuple):
-    """A tag that a word may take, and a path that reaches it.
-
-    That is the winner or the runner-up if one passes through, and otherwise the best there is.
-    If the beam dropped them all, the last three fields are None.
-    """
+    """A tag that a word may take."""
 
     tag: str
-    # P(tag | the whole sentence), not a logarithm.
-    probability: float
-    # log P(word | state), less a constant that is the same for all of the word's candidates.
+    # The hidden state that the word is in if it has that tag, such as NOUN[-s].
+    state: str
     emission: float
-    # The path's candidate in the column before; 0 at the start.
-    previous: int | None = None
-    transition: float | None = None
-    score: float | None = None
+    # The summed share of the paths through it, and that as `Tagger.probabilities` softens it.
+    posterior: float
+    probability: float
+
+
+class Arc(NamedTuple):
+    """A way into a cell from the cell `source` of the column before, or from the start, 0."""
+
+    source: int
+    transition: float
+    # The source's score, plus the transition, plus the emission.
+    score: float
+    role: int
+
+
+class Cell(NamedTuple):
+    """A candidate, with all of its past that the next transition depends on."""
+
+    candidate: Candidate
+    # The tag before it, unless the model is of the first order.
+    after: str | None
+    # Viterbi's back-pointer, then the runner-up's arc if that loses here. Empty if the beam
+    # dropped every path to the candidate.
+    arcs: list[Arc]
+
+    @property
+    def role(self) -> int:
+        return self.arcs[0].role if self.arcs else RULED_OUT
 
 
 class Guess(NamedTuple):
@@ -50,9 +63,13 @@ class Guess(NamedTuple):
         rest = [sum(each) for each in zip(*(w for _, w in clues[CLUES_SHOWN:]), strict=True)]
         clues[CLUES_SHOWN:] = [("other clues", rest)] if rest else []
         clues.append(("before any clue", self.bias))
+        clues.append(("in all", [sum(each) for each in zip(*(w for _, w in clues), strict=True)]))
         rows = [[clue, *(f"{weight:+z.2f}" for weight in weights)] for clue, weights in clues]
         rows.append(["P(tag | spelling)", *(percent(share, 1) for share in self.tags.values())])
-        caption = "The word is unknown. Each clue in its spelling adds to the score of each tag."
+        caption = (
+            "The word is unknown. Each clue in its spelling gives each tag points for or against, "
+            "and the result goes into the word's emissions."
+        )
         return Table(f"The guess for “{word}”", caption, ["The word…", *self.tags], rows)
 
 
@@ -60,81 +77,124 @@ class Column(NamedTuple):
     word: str
     # Likeliest first.
     candidates: list[Candidate]
+    # Those worth showing, in the order of their candidates, dropped ones last.
+    # Each one's source is shown too.
+    cells: list[Cell]
     guess: Guess | None
+
+    @property
+    def hidden(self) -> int:
+        """How many candidates have no cell."""
+        return len(self.candidates) - len({cell.candidate.tag for cell in self.cells})
+
+    def posteriors(self) -> list[str]:
+        """For each cell, its tag's probability in words. A tag that has two cells gives it once."""
+        tags = [cell.candidate.tag for cell in self.cells]
+        return [
+            "" if tag in tags[:row] else _share(cell.candidate.posterior, len(self.candidates) == 1)
+            for row, (tag, cell) in enumerate(zip(tags, self.cells, strict=True))
+        ]
 
 
 class Route(NamedTuple):
     """A path. Its score sums its emissions and its transitions, whose last ends the sentence."""
 
     tags: list[str]
-    # Its candidate in each column.
+    # Its cell in each column.
     choices: list[int]
     transitions: list[float]
     emissions: list[float]
     score: float
+    # Its share of the probability of all paths.
+    posterior: float
 
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
     columns: list[Column]
+    # The ways from the last column to the end of the sentence that the two paths take.
+    endings: list[Arc]
     best: Route
     # The best of the other paths that the search kept, if it kept any.
     runner_up: Route | None
-    # Whether the accurate preset's network has had its say in the emissions.
+    # Whether a network has had its say in the emissions.
     rescored: bool
-
-    def shown(self, position: int) -> list[tuple[int, int, Candidate]]:
-        """The number and the role of each candidate of a word that is worth showing."""
-        roles = {self.runner_up.choices[position]: drawing.RUNNER_UP} if self.runner_up else {}
-        roles[self.best.choices[position]] = drawing.BEST
-        return [
-            (number, roles.get(number, _plain_role(candidate)), candidate)
-            for number, candidate in enumerate(self.columns[position].candidates)
-            if number < CANDIDATES_SHOWN or number in roles
-        ]
+    pruned: bool
 
     def verdict(self) -> str:
-        return f"{self._margin()} {RESCORED}" if self.rescored else self._margin()
-
-    def _margin(self) -> str:
-        opening = f"The best path scores {self.best.score:.2f}"
-        if self.runner_up is None:
-            return f"{opening}, and no other comes close enough to stay in the search."
-        choices = zip(self.columns, self.best.tags, self.runner_up.tags, strict=True)
-        changes = ", ".join(f"{column.word}/{new}" for column, old, new in choices if old != new)
-        odds = math.exp(self.best.score - self.runner_up.score)
-        return (
-            f"{opening}. That makes it {odds:,.2f} times as likely as the runner-up, "
-            f"which scores {self.runner_up.score:.2f} with {changes}."
+        best, second = self.best, self.runner_up
+        if all(len(column.candidates) == 1 for column in self.columns):
+            return (
+                f"Each word has one candidate, so there is one path. It scores {best.score:z.2f}."
+            )
+        opening = (
+            f"The best path scores {best.score:z.2f}, and has {_share(best.posterior)} of the "
+            "probability of all paths."
         )
+        if second is None:
+            return f"{opening} No other comes close enough to stay in the search."
+        choices = zip(self.columns, best.tags, second.tags, strict=True)
+        changes = ", ".join(f"{column.word}/{new}" for column, old, new in choices if old != new)
+        odds = math.exp(best.score - second.score)
+        return (
+            f"{opening} The runner-up, with {changes}, scores {second.score:z.2f} and has "
+            f"{_share(second.posterior)}. So the best is {odds:,.{2 * (odds < 100)}f} times as "
+            "likely."
+        )
+
+    def key(self) -> dict[str, str]:
+        """What each kind of figure means, for this model."""
+        second_order = any(cell.after for cell in self.columns[0].cells)
+        history = "the state before it, and the tag before that" if second_order else "the last one"
+        key = {
+            "State": "a tag, which may be split by word (AUX[can]), by last letter (NOUN[-s]) or "
+            "by a capital (NOUN[Aa]).",
+            "Transition": f"log P(state | {history}).",
+            "Emission": "log P(word | state). A new word counts as if it had been seen once.",
+            "Score": "the score before, plus the transition and the emission. Logs are natural.",
+            "Probability": "the summed share of all paths that give the word this tag. "
+            "A confidence is this, softened to match how often the model is right.",
+        }
+        if second_order:
+            key["State"] += " It can appear once for each tag that it comes after."
+        if self.rescored:
+            key["Transition"] = f"log P(state | {history}), scaled to weigh it against the network."
+            key["Emission"] = (
+                "how well the state fits the word in its context, by the HMM and the network "
+                "together, as a log. The best fit is 0."
+            )
+        if self.pruned:
+            key["Pruning"] = (
+                "very unlikely tags are not candidates, and the search drops hopeless paths. "
+                "--no-pruning keeps them all."
+            )
+        return key
 
     def to_svg(self) -> str:
         # The start and the end have a column each, so word i is in column i + 1.
-        places = {(0, 0): (0, 0), (len(self.columns) + 1, 0): (len(self.columns) + 1, 0)}
-        ends = Box("start", drawing.BEST), Box("end", drawing.BEST)
-        boxes = dict(zip(places, ends, strict=True))
-        headings, arrows = [("", "")], []
+        end = len(self.columns) + 1
+        boxes = {(0, 0): Box("start", BEST), (end, 0): Box("end", BEST)}
+        headings, arcs = [("", "")], {(end, 0): self.endings}
         for at, column in enumerate(self.columns, 1):
-            shown = self.shown(at - 1)
-            hidden = len(column.candidates) - len(shown)
-            remarks = ["unknown"] * bool(column.guess) + [f"{hidden} more tags"] * bool(hidden)
+            remarks = ["unknown"] * bool(column.guess)
+            remarks += [counted(column.hidden, "more tag")] * bool(column.hidden)
             headings.append((column.word, ", ".join(remarks)))
-            for row, (number, role, candidate) in enumerate(shown):
-                tag, probability, emission, previous, transition, score = candidate
-                terms = ("emission", emission), ("score", -math.inf if score is None else score)
-                places[at, number] = at, row
-                boxes[at, row] = Box(tag, role, f"{probability:.0%}", terms)
-                source = None if previous is None else places.get((at - 1, previous))
-                if role == drawing.OTHER and source and transition is not None:
-                    arrows.append(Arrow(role, source, (at, row), transition))
-        drawn: set[tuple[Place, Place, float]] = set()
-        for role, route in (drawing.BEST, self.best), (drawing.RUNNER_UP, self.runner_up):
-            if route:
-                stops = [places[at, number] for at, number in enumerate([0, *route.choices, 0])]
-                steps = set(zip(stops, stops[1:], route.transitions, strict=False))
-                arrows += [Arrow(role, *step) for step in sorted(steps - drawn)]
-                drawn |= steps
-        return drawing.draw([*headings, ("", "")], boxes, arrows)
+            for row, (cell, share) in enumerate(
+                zip(column.cells, column.posteriors(), strict=True)
+            ):
+                terms = [("after", cell.after)] if cell.after else []
+                terms.append(("emission", as_logarithm(cell.candidate.emission)))
+                terms.append(
+                    ("score", as_logarithm(cell.arcs[0].score) if cell.arcs else "dropped")
+                )
+                boxes[at, row] = Box(cell.candidate.state, cell.role, share, terms)
+                arcs[at, row] = cell.arcs
+        arrows = [
+            Arrow(arc.role, (at - 1, arc.source), (at, row), as_logarithm(arc.transition))
+            for (at, row), into in arcs.items()
+            for arc in into
+        ]
+        return draw([*headings, ("", "")], boxes, arrows)
 
     def to_html(self) -> str:
         from tagger.evaluation.page import render
@@ -149,5 +209,7 @@ class Explanation:
         return f"<Explanation: {' '.join(f'{column.word}/{tag}' for column, tag in pairs)}>"
 
 
-def _plain_role(candidate: Candidate) -> int:
-    return drawing.RULED_OUT if candidate.score is None else drawing.OTHER
+def _share(share: float, alone: bool = False) -> str:
+    """Only what has no rival is certain."""
+    text = "100%" if alone else percent(share, 1)
+    return {"100.0%": ">99.9%", "0.0%": "<0.1%"}.get(text, text)

@@ -106,3 +106,10 @@ def test_explain(cli, english, tmp_path):
     assert f"{english.explain(['We', 'can', 'zorbify', 'it', '.']).best.score:.2f}" in shown
     assert (tmp_path / "why.html").read_text(encoding="utf-8").count("<svg") == 2
     cli("explain", " ", status=2)
+
+
+def test_explain_without_pruning(cli):
+    pruned, whole = (cli("explain", "the dog", *flag).stdout for flag in ([], ["--no-pruning"]))
+    assert "12 more" in whole
+    assert "12 more" not in pruned
+    assert "dropped" not in whole

@@ -1,6 +1,7 @@
 import itertools
 import math
 import random
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -15,26 +16,79 @@ def texts(svg):
     return [node.text for node in ElementTree.fromstring(svg).findall(".//{*}text")]
 
 
-@pytest.mark.parametrize("preset", ["fast", "accurate"])
-def test_the_numbers_are_the_decoders(preset, train, gold):
-    model = Tagger.train(train, preset=preset)
-    for sentence in gold:
-        words = [word for word, _ in sentence]
-        explanation = model.explain(words)
-        best, second = explanation.best, explanation.runner_up
-        assert list(zip(words, best.tags, strict=True)) == model.tag(words)
+@pytest.fixture(scope="module", params=[{}, {"order": 1}, {"preset": "accurate"}], ids=str)
+def explained(request, train, gold):
+    model = Tagger.train(train, **request.param)
+    sentences = [[word for word, _ in sentence] for sentence in gold]
+    exact = model.without_pruning()
+    return [(m, words, m.explain(words)) for m in (model, exact) for words in sentences[:8]]
+
+
+def test_the_tags_and_probabilities_are_the_taggers(explained):
+    for model, words, explanation in explained:
+        assert list(zip(words, explanation.best.tags, strict=True)) == model.tag(words)
         for column, shares in zip(explanation.columns, model.probabilities(words), strict=True):
             assert {c.tag: c.probability for c in column.candidates if c.probability} == shares
-        score = 0
-        for at, column in enumerate(explanation.columns):
-            chosen = column.candidates[best.choices[at]]
-            score += best.transitions[at] + best.emissions[at]
-            assert chosen.score == pytest.approx(score)
-            assert chosen.previous == [0, *best.choices][at]
-        assert best.score == pytest.approx(score + best.transitions[-1])
-        assert second is None or (second.tags != best.tags and second.score <= best.score)
-        assert ("context" in explanation.verdict()) == (preset == "accurate")
         assert set(words) <= set(texts(explanation._repr_svg_()))
+
+
+def test_every_score_shown_is_a_sum_of_logarithms_that_are_shown(explained):
+    for _, _, explanation in explained:
+        before = [0]
+        for column in explanation.columns:
+            for cell in column.cells:
+                for arc in cell.arcs:
+                    assert max(arc.transition, cell.candidate.emission) <= 0
+                    total = before[arc.source] + arc.transition + cell.candidate.emission
+                    assert arc.score == pytest.approx(total, abs=1e-5)
+                    assert arc.score <= cell.arcs[0].score + 1e-5
+            before = [cell.arcs[0].score for cell in column.cells if cell.arcs]
+        ending = explanation.endings[0]
+        assert explanation.best.score == pytest.approx(before[ending.source] + ending.transition)
+
+
+def test_a_transition_has_one_value_wherever_it_is_shown(explained):
+    values = {}
+    for model, _, explanation in explained:
+        before = ["start"]
+        for column in explanation.columns:
+            names = [(cell.after, cell.candidate.state) for cell in column.cells]
+            assert len(set(names)) == len(names)
+            for cell in column.cells:
+                for arc in cell.arcs:
+                    step = model, before[arc.source], cell.candidate.state
+                    assert values.setdefault(step, arc.transition) == arc.transition
+            before = names
+
+
+def test_the_odds_agree_with_the_percentages(explained):
+    for _, _, explanation in explained:
+        best, second = explanation.best, explanation.runner_up
+        for at, column in enumerate(explanation.columns):
+            shares = {candidate.tag: candidate.posterior for candidate in column.candidates}
+            assert sum(shares.values()) == pytest.approx(1)
+            for route in filter(None, [best, second]):
+                shares[route.tags[at]] -= route.posterior
+            assert min(shares.values()) > -1e-6
+        if second:
+            assert second.tags != best.tags
+            odds = re.search(r"([\d,.]+) times", explanation.verdict())[1].replace(",", "")
+            assert float(odds) == pytest.approx(best.posterior / second.posterior, rel=0.006)
+
+
+def test_a_score_is_the_probability_of_the_words_and_tags():
+    corpus = [[("a", "X")]] * 3000 + [[("b", "X")]] * 1000
+    model = Tagger.train(corpus)
+    [column] = model.explain(["b"]).columns
+    best = model.explain(["b"]).best
+    assert column.candidates[0].state == "X[b]"
+    assert math.exp(best.score) == pytest.approx(1 / 4, rel=0.01)
+
+
+def test_a_trellis_past_the_limit_is_refused(english, monkeypatch):
+    monkeypatch.setattr("tagger.explain.trellis.MAX_TRELLIS_CELLS", 500)
+    with pytest.raises(TaggerError, match=r"578 cells.*shorter sentence"):
+        english.without_pruning().explain(["a", "b", "c"])
 
 
 @pytest.mark.parametrize("order", [1, 2])
@@ -47,11 +101,17 @@ def test_the_two_paths_are_the_best_of_all(seed, order):
     scores = {}
     for tags in itertools.product("XYZ", repeat=len(words)):
         scores[tags] = forced_score(model, words, tags)
-    first, second = sorted(scores.values(), reverse=True)[:2]
+    total = sum(map(math.exp, scores.values()))
+    shares = {tags: math.exp(score) / total for tags, score in scores.items()}
+    first, second = sorted(shares.values(), reverse=True)[:2]
     explanation = model.explain(words)
     for route, expected in (explanation.best, first), (explanation.runner_up, second):
-        assert route.score == pytest.approx(expected, abs=1e-5)
-        assert scores[tuple(route.tags)] == pytest.approx(expected, abs=1e-5)
+        assert route.posterior == pytest.approx(expected, rel=1e-4)
+        assert shares[tuple(route.tags)] == pytest.approx(expected, rel=1e-4)
+    for at, column in enumerate(explanation.columns):
+        for candidate in column.candidates:
+            through = sum(share for tags, share in shares.items() if tags[at] == candidate.tag)
+            assert candidate.posterior == pytest.approx(through, rel=1e-4)
 
 
 def forced_score(model, words, tags):

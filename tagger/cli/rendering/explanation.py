@@ -3,38 +3,65 @@
 from collections.abc import Iterator
 
 from rich.console import RenderableType
+from rich.text import Text
 
 from tagger.cli.rendering.screen import grid, styled, titled
-from tagger.explain.explanation import Explanation
-from tagger.hmm.drawing import BEST, RULED_OUT, RUNNER_UP
+from tagger.explain.explanation import Arc, Cell, Explanation
+from tagger.hmm.drawing import BEST, RUNNER_UP
+from tagger.hmm.printing import as_logarithm
+
+HEADINGS = "Word", "Path", "State", "After", "Transition", "Emission", "Score", "Probability"
+MARKS, STYLES = {BEST: "1", RUNNER_UP: "2"}, {BEST: "bold cyan", RUNNER_UP: "yellow"}
 
 
 def explanation_parts(explanation: Explanation) -> Iterator[RenderableType]:
-    marks, styles = {BEST: "1", RUNNER_UP: "2"}, {BEST: "bold cyan", RUNNER_UP: "yellow"}
-    columns, best = explanation.columns, explanation.best
-    rows, before = [], ["start"]
-    for at, column in enumerate(columns):
-        shown = explanation.shown(at)
-        for row, (_, role, candidate) in enumerate(shown):
-            tag, probability, emission, previous, transition, score = candidate
-            cells = [marks.get(role, ""), tag, "" if previous is None else before[previous]]
-            cells += ["" if term is None else f"{term:z.2f}" for term in (transition, emission)]
-            cells += ["dropped" if role == RULED_OUT else f"{score:z.2f}", f"{probability:.1%}"]
-            word = styled("" if row else column.word, "bold")
-            rows.append([word, *(styled(cell, styles.get(role, "")) for cell in cells)])
-        if hidden := len(column.candidates) - len(shown):
-            rows.append([styled(cell, "dim") for cell in ("", "", f"{hidden} more")])
-        before = [candidate.tag for candidate in column.candidates]
-    ending = "", "1", "end", best.tags[-1], f"{best.transitions[-1]:z.2f}", "", f"{best.score:z.2f}"
-    rows.append([styled(cell, styles[BEST]) for cell in ending])
-
-    pairs = zip(columns, best.tags, strict=True)
+    pairs = zip(explanation.columns, explanation.best.tags, strict=True)
     yield styled(" ".join(f"{column.word}/{tag}" for column, tag in pairs), "bold")
     yield styled(explanation.verdict())
     yield ""
-    headings = "Word", "Path", "Tag", "After", "Transition", "Emission", "Score", "Probability"
-    yield grid(headings, rows, "lrllrrrr")
-    yield styled("Path 1 wins, and 2 is the runner-up. Terms and scores are natural logs.", "dim")
-    for column in columns:
+    rows, histories = [], ["start"]
+    for column in explanation.columns:
+        lines = []
+        for cell, share in zip(column.cells, column.posteriors(), strict=True):
+            state, emission = cell.candidate.state, as_logarithm(cell.candidate.emission)
+            for number, arc in enumerate(cell.arcs):
+                lines.append(_line(arc, state, histories, emission, "" if number else share))
+            if not cell.arcs:
+                lines.append(_dim("", state, "", "", emission, "dropped", share))
+        if column.hidden:
+            lines.append(_dim("", f"{column.hidden} more"))
+        rows += [[styled("" if n else column.word, "bold"), *line] for n, line in enumerate(lines)]
+        histories = list(map(_history, column.cells))
+    rows += [[styled(""), *_line(arc, "end", histories, "", "")] for arc in explanation.endings]
+    yield grid(HEADINGS, rows, "lrllrrrr")
+    for column in explanation.columns:
         if column.guess:
             yield from titled(column.guess.table(column.word))
+
+
+def key_parts(explanation: Explanation) -> Iterator[RenderableType]:
+    paths = "1 wins. 2 is the runner-up, which stays as far behind once it has joined 1 again."
+    key = {"Path": paths, **explanation.key()}
+    yield grid([], [_dim(*entry) for entry in key.items()], "ll")
+
+
+def _history(cell: Cell) -> str:
+    return f"{cell.after} {cell.candidate.state}" if cell.after else cell.candidate.state
+
+
+def _line(arc: Arc, state: str, histories: list[str], emission: str, share: str) -> list[Text]:
+    transition, score = as_logarithm(arc.transition), as_logarithm(arc.score)
+    texts = (
+        MARKS.get(arc.role, ""),
+        state,
+        histories[arc.source],
+        transition,
+        emission,
+        score,
+        share,
+    )
+    return [styled(text, STYLES.get(arc.role, "")) for text in texts]
+
+
+def _dim(*texts: str) -> list[Text]:
+    return [styled(text, "dim") for text in texts]
