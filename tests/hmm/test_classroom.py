@@ -78,7 +78,7 @@ def test_the_variants_as_dicts():
         ({"transitions": {"CP": 1, "IP": 1}}, "transitions: expected shape"),
         ({"emissions": {"CP": 1, "IP": 1}}, "emissions: expected shape"),
         ({"emissions": {}}, "emissions: expected shape"),
-        ({"emissions": {"CP": [[1], [1, 0]]}}, "emissions: expected a table of numbers"),
+        ({"emissions": {"CP": [1, 0, 0]}}, "the dicts name no symbol"),
     ],
 )
 def test_bad_dicts(changes, message):
