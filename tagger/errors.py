@@ -3,6 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+# As in pyproject.toml.
+EXTRAS = {
+    "spacy": ["spacy>=3.8.2"],
+    "dask": ["dask[distributed]>=2025.1"],
+    "distill": ["torch>=2.6", "transformers>=5"],
+}
+
 
 class TaggerError(Exception):
     """Bad input. The message names the cause and the way out."""
@@ -22,11 +29,15 @@ class MissingExtraError(TaggerError, ImportError):
 
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
-    """Turn a failed import into advice."""
+    """Turn a failed import into advice.
+
+    It names the extra's own requirements. This package is on no index, so a command with its name
+    could fetch a stranger's.
+    """
     try:
         yield
     except ModuleNotFoundError as error:
+        requirements = " ".join(f'"{each}"' for each in EXTRAS[extra])
         raise MissingExtraError(
-            f'{error}; install the {extra} extra: pip install "tagger[{extra}]", '
-            f'or in a checkout, pip install ".[{extra}]"'
+            f"{error}; this needs the {extra} extra. Install it with: pip install {requirements}"
         ) from error

@@ -11,6 +11,28 @@ ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("TAGGER_DATA", ROOT.parent / "shared" / "data"))
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--no-skips", action="store_true", help="where the corpora are present, fail skipped tests"
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return _without_skips((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return _without_skips((yield), collector.config)
+
+
+def _without_skips(report, config):
+    if report.skipped and config.getoption("--no-skips") and DATA.is_dir():
+        report.outcome, report.longrepr = "failed", f"no test may be skipped: {report.longrepr}"
+    return report
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public corpora. Tests that ask for it are skipped where it is absent."""

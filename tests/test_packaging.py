@@ -1,13 +1,20 @@
+import json
+import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
 import tagger
+from tagger.errors import EXTRAS
 
 PACKAGE = Path(tagger.__file__).parent
+ROOT = Path(__file__).parent.parent
+SETTINGS = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+PROJECT = SETTINGS["project"]
 
 
 def python(code, **options):
@@ -32,7 +39,32 @@ def test_a_missing_extra_gives_the_install_command(module, extra, code):
     arguments = ["tagger", "tag", "--scheduler", "never-contacted://"]
     done = python(f"import sys; sys.modules[{module!r}] = None; sys.argv = {arguments}; {code}")
     assert done.returncode == 1
-    assert f'pip install "tagger[{extra}]"' in done.stderr.splitlines()[-1]
+    [requirement] = PROJECT["optional-dependencies"][extra]
+    assert done.stderr.endswith(f'pip install "{requirement}"\n')
+
+
+def test_the_hints_name_what_each_extra_installs():
+    assert EXTRAS.items() <= PROJECT["optional-dependencies"].items()
+
+
+def test_every_supported_python_is_built_and_tested():
+    versions = [name.split()[-1] for name in PROJECT["classifiers"] if "Python :: 3." in name]
+    assert PROJECT["requires-python"] == f">={versions[0]}"
+    assert SETTINGS["tool"]["cibuildwheel"]["build"] == [
+        f"cp{version.replace('.', '')}-*" for version in versions
+    ]
+    assert json.dumps(versions) in (ROOT / ".github/workflows/test.yml").read_text()
+
+
+@pytest.mark.parametrize("skip", ["pytest.importorskip('absent')", "def test(): pytest.skip()"])
+def test_in_ci_a_skipped_test_fails_where_the_corpora_are(tmp_path, skip):
+    shutil.copy(ROOT / "tests" / "conftest.py", tmp_path)
+    (tmp_path / "test_it.py").write_text(f"import pytest\ndef test_passes(): pass\n{skip}")
+    command = [sys.executable, "-m", "pytest", "--no-skips", tmp_path]
+    for data, fails in [(tmp_path, True), (tmp_path / "absent", False)]:
+        env = os.environ | {"TAGGER_DATA": str(data), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+        done = subprocess.run(command, env=env, capture_output=True, text=True)
+        assert bool(done.returncode) == ("may be skipped" in done.stdout) == fails
 
 
 def test_an_uncompiled_checkout_says_how_to_build(tmp_path):

@@ -39,7 +39,7 @@ jobs:
         with:
           name: sdist
           path: dist
-      - run: python -m pip install "cibuildwheel>=4,<5"
+      - run: python -m pip install "cibuildwheel>=4.2,<5"
       - run: python -m cibuildwheel --output-dir wheelhouse dist/*.tar.gz
         shell: bash
       - uses: actions/upload-artifact@v4
