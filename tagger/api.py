@@ -5,7 +5,6 @@ from functools import cached_property, partial
 from itertools import chain, pairwise, starmap, tee
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from tagger.collector import collector_paused
 from tagger.corpus.sentences import batches_of
 from tagger.corpus.tag_column import TagColumn
 from tagger.defaults import INDUCTION_ROUNDS, REFINEMENT_ROUNDS
@@ -144,7 +143,7 @@ class Tagger(Engine):
             sentences = [*_sentence(sentences)]
             shared_out = (workers.threads > 1 and self.model.parameters.network) or client
             if decoder == "viterbi" and not shared_out:
-                with self._borrowed() as workspace, collector_paused():
+                with self._borrowed() as workspace:
                     tagged = workspace.all_pairs(sentences)
                 if tagged is not None:
                     return tagged

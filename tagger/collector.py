@@ -1,17 +1,36 @@
-"""Keep the garbage collector out of the way while results are built."""
+"""Build many results without paying for garbage collection, and without touching its settings."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
+import cython
+from cython.cimports.tagger.gc_api import (
+    PyObject_GC_IsTracked,
+    PyObject_GC_Track,
+    PyObject_GC_UnTrack,
+)
 
 
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Making millions of tuples would start thousands of collections that can free nothing."""
-    running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if running:
-            gc.enable()
+@cython.final
+@cython.cclass
+class Uncollected:
+    """Within the block, the collector does not visit the new lists and tuples given to `hide`.
+
+    Making millions of them starts thousands of collections that can free nothing. Turning the
+    collector off would do so for every thread of the host program.
+    """
+
+    hidden: list
+
+    def __enter__(self) -> "Uncollected":
+        self.hidden = []
+        return self
+
+    def hide(self, container: object) -> object:
+        if PyObject_GC_IsTracked(container):
+            self.hidden.append(container)
+            PyObject_GC_UnTrack(container)
+        return container
+
+    def __exit__(self, *error: object) -> None:
+        for container in self.hidden:
+            if not PyObject_GC_IsTracked(container):
+                PyObject_GC_Track(container)
+        self.hidden = []

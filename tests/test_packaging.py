@@ -59,7 +59,8 @@ def test_every_supported_python_is_built_and_tested():
 @pytest.mark.parametrize("skip", ["pytest.importorskip('absent')", "def test(): pytest.skip()"])
 def test_in_ci_a_skipped_test_fails_where_the_corpora_are(tmp_path, skip):
     shutil.copy(ROOT / "tests" / "conftest.py", tmp_path)
-    (tmp_path / "test_it.py").write_text(f"import pytest\ndef test_passes(): pass\n{skip}")
+    (tmp_path / "test_it.py").write_text(f"import pytest\n{skip}")
+    (tmp_path / "test_other.py").write_text("def test(): pass")
     command = [sys.executable, "-m", "pytest", "--no-skips", tmp_path]
     for data, fails in [(tmp_path, True), (tmp_path / "absent", False)]:
         env = os.environ | {"TAGGER_DATA": str(data), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}

@@ -10,6 +10,7 @@ from cython.cimports.cpython.long import PyLong_AsLongAndOverflow
 from cython.cimports.cpython.ref import Py_INCREF
 
 from tagger.arrays import Ints, Longs
+from tagger.collector import Uncollected
 
 
 def bounds_of(sequences: list[Any]) -> Longs:
@@ -61,13 +62,15 @@ def decode_paths(
     With few states this takes longer than Viterbi, so it skips the usual constructors.
     """
     paths, new = [], tuple.__new__
-    for s in range(log_probs.shape[0]):
-        first: cython.Py_ssize_t = bounds[s]
-        length: cython.Py_ssize_t = bounds[s + 1] - first
-        states = PyList_New(length)
-        for i in range(length):
-            name = names[codes[first + i]]
-            Py_INCREF(name)
-            PyList_SET_ITEM(states, i, name)
-        paths.append(new(path_type, (states, log_probs[s])))
+    with Uncollected() as uncollected:
+        hide = uncollected.hide
+        for s in range(log_probs.shape[0]):
+            first: cython.Py_ssize_t = bounds[s]
+            length: cython.Py_ssize_t = bounds[s + 1] - first
+            states = PyList_New(length)
+            for i in range(length):
+                name = names[codes[first + i]]
+                Py_INCREF(name)
+                PyList_SET_ITEM(states, i, name)
+            paths.append(hide(new(path_type, (hide(states), log_probs[s]))))
     return paths

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from functools import cache
 
 from tagger.api import Tagger
+from tagger.collector import Uncollected
 from tagger.corpus.tagsets import Tagset
 from tagger.errors import TaggerError
-from tagger.model.results import Pairs, collector_paused
+from tagger.model.results import Pairs
 
 # Our model knows the Web Treebank's revised tags. Code written for NLTK expects the classic ones.
 _CLASSIC = {
@@ -55,8 +56,8 @@ def pos_tag_sents(
     sentences: Iterable[Iterable[str]], tagset: str | None = None, lang: str = "eng"
 ) -> list[Pairs]:
     """Tag many sentences, each as `pos_tag` would."""
-    with collector_paused():
-        return [pos_tag(tokens, tagset, lang) for tokens in sentences]
+    with Uncollected() as uncollected:
+        return [uncollected.hide(pos_tag(tokens, tagset, lang)) for tokens in sentences]
 
 
 @cache

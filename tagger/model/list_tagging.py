@@ -6,10 +6,10 @@ from cython.cimports.cpython.exc import PyErr_Clear
 from cython.cimports.cpython.list import PyList_GET_ITEM, PyList_GET_SIZE, PyList_New
 from cython.cimports.cpython.ref import Py_XINCREF, PyObject
 from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
+from cython.cimports.tagger.gc_api import PyObject_GC_UnTrack
 from cython.cimports.tagger.machine import prefetch
 from cython.cimports.tagger.model.decoder import Decoder
 from cython.cimports.tagger.model.python_api import (
-    PyObject_GC_UnTrack,
     ascii_data,
     ascii_size,
     is_ascii,
@@ -19,6 +19,7 @@ from cython.cimports.tagger.model.python_api import (
 )
 
 from tagger.arrays import grown
+from tagger.collector import Uncollected
 from tagger.model.model import Model
 
 # Warming the decoder pays for this many sentences.
@@ -55,12 +56,13 @@ class Pairer:
             self.decoder.warm()
         tagged: list = []
         k: cython.Py_ssize_t
-        for k, words in enumerate(sentences):
-            _expect(sentences, k)
-            pairs = self.pairs(words) if type(words) is list else None
-            if pairs is None:
-                return None
-            tagged.append(pairs)
+        with Uncollected() as uncollected:
+            for k, words in enumerate(sentences):
+                _expect(sentences, k)
+                pairs = self.pairs(words) if type(words) is list else None
+                if pairs is None:
+                    return None
+                tagged.append(uncollected.hide(pairs))
         return tagged
 
     @cython.ccall

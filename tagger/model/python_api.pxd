@@ -10,7 +10,6 @@ cdef extern from "Python.h" nogil:
     unsigned int Py_UNICODE_TOUPPER(unsigned int code)
 
 cdef extern from "Python.h":
-    void PyObject_GC_UnTrack(object container)
     void list_set "PyList_SET_ITEM" (object items, Py_ssize_t index, PyObject* stolen)
     bint is_str "PyUnicode_CheckExact" (PyObject* text)
     bint is_ascii "PyUnicode_IS_COMPACT_ASCII" (PyObject* text)

@@ -7,9 +7,9 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import cython
-from cython.cimports.tagger.model.python_api import PyObject_GC_UnTrack
+from cython.cimports.tagger.gc_api import PyObject_GC_UnTrack
 
-from tagger.collector import collector_paused
+from tagger.collector import Uncollected
 from tagger.corpus.batch import Batch, Tagging
 from tagger.corpus.splice import distinct
 
@@ -40,14 +40,13 @@ def pairs_of(batch: Batch, tagging: Tagging) -> list[Pairs]:
     tags: cython.const_int[::1] = tagging.tags
     pairs: list = [None] * len(tags)
     i: cython.Py_ssize_t
-    with collector_paused():
-        for i in range(tags.shape[0]):
-            pair = latest[word_of[i]]
-            if pair is None or pair[1] is not names[tags[i]]:
-                pair = latest[word_of[i]] = (words[word_of[i]], names[tags[i]])
-                PyObject_GC_UnTrack(pair)
-            pairs[i] = pair
-        return _by_sentence(batch, pairs)
+    for i in range(tags.shape[0]):
+        pair = latest[word_of[i]]
+        if pair is None or pair[1] is not names[tags[i]]:
+            pair = latest[word_of[i]] = (words[word_of[i]], names[tags[i]])
+            PyObject_GC_UnTrack(pair)
+        pairs[i] = pair
+    return _by_sentence(batch, pairs)
 
 
 def tokens_of(batch: Batch, tagging: Tagging) -> list[list[Token]]:
@@ -62,14 +61,14 @@ def tokens_of(batch: Batch, tagging: Tagging) -> list[list[Token]]:
     )
     new, tokens = tuple.__new__, []
     i: cython.Py_ssize_t
-    with collector_paused():
-        for i in range(tags.shape[0]):
-            text, tag = words[word_of[i]], names[tags[i]]
-            token = new(Token, (text, tag, offsets[i, 0], offsets[i, 1], guessed[i], confidence[i]))
-            PyObject_GC_UnTrack(token)
-            tokens.append(token)
-        return _by_sentence(batch, tokens)
+    for i in range(tags.shape[0]):
+        text, tag = words[word_of[i]], names[tags[i]]
+        token = new(Token, (text, tag, offsets[i, 0], offsets[i, 1], guessed[i], confidence[i]))
+        PyObject_GC_UnTrack(token)
+        tokens.append(token)
+    return _by_sentence(batch, tokens)
 
 
 def _by_sentence(batch: Batch, items: list[Any]) -> list[list[Any]]:
-    return [items[first:stop] for first, stop in pairwise(batch.bounds.tolist())]
+    with Uncollected() as uncollected:
+        return [uncollected.hide(items[a:b]) for a, b in pairwise(batch.bounds.tolist())]
