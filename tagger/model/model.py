@@ -15,7 +15,7 @@ from tagger.model.settings import Settings
 from tagger.model.smoothing import estimate_transitions, state_priors
 from tagger.model.states import map_states
 from tagger.model.vocabulary import Vocabulary
-from tagger.tokenizer.conventions import Habits
+from tagger.tokenizer.conventions import Conventions
 
 
 class Parameters(NamedTuple):
@@ -26,7 +26,7 @@ class Parameters(NamedTuple):
     lexicon: Lexicon
     settings: Settings
     # How the training corpus split its text into sentences and tokens.
-    habits: Habits
+    conventions: Conventions
     # The CoNLL-U column that the tags belong in.
     column: TagColumn
     learned: Learned | None = None

@@ -17,7 +17,7 @@ from tagger.model.network.weights import Network
 from tagger.model.provenance import Provenance, Source
 from tagger.model.settings import Settings
 from tagger.storage.parts import Array, Converted, Many, Maybe, Record, Strings, Value
-from tagger.tokenizer.conventions import Habits
+from tagger.tokenizer.conventions import Conventions
 
 WORD_TAGS = Record(
     "word_tags",
@@ -88,7 +88,7 @@ SETTINGS = Record(
     word_power=Value("word_power", int, float),
     network_power=Value("network_power", int, float),
 )
-TOKENIZER = Converted(Value("tokenizer", dict), Habits.to_json, Habits.from_json)
+TOKENIZER = Converted(Value("tokenizer", dict), Conventions.to_json, Conventions.from_json)
 NETWORK = Record(
     "network",
     Network,
@@ -119,7 +119,7 @@ MODEL = Record(
     guesser=GUESSER,
     lexicon=LEXICON,
     settings=SETTINGS,
-    habits=TOKENIZER,
+    conventions=TOKENIZER,
     column=Maybe(Value("column", str, int)),
     learned=Maybe(EXPECTED_COUNTS),
     network=Maybe(NETWORK),

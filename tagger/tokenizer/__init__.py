@@ -1,25 +1,25 @@
 """Splitting running text into sentences and words, in the manner of a training corpus.
 
-Text flows through pieces -> sentences -> tokens -> multiwords, which `splitting` drives. Each
-stage puts its doubtful points to a `boundary_classifier`, whose weights `learning` finds. Stored weights hold
-only for the features that they were learned with, so models must be retrained when a feature changes.
+Text flows through pieces -> sentences -> tokens -> multiwords, which `splitting` drives. Doubtful
+points go to the `boundary_classifier`, whose weights `learning` finds. Stored weights hold only
+for the features that they were learned with, so a changed feature means retraining every model.
 """
 
 from typing import TYPE_CHECKING, Any
 
-from tagger.tokenizer.conventions import Habits
+from tagger.tokenizer.conventions import Conventions
 from tagger.tokenizer.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
-    from tagger.tokenizer.learning import learn_habits
+    from tagger.tokenizer.learning import learn_conventions
 
-__all__ = ["Habits", "Tokenizer", "learn_habits"]
+__all__ = ["Conventions", "Tokenizer", "learn_conventions"]
 
 
 def __getattr__(name: str) -> Any:
     # Tagging never learns, and should not wait for these imports.
-    if name == "learn_habits":
-        from tagger.tokenizer.learning import learn_habits
+    if name == "learn_conventions":
+        from tagger.tokenizer.learning import learn_conventions
 
-        return learn_habits
+        return learn_conventions
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

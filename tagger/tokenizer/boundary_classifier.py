@@ -157,7 +157,7 @@ class BoundaryTrainer(BoundaryClassifier):
         return label
 
     def fit(self) -> bytes:
-        """Weights for a `BoundaryClassifier`, by logistic regression on the noted questions with AdaGrad."""
+        """The classifier's weights, by logistic regression on the examples with AdaGrad."""
         bits = min(MAX_WEIGHT_BITS, max(12, (32 * int(self.examples)).bit_length()))
         # [slot, 2]: each weight, and the sum of its squared gradients.
         table = np.zeros((1 << bits, 2), np.float32)

@@ -14,8 +14,8 @@ Rule = tuple[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True, repr=False)
-class Habits:
-    """How one corpus splits its text. `Habits()` leaves everything to the general rules."""
+class Conventions:
+    """How one corpus splits its text. `Conventions()` leaves everything to the general rules."""
 
     # Whole tokens that may stand for several words: du is de + le.
     multiwords: tuple[Rule, ...] = ()
@@ -59,7 +59,7 @@ class Habits:
         }
 
     @classmethod
-    def from_json(cls, stored: Any) -> "Habits":
+    def from_json(cls, stored: Any) -> "Conventions":
         """The inverse of `to_json`. Anything that it could not have made is a `ValueError`."""
         if not isinstance(stored, dict) or stored.keys() != cls.__dataclass_fields__.keys():
             names = ", ".join(cls.__dataclass_fields__)

@@ -1,4 +1,4 @@
-"""Learning a corpus's habits: write it out as text, split that text, and learn from the answers."""
+"""Learning a corpus's conventions: write it out as text, and split that with the answers known."""
 
 import unicodedata
 from collections import Counter, defaultdict
@@ -11,7 +11,7 @@ from tagger.arrays import Flags
 from tagger.corpus.batch import Multiword, Spans
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.tokenizer.boundary_classifier import BoundaryTrainer, class_table
-from tagger.tokenizer.conventions import Habits, Rule, align, is_usable
+from tagger.tokenizer.conventions import Conventions, Rule, align, is_usable
 from tagger.tokenizer.detokenize import guess_spacing, vary_final_stops, write_out
 from tagger.tokenizer.multiwords import Multiwords
 from tagger.tokenizer.pieces import fingerprints
@@ -30,11 +30,11 @@ DOUBT_RATE = 20
 SPACED_WORD_RATE = 200
 
 
-def learn_habits(corpus: IndexedCorpus) -> Habits:
-    """How a corpus splits its text. The same corpus always gives the same habits."""
+def learn_conventions(corpus: IndexedCorpus) -> Conventions:
+    """How a corpus splits its text. The same corpus always gives the same conventions."""
     corpus = _opening(corpus)
     if not len(corpus.word_ids):
-        return Habits()
+        return Conventions()
     if corpus.joined is None:
         corpus = vary_final_stops(corpus)
     counts = np.bincount(corpus.word_ids, minlength=len(corpus.words))
@@ -43,7 +43,7 @@ def learn_habits(corpus: IndexedCorpus) -> Habits:
     wholes, endings = _rules(corpus, counts, multiwords)
     spaced = [(word, counts[number]) for number, word in enumerate(corpus.words) if " " in word]
     spaced_words = sum(count for word, count in spaced if word[0].isalpha())
-    habits = Habits(
+    conventions = Conventions(
         wholes,
         endings,
         ranges=bool(corpus.multiwords),
@@ -54,8 +54,8 @@ def learn_habits(corpus: IndexedCorpus) -> Habits:
     written = write_out(corpus, joined, multiwords)
     classes, common_classes = _word_classes(corpus, counts)
     trainer = BoundaryTrainer(written.answers, common_classes, 2 * len(corpus.word_ids) + 1000)
-    Splitting(written.text, 0, habits, Multiwords(habits), trainer).run()
-    return replace(habits, weights=trainer.fit(), classes=classes)
+    Splitting(written.text, 0, conventions, Multiwords(conventions), trainer).run()
+    return replace(conventions, weights=trainer.fit(), classes=classes)
 
 
 def _opening(corpus: IndexedCorpus) -> IndexedCorpus:

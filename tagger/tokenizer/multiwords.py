@@ -16,7 +16,7 @@ from cython.cimports.tagger.tokenizer.structs import (
     piece_at,
 )
 
-from tagger.tokenizer.conventions import Habits, align
+from tagger.tokenizer.conventions import Conventions, align
 
 
 def _last_letters(
@@ -56,7 +56,7 @@ def _letters(form: str) -> int:
 @cython.final
 @cython.cclass
 class Multiwords:
-    """The rules of some habits, ready for look-up. Whole forms are numbered before endings.
+    """The rules of some conventions, ready for look-up. Whole forms are numbered before endings.
 
     The words of rule r are `parts[bounds[r]:bounds[r + 1]]`, and a part is one of:
 
@@ -65,18 +65,21 @@ class Multiwords:
     - SPELLED, and the four offsets in `spellings` that bound its lower, title and upper case.
     """
 
-    def __init__(self, habits: Habits) -> None:
-        self.wholes = WordTable(capacity=len(habits.multiwords))
-        self.endings = WordTable(capacity=len(habits.endings))
-        self.longest_ending = max((len(form) for form, _ in habits.endings), default=0)
-        self.bare_endings = any(form.isalpha() for form, _ in habits.endings)
+    def __init__(self, conventions: Conventions) -> None:
+        self.wholes = WordTable(capacity=len(conventions.multiwords))
+        self.endings = WordTable(capacity=len(conventions.endings))
+        self.longest_ending = max((len(form) for form, _ in conventions.endings), default=0)
+        self.bare_endings = any(form.isalpha() for form, _ in conventions.endings)
         # Most tokens match no rule, and one glance at this table tells so.
         self.sieve = np.zeros(1 << 13, np.uint8)
         spellings = bytearray()
         parts = []
         bounds = [0]
         table: WordTable
-        for table, rules in ((self.wholes, habits.multiwords), (self.endings, habits.endings)):
+        for table, rules in (
+            (self.wholes, conventions.multiwords),
+            (self.endings, conventions.endings),
+        ):
             for form, words in rules:
                 key: uint64_t = _key(form)
                 if table.find_key(key) >= 0:

@@ -21,7 +21,7 @@ from cython.cimports.tagger.tokenizer.tokens import join_pieces
 
 from tagger.arrays import grown
 from tagger.corpus.batch import Batch, Multiword, Spans
-from tagger.tokenizer.conventions import MAX_WORDS, Habits
+from tagger.tokenizer.conventions import MAX_WORDS, Conventions
 
 WORDS_PER_TOKEN = cython.declare(cython.int, MAX_WORDS + 1)
 
@@ -39,7 +39,7 @@ class Splitting:
         self,
         data: bytes,
         offset: int,
-        habits: Habits,
+        conventions: Conventions,
         rules: Multiwords,
         classifier: BoundaryClassifier,
     ) -> None:
@@ -48,9 +48,11 @@ class Splitting:
             classifier,
             rules,
             offset,
-            habits.ranges,
+            conventions.ranges,
         )
-        self.spaced = SPACED_WORDS * habits.spaced_words | SPACED_NUMBERS * habits.spaced_numbers
+        self.spaced = (
+            SPACED_WORDS * conventions.spaced_words | SPACED_NUMBERS * conventions.spaced_numbers
+        )
         size: cython.size_t = self.reader.room * cython.sizeof(Piece)
         self.buffer = cython.cast(cython.pointer[Piece], malloc(size))
         if self.buffer == cython.NULL:

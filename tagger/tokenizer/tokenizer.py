@@ -4,7 +4,7 @@ from tagger.corpus.batch import Batch
 from tagger.errors import TaggerError
 from tagger.limits import MAX_TEXT_BYTES
 from tagger.tokenizer.boundary_classifier import BoundaryClassifier
-from tagger.tokenizer.conventions import Habits
+from tagger.tokenizer.conventions import Conventions
 from tagger.tokenizer.multiwords import Multiwords
 from tagger.tokenizer.sentence_ends import cut
 from tagger.tokenizer.splitting import Splitting
@@ -13,13 +13,13 @@ from tagger.tokenizer.splitting import Splitting
 class Tokenizer:
     """Splits UTF-8 text the way a corpus did. It never changes, so threads may share it."""
 
-    def __init__(self, habits: Habits) -> None:
-        self.habits = habits
-        self._classifier = BoundaryClassifier(habits.weights, habits.classes)
-        self._rules = Multiwords(habits)
+    def __init__(self, conventions: Conventions) -> None:
+        self.conventions = conventions
+        self._classifier = BoundaryClassifier(conventions.weights, conventions.classes)
+        self._rules = Multiwords(conventions)
 
-    def __reduce__(self) -> tuple[type["Tokenizer"], tuple[Habits]]:
-        return Tokenizer, (self.habits,)
+    def __reduce__(self) -> tuple[type["Tokenizer"], tuple[Conventions]]:
+        return Tokenizer, (self.conventions,)
 
     def tokenize(self, data: bytes, offset: int = 0) -> Batch:
         """The sentences of a text that begins at character `offset` of its stream.
@@ -27,7 +27,9 @@ class Tokenizer:
         `words.data` begins with `data`. A word that is not written out, like the de of du, lies
         behind that and has the offsets of its whole token.
         """
-        splitting = Splitting(_checked(data), offset, self.habits, self._rules, self._classifier)
+        splitting = Splitting(
+            _checked(data), offset, self.conventions, self._rules, self._classifier
+        )
         splitting.run()
         return splitting.batch()
 

@@ -12,7 +12,7 @@ from tagger.model.constraints import Lexicon
 from tagger.model.model import Parameters
 from tagger.model.settings import Settings
 from tagger.parallel import THIS_THREAD, Workers
-from tagger.tokenizer import learn_habits
+from tagger.tokenizer import learn_conventions
 from tagger.training.guesser import train_guesser
 from tagger.training.indexing import index_corpus
 from tagger.training.maximum_likelihood import count_corpus, with_plain_quote
@@ -64,7 +64,7 @@ def _estimate(
         guesser,
         Lexicon.of({}, counts.tags),
         settings,
-        learn_habits(corpus),
+        learn_conventions(corpus),
         column,
     )
     if np.mean(corpus.tag_ids == UNLABELLED) < FEW_GAPS:

@@ -3,7 +3,7 @@ import pytest
 
 from tagger.corpus.batch import Multiword
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
-from tagger.tokenizer import learn_habits
+from tagger.tokenizer import learn_conventions
 
 # In these sentences ~ joins two words, _ is a space in a word, and du=de+le is a multiword token.
 MIXED = [
@@ -44,11 +44,11 @@ def index(lines, spacing=True):
 
 @pytest.fixture(scope="session")
 def learn():
-    """Habits from sentences in the notation above."""
-    return lambda lines, spacing=True: learn_habits(index(lines, spacing))
+    """Conventions from sentences in the notation above."""
+    return lambda lines, spacing=True: learn_conventions(index(lines, spacing))
 
 
 @pytest.fixture(scope="session")
 def mixed(learn):
-    """Habits of every kind at once."""
+    """Conventions of every kind at once."""
     return learn(MIXED * 5)

@@ -1,4 +1,4 @@
-"""Habits learned from the public corpora, scored by the official UD scorer."""
+"""Conventions learned from the public corpora, scored by the official UD scorer."""
 
 import runpy
 from pathlib import Path
@@ -6,13 +6,13 @@ from pathlib import Path
 import pytest
 
 from tagger import read_corpus
-from tagger.tokenizer import Tokenizer, learn_habits
+from tagger.tokenizer import Tokenizer, learn_conventions
 from tagger.training.indexing import index_batch, merge_parts
 
 
 def tokenizer_for(*paths):
     corpus, _ = merge_parts(map(index_batch, read_corpus(*paths).batches()))
-    return Tokenizer(learn_habits(corpus))
+    return Tokenizer(learn_conventions(corpus))
 
 
 @pytest.mark.parametrize(

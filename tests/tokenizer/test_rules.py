@@ -2,9 +2,9 @@
 
 import pytest
 
-from tagger.tokenizer import Habits, Tokenizer
+from tagger.tokenizer import Conventions, Tokenizer
 
-GENERAL = Tokenizer(Habits())
+GENERAL = Tokenizer(Conventions())
 
 
 def split(text):

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from tagger.tokenizer import Habits, Tokenizer
+from tagger.tokenizer import Conventions, Tokenizer
 
 SAMPLE = (
     "the a Dr. Prof. Kim I U.S. can't du des à lavou-se học sinh 20 000 3.5 x@y.org é 😀 🇫 :) "
@@ -27,7 +27,7 @@ def tokenizer(request, mixed):
     if request.param == "random weights":
         # These make every clue matter, so any that peeks across a cut shows.
         return Tokenizer(replace(mixed, weights=random.Random(0).randbytes(4096)))
-    return Tokenizer(mixed if request.param == "learned" else Habits())
+    return Tokenizer(mixed if request.param == "learned" else Conventions())
 
 
 def describe(tokenizer, parts):
@@ -80,7 +80,7 @@ def test_one_endless_line_streams(tokenizer, unit):
     [(b"", 0), (b"Go. Th", 0), (b"Go.\r\n", 0), (b"Go. Stop. Then ", 10), (b"Go\n\n", 4)],
 )
 def test_a_cut_comes_as_soon_as_it_is_sure(data, end):
-    assert Tokenizer(Habits()).cut(data) == end
+    assert Tokenizer(Conventions()).cut(data) == end
 
 
 def test_every_visible_character_is_in_a_word_at_its_offsets(tokenizer):
@@ -110,7 +110,7 @@ def test_every_visible_character_is_in_a_word_at_its_offsets(tokenizer):
     ],
 )
 def test_typing_does_not_change_the_splits(tokenizer, retype):
-    tokenizer = Tokenizer(replace(tokenizer.habits, spaced_words=False, spaced_numbers=False))
+    tokenizer = Tokenizer(replace(tokenizer.conventions, spaced_words=False, spaced_numbers=False))
     rng = random.Random(2)
     text = "".join(rng.choice(WORDS[:-6]) + rng.choice(["", " ", " "]) for _ in range(5000))
     plain, other = (tokenizer.tokenize(t.encode()) for t in (text, retype(text)))
@@ -119,7 +119,7 @@ def test_typing_does_not_change_the_splits(tokenizer, retype):
 
 
 def test_bytes_that_are_not_utf8_stay_in_bounds(tokenizer):
-    tokenizer = Tokenizer(replace(tokenizer.habits, ranges=False))
+    tokenizer = Tokenizer(replace(tokenizer.conventions, ranges=False))
     rng = random.Random(3)
     for _ in range(500):
         data = bytes(rng.choices(b"a '.\n\x80\xa9\xc0\xc3\xe2\xf0\xf7\xff", k=rng.randint(1, 30)))

@@ -20,7 +20,7 @@ from tagger.model.settings import Settings
 from tagger.model.vocabulary import Vocabulary
 from tagger.parallel import Workers
 from tagger.tokenizer import Tokenizer
-from tagger.tokenizer.conventions import Habits
+from tagger.tokenizer.conventions import Conventions
 from tagger.training.guesser import train_guesser
 from tagger.training.unsupervised.class_guesser import ClassGuesser
 from tagger.training.unsupervised.dictionary import odds_by_classes, odds_by_contexts
@@ -65,7 +65,7 @@ def induce(
     check_count("iterations", iterations)
     check_count("the seed", seed)
     tags, lexicon = _inventory(entries, states)
-    with read_raw_text(raw, Tokenizer(Habits()), lexicon.words) as text:
+    with read_raw_text(raw, Tokenizer(Conventions()), lexicon.words) as text:
         if entries is None:
             odds = _odds_from_nothing(text, len(tags), seed)
         else:
@@ -167,7 +167,7 @@ def _first_model(text: RawText, odds: Columns, tags: list[str], lexicon: Lexicon
         train_guesser(counts, SETTINGS._replace(rare_count=_rare_count(frequency))),
         lexicon,
         SETTINGS,
-        Habits(),
+        Conventions(),
         None,
         learned=Learned(frequency, word_tags, trigrams),
     )

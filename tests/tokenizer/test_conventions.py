@@ -9,11 +9,11 @@ from contextlib import suppress
 import pytest
 
 from tagger.corpus.batch import Multiword
-from tagger.tokenizer import Habits, Tokenizer
+from tagger.tokenizer import Conventions, Tokenizer
 
 
-def split(habits, text):
-    batch = Tokenizer(habits).tokenize(text.encode())
+def split(conventions, text):
+    batch = Tokenizer(conventions).tokenize(text.encode())
     words = [word.replace(" ", "_") for word in batch.words.strings()]
     return [" ".join(words[a:b]) for a, b in zip(batch.bounds, batch.bounds[1:], strict=False)]
 
@@ -32,7 +32,7 @@ def split(habits, text):
         ("They pay 35 000 com học sinh.", "They pay 35_000 com học_sinh ."),
     ],
 )
-def test_habits_carry_over_to_new_text(mixed, text, words):
+def test_conventions_carry_over_to_new_text(mixed, text, words):
     assert split(mixed, text) == [words]
     assert split(mixed, unicodedata.normalize("NFD", text)) == [unicodedata.normalize("NFD", words)]
 
@@ -66,17 +66,17 @@ def test_the_vocabulary_decides_where_spacing_is_not_recorded(learn):
 @pytest.mark.parametrize("spacing", [True, False])
 def test_a_tiny_corpus_leaves_the_general_rules_alone(learn, lines, spacing):
     text = "Dr. Lee's dog (3.5 kg) runs. A well-fed cat doesn't!"
-    assert split(learn(lines, spacing), text) == split(Habits(), text)
+    assert split(learn(lines, spacing), text) == split(Conventions(), text)
 
 
 def test_learning_is_repeatable(learn):
     lines = ["a~-~b don't=do+n't go~.", "Mr. X du=de+le y~!"] * 3
-    assert learn(lines) == learn(lines) != Habits()
+    assert learn(lines) == learn(lines) != Conventions()
 
 
-def test_habits_and_tokenizers_survive_storage(mixed):
-    assert Habits.from_json(json.loads(json.dumps(mixed.to_json()))) == mixed
-    assert pickle.loads(pickle.dumps(Tokenizer(mixed))).habits == mixed
+def test_conventions_and_tokenizers_survive_storage(mixed):
+    assert Conventions.from_json(json.loads(json.dumps(mixed.to_json()))) == mixed
+    assert pickle.loads(pickle.dumps(Tokenizer(mixed))).conventions == mixed
 
 
 @pytest.mark.parametrize(
@@ -99,9 +99,9 @@ def test_habits_and_tokenizers_survive_storage(mixed):
         {"endings": {"n't": ["not"]}},
     ],
 )
-def test_malformed_habits_are_refused(mixed, change):
+def test_malformed_conventions_are_refused(mixed, change):
     with pytest.raises(ValueError, match="tokenizer"):
-        Habits.from_json(mixed.to_json() | change)
+        Conventions.from_json(mixed.to_json() | change)
 
 
 def test_any_rules_that_are_accepted_give_words_inside_the_buffer(mixed):
@@ -116,7 +116,7 @@ def test_any_rules_that_are_accepted_give_words_inside_the_buffer(mixed):
         form = rng.choice(["".join(words), "-".join(words), scrap(3)])
         stored = mixed.to_json() | {rng.choice(["multiwords", "endings"]): {form: words}}
         with suppress(ValueError):
-            tokenizer = Tokenizer(Habits.from_json(stored))
+            tokenizer = Tokenizer(Conventions.from_json(stored))
             accepted += 1
             text = " ".join(rng.choice([form, scrap(2) + form, scrap(4)]) for _ in range(50))
             spans = tokenizer.tokenize(text.encode(errors="surrogatepass")).words
@@ -128,6 +128,8 @@ def test_any_rules_that_are_accepted_give_words_inside_the_buffer(mixed):
 
 def test_a_corpus_with_stops_outside_its_quotes_still_splits_those_inside(learn):
     lines = ["He said `` it was me '' .", "`` Go to Bath , Me. '' , she said .", "Ask me ."]
-    habits = learn(lines * 30, spacing=False)
-    assert split(habits, "He said “it was me.”") == ["He said “ it was me . ”"]
-    assert split(habits, "“Go to Bath, Me.”, she said.") == ["“ Go to Bath , Me. ” , she said ."]
+    conventions = learn(lines * 30, spacing=False)
+    assert split(conventions, "He said “it was me.”") == ["He said “ it was me . ”"]
+    assert split(conventions, "“Go to Bath, Me.”, she said.") == [
+        "“ Go to Bath , Me. ” , she said ."
+    ]
