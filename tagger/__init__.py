@@ -18,8 +18,8 @@ if find_spec("tagger._runtime") is None:
 
 if TYPE_CHECKING:
     from tagger.api import Tagger
+    from tagger.evaluation.cross_validation import cross_validate
     from tagger.evaluation.evaluate import evaluate
-    from tagger.evaluation.folds import cross_validate
     from tagger.formats.reader import read_corpus
     from tagger.integrations.penn import pos_tag, pos_tag_sents
     from tagger.model.results import Token
@@ -38,7 +38,7 @@ __all__ = [
 _MODULES = {
     "Tagger": "api",
     "Token": "model.results",
-    "cross_validate": "evaluation.folds",
+    "cross_validate": "evaluation.cross_validation",
     "evaluate": "evaluation.evaluate",
     "pos_tag": "integrations.penn",
     "pos_tag_sents": "integrations.penn",

@@ -97,10 +97,10 @@ class Tagger(Engine):
         With tagged `dev` sentences it is that of the best round, which may be this one. `plain`
         is textbook Baum-Welch, with no anchor and no word `classes`.
         """
-        from tagger.evaluation.dev_accuracy import examiner
+        from tagger.evaluation.dev_accuracy import dev_accuracy
         from tagger.training.unsupervised.rounds import refine
 
-        accuracy_of = None if dev is None else examiner(dev, self)
+        accuracy_of = None if dev is None else dev_accuracy(dev, self)
         workers = Workers(jobs, client)
         return refine(
             self, raw_sentences, accuracy_of, iterations, plain, classes, on_round, workers

@@ -64,8 +64,8 @@ def eval(
 ) -> None:
     """Score a model, or any tagger's output, against gold tags."""
     from tagger.api import Tagger
+    from tagger.evaluation.cross_validation import cross_validate
     from tagger.evaluation.evaluate import evaluate, gold_column
-    from tagger.evaluation.folds import cross_validate
     from tagger.storage.named_models import locate
 
     (model, predicted, predicted_column, against, raw), (folds, curve) = systems, validation

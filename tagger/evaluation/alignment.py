@@ -14,18 +14,19 @@ import numpy as np
 
 from tagger.arrays import Flags, Ints, Longs
 from tagger.corpus.columns import multiword_ranges, sentence_texts, written_tokens
+from tagger.corpus.indexed import UNLABELLED
 from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.splice import Picked, choose, table_of, weave
 from tagger.corpus.word_table import WordTable
 from tagger.errors import CorpusError
-from tagger.evaluation.answers import Answers
-from tagger.evaluation.mistakes import Score
-from tagger.evaluation.text import NO_TAG, Text
+from tagger.evaluation.precision_recall import Score
+from tagger.evaluation.predictions import Predictions
+from tagger.evaluation.tagged_text import TaggedText
 from tagger.model.canonical import canonical
 from tagger.tokenizer import Tokenizer
 
 
-class Layout(NamedTuple):
+class CharacterSpans(NamedTuple):
     """The bytes of `characters` that each word's written token covers."""
 
     characters: bytes
@@ -34,11 +35,11 @@ class Layout(NamedTuple):
     in_multiword: Flags
 
 
-def split_afresh(gold: Text, tokenizer: Tokenizer) -> Text:
+def split_afresh(gold: TaggedText, tokenizer: Tokenizer) -> TaggedText:
     """Put the gold text together as it was written, and let a tokeniser split it."""
     found = tokenizer.tokenize(b"".join(map(_running_text, gold.originals)))
     batch = CorpusBatch(found.words, found.bounds, None, found.joined, found.multiwords)
-    return Text.read([batch], "the tokeniser's output", keep=True)
+    return TaggedText.read([batch], "the tokeniser's output", keep=True)
 
 
 def _running_text(batch: CorpusBatch) -> bytes:
@@ -53,8 +54,8 @@ def _running_text(batch: CorpusBatch) -> bytes:
     return b"\n\n" * (int(gaps[0]) == 2) + sentences.data
 
 
-def align(gold: Text, system: Text, answers: Answers) -> Answers:
-    """Carry answers about the system's own words over to the gold words that they match."""
+def align(gold: TaggedText, system: TaggedText, predictions: Predictions) -> Predictions:
+    """Carry predictions about the system's own words over to the gold words that they match."""
     ours, theirs = _lay_out(gold), _lay_out(system)
     _check_same_characters(gold, ours, system, theirs)
     partners = np.full(len(gold), -1)
@@ -67,12 +68,12 @@ def align(gold: Text, system: Text, answers: Answers) -> Answers:
             partners[words[word]] = others[other]
 
     matched = partners[partners >= 0]
-    confidence = answers.confidence
+    confidence = predictions.confidence
     return replace(
-        answers,
-        tags=np.append(answers.tags, np.int32(NO_TAG))[partners],
+        predictions,
+        tags=np.append(predictions.tags, np.int32(UNLABELLED))[partners],
         confidence=None if confidence is None else np.append(confidence, np.nan)[partners],
-        strays=np.delete(answers.tags, matched),
+        spurious=np.delete(predictions.tags, matched),
         splitting=(
             _agreement(_sentence_spans(gold, ours), _sentence_spans(system, theirs)),
             _agreement(_spans(ours), _spans(theirs)),
@@ -81,7 +82,7 @@ def align(gold: Text, system: Text, answers: Answers) -> Answers:
     )
 
 
-def _lay_out(text: Text) -> Layout:
+def _lay_out(text: TaggedText) -> CharacterSpans:
     forms = WordTable()
     ids: list[Ints] = [np.zeros(0, np.int32)]
     inside = [np.zeros(0, np.bool_)]
@@ -94,21 +95,23 @@ def _lay_out(text: Text) -> Layout:
     written = np.flatnonzero(np.array(list(map(bool, spellings)), bool)[form_ids])
     owners = np.append(written, len(text) - 1)[np.searchsorted(written, np.arange(len(text)))]
     starts, ends = (edge[owners].astype(np.int64) for edge in (tokens.starts, tokens.ends))
-    return Layout(tokens.data, starts, ends, np.concatenate(inside))
+    return CharacterSpans(tokens.data, starts, ends, np.concatenate(inside))
 
 
 def _visible(form: str) -> str:
     return "".join(filter(str.isprintable, canonical(form))).replace(" ", "")
 
 
-def _check_same_characters(gold: Text, ours: Layout, system: Text, theirs: Layout) -> None:
+def _check_same_characters(
+    gold: TaggedText, ours: CharacterSpans, system: TaggedText, theirs: CharacterSpans
+) -> None:
     if ours.characters == theirs.characters:
         return
     size = min(len(ours.characters), len(theirs.characters))
     a, b = (np.frombuffer(side.characters, np.uint8)[:size] for side in (ours, theirs))
     at = int(np.append(a != b, True).argmax())
 
-    def describe(text: Text, layout: Layout) -> str:
+    def describe(text: TaggedText, layout: CharacterSpans) -> str:
         word = int(np.searchsorted(layout.ends, at, "right"))
         if word == len(text):
             return f"{text.name} has ended"
@@ -120,11 +123,11 @@ def _check_same_characters(gold: Text, ours: Layout, system: Text, theirs: Layou
     )
 
 
-def _spans(layout: Layout) -> Longs:
+def _spans(layout: CharacterSpans) -> Longs:
     return layout.starts << 32 | layout.ends
 
 
-def _sentence_spans(text: Text, layout: Layout) -> Longs:
+def _sentence_spans(text: TaggedText, layout: CharacterSpans) -> Longs:
     return layout.starts[text.bounds[:-1]] << 32 | layout.ends[text.bounds[1:] - 1]
 
 
@@ -139,7 +142,7 @@ def _agreement(spans: Longs, others: Longs) -> Score:
 
 
 def _multiword_stretches(
-    sides: tuple[Layout, Layout], matches: tuple[Longs, Longs]
+    sides: tuple[CharacterSpans, CharacterSpans], matches: tuple[Longs, Longs]
 ) -> Iterator[tuple[range, range]]:
     """The words of each side that are matched by spelling. They lie between the plain `matches`."""
     edges, crossed = [], []
@@ -155,7 +158,7 @@ def _multiword_stretches(
 class _Walk:
     """One side's words from `at` up to `stop`, taken in order."""
 
-    def __init__(self, layout: Layout, at: int, stop: int) -> None:
+    def __init__(self, layout: CharacterSpans, at: int, stop: int) -> None:
         self.layout, self.at, self.stop = layout, at, stop
 
     def __bool__(self) -> bool:
@@ -195,7 +198,7 @@ def _stretches(ours: _Walk, theirs: _Walk) -> Iterator[tuple[range, range]]:
         yield range(first, ours.at), range(other_first, theirs.at)
 
 
-def _folded(text: Text, words: range) -> list[str]:
+def _folded(text: TaggedText, words: range) -> list[str]:
     return [canonical(word).lower() for word in text.spell(words.start, words.stop)]
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tagger.arrays import Longs
+from tagger.arrays import Ints, Longs
+from tagger.corpus.indexed import UNLABELLED
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,18 @@ def looks_induced(tags: Collection[str], gold_tags: Collection[str]) -> bool:
     return all(re.fullmatch(r"C\d+", tag) for tag in tags) and set(tags).isdisjoint(gold_tags)
 
 
-def score_clusters(table: Longs, tokens: int, mapping: dict[str, str]) -> Clustering:
+def map_classes(
+    names: list[str], truth: Ints, classes: Ints, tag_count: int
+) -> tuple[Ints, Clustering]:
+    """The gold tag that each of `names` most often has. The first `tag_count` are the gold tags."""
+    cells = (classes.astype(np.int64) * tag_count + truth)[classes != UNLABELLED]
+    table = np.bincount(cells, minlength=len(names) * tag_count).reshape(-1, tag_count)
+    best = np.append(table.argmax(axis=1), UNLABELLED).astype(np.int32)
+    mapping = {names[number]: names[best[number]] for number in np.flatnonzero(table.any(axis=1))}
+    return best, _score(table[tag_count:], len(truth), mapping)
+
+
+def _score(table: Longs, tokens: int, mapping: dict[str, str]) -> Clustering:
     """`table[class, tag]` counts those of the `tokens` that were given a class."""
     by_class, by_tag = _entropy(table.sum(axis=1)), _entropy(table.sum(axis=0))
     shared = max(by_class + by_tag - _entropy(table), 0)

@@ -12,11 +12,11 @@ from tagger.corpus.splice import take
 from tagger.corpus.tag_column import TagColumn, output_column
 from tagger.corpus.tagsets import Tagset, load_tagset
 from tagger.evaluation.alignment import align, split_afresh
-from tagger.evaluation.answers import Answers, check_same_words, familiarity, run_model
 from tagger.evaluation.clusters import looks_induced
+from tagger.evaluation.evaluator import Evaluator
+from tagger.evaluation.predictions import Predictions, check_same_words, familiarity, run_model
 from tagger.evaluation.report import Report
-from tagger.evaluation.scoring import Scorer
-from tagger.evaluation.text import Text
+from tagger.evaluation.tagged_text import TaggedText
 from tagger.files import StrPath
 from tagger.formats.reader import Corpus
 from tagger.model.engine import Engine
@@ -47,20 +47,20 @@ def evaluate(
     mapping = choose_tagset(tagset, sentences)
     column = getattr(sentences, "column", None) or gold_column(systems, mapping)
     gold = read_text(sentences, column, mapping, "the gold text", keep=raw or not all(are_models))
-    scorer = Scorer(gold)
+    evaluator = Evaluator(gold)
     if raw and any(are_models) and all(batch.joined is None for batch in gold.originals):
-        scorer.notes.append("the gold text records no spacing, so a space follows every token")
-    trial = _Trial(scorer, mapping, column, decoder, raw)
-    answers, checksum = trial.run(model, names[0], in_full=True)
-    rival, rival_checksum = (None, None) if against is None else trial.run(against, names[1])
+        evaluator.notes.append("the gold text records no spacing, so a space follows every token")
+    conditions = _Conditions(evaluator, mapping, column, decoder, raw)
+    predictions, checksum = conditions.run(model, names[0], in_full=True)
+    other, other_checksum = (None, None) if against is None else conditions.run(against, names[1])
     settings = {
         "tagset": mapping and mapping.name,
         "input": raw and "raw",
         "model" if are_models[0] else "predicted": checksum,
-        "against": rival_checksum,
+        "against": other_checksum,
         "decoder": any(are_models) and decoder,
     }
-    return scorer.report(answers, rival, settings)
+    return evaluator.report(predictions, other, settings)
 
 
 def gold_column(systems: Iterable[System | None], tagset: Tagset | None) -> TagColumn:
@@ -83,54 +83,56 @@ def read_text(
     name: str,
     *,
     keep: bool = False,
-) -> Text:
+) -> TaggedText:
     """`column` and `name` serve where the sentences have none of their own."""
     if not isinstance(sentences, Corpus):
-        return Text.read(batches_of(sentences, column), name, keep=keep).renamed(tagset)
+        return TaggedText.read(batches_of(sentences, column), name, keep=keep).renamed(tagset)
     if sentences.column is None and column is not None:
         sentences = replace(sentences, column=column)
-    text = Text.read(sentences.batches(), sentences.name, keep=keep)
+    text = TaggedText.read(sentences.batches(), sentences.name, keep=keep)
     # A corpus renames its own tags, and they must not be renamed twice.
     text = text.renamed(None if sentences.tagset == tagset else tagset)
     return replace(text, notes=sentences.notes)
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _Conditions:
     """The conditions that every system in one evaluation runs under."""
 
-    scorer: Scorer
+    evaluator: Evaluator
     tagset: Tagset | None
     column: TagColumn
     decoder: str
     raw: bool
 
-    def run(self, system: System, name: str, *, in_full: bool = False) -> tuple[Answers, str]:
-        """A system's answers, and its checksum."""
+    def run(self, system: System, name: str, *, in_full: bool = False) -> tuple[Predictions, str]:
+        """A system's predictions, and its checksum."""
         if isinstance(system, Engine):
             checksum = model_file.fingerprint(system.model.parameters)
             return self._ask_model(system, name, in_full), checksum
-        gold, text = self.scorer.text, self._read_output(system)
-        answers = Answers(text.name, text.tags, self.scorer.numbers.of(text.tags)[text.tag_ids])
+        gold, text = self.evaluator.gold, self._read_output(system)
+        predictions = Predictions(
+            text.name, text.tags, self.evaluator.numbers.of(text.tags)[text.tag_ids]
+        )
         if self.raw:
-            return align(gold, text, answers), text.checksum()
+            return align(gold, text, predictions), text.checksum()
         check_same_words(gold, text)
-        return answers, text.checksum()
+        return predictions, text.checksum()
 
-    def _ask_model(self, tagger: Engine, name: str, in_full: bool) -> Answers:
-        gold = self.scorer.text
+    def _ask_model(self, tagger: Engine, name: str, in_full: bool) -> Predictions:
+        gold = self.evaluator.gold
         text = split_afresh(gold, tagger.tokenizer) if self.raw else gold
         inventory = self.tagset.rename(tagger.tags) if self.tagset else list(tagger.tags)
-        numbers = self.scorer.numbers.of(inventory)
+        numbers = self.evaluator.numbers.of(inventory)
         tags, confidence = run_model(tagger, text, numbers, self.decoder, confidence=in_full)
         supervised = not tagger.model.unlabelled.all()
         seen = familiarity(tagger.model, gold, numbers) if in_full and supervised else None
-        answers = Answers(name, inventory, tags, confidence, seen)
-        return align(gold, text, answers) if self.raw else answers
+        predictions = Predictions(name, inventory, tags, confidence, seen)
+        return align(gold, text, predictions) if self.raw else predictions
 
-    def _read_output(self, sentences: Iterable[Any]) -> Text:
+    def _read_output(self, sentences: Iterable[Any]) -> TaggedText:
         """Taggers pass other columns through, so a file may hold the gold tags beside its own."""
-        gold, notes = self.scorer.text, self.scorer.notes
+        gold, notes = self.evaluator.gold, self.evaluator.notes
         text = read_text(sentences, self.column, self.tagset, "the predicted text", keep=True)
         text.require_tags()
         notes += text.notes
@@ -146,10 +148,10 @@ class _Trial:
         added = _width(gold) + 1
         notes.append(f"{text.name}: scoring column {added}, which the gold text does not have")
         batches = (parse(batch.chunk, added) for batch in text.originals if batch.chunk)
-        return Text.read(batches, text.name, keep=True).renamed(self.tagset)
+        return TaggedText.read(batches, text.name, keep=True).renamed(self.tagset)
 
 
-def _width(text: Text) -> int:
+def _width(text: TaggedText) -> int:
     """How many columns a vertical file has. It is 0 for other formats."""
     batch = text.originals[0]
     if not (batch.chunk and batch.places and batch.chunk.format == "vertical"):

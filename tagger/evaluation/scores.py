@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from tagger.evaluation.calibration import Calibration
 from tagger.evaluation.clusters import Clustering
-from tagger.evaluation.mistakes import CommonError, Confusion, Score
+from tagger.evaluation.error_analysis import CommonError, Confusion
+from tagger.evaluation.precision_recall import Score
 
 
 @dataclass(frozen=True)

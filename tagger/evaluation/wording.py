@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from statistics import stdev
 from typing import NamedTuple
 
-from tagger.evaluation.mistakes import Score
+from tagger.evaluation.precision_recall import Score
 from tagger.evaluation.resampling import SHUFFLES
 from tagger.evaluation.scores import Comparison, Scores
 

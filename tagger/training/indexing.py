@@ -79,7 +79,9 @@ def index_batch(batch: Batch) -> Part:
     return Part(words.spans(), tags.spans(), word_ids, tag_ids, layout, column, place)
 
 
-def merge_parts(parts: Iterable[Part]) -> tuple[IndexedCorpus, TagColumn]:
+def merge_parts(
+    parts: Iterable[Part], *, as_written: bool = False
+) -> tuple[IndexedCorpus, TagColumn]:
     """The whole corpus, with its tags sorted and no empty sentence, and the tags' column."""
     words, tags = WordTable(), WordTable([""])
     word_ids, tag_ids = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
@@ -111,7 +113,7 @@ def merge_parts(parts: Iterable[Part]) -> tuple[IndexedCorpus, TagColumn]:
         np.concatenate(joined) if spaced else None,
         multiwords,
     )
-    return _with_canonical_words(corpus), column
+    return corpus if as_written else _with_canonical_words(corpus), column
 
 
 def _with_canonical_words(corpus: IndexedCorpus) -> IndexedCorpus:

@@ -11,7 +11,7 @@ from tagger import Tagger, TaggerError, evaluate, read_corpus
 from tagger.corpus.batch import Multiword
 from tagger.corpus.sentences import Sentence, sentences_of
 from tagger.evaluation.alignment import split_afresh
-from tagger.evaluation.text import Text
+from tagger.evaluation.tagged_text import TaggedText
 
 
 def as_trees(sentences):
@@ -78,7 +78,7 @@ def test_random_splittings(seed):
 def test_a_model_on_raw_text(name, treebank, english):
     model = english if name == "en_ewt" else Tagger.train(read_corpus(treebank(name, "train")))
     gold = read_corpus(treebank(name, "dev"))
-    split = split_afresh(Text.read(gold.batches(), name, keep=True), model.tokenizer)
+    split = split_afresh(TaggedText.read(gold.batches(), name, keep=True), model.tokenizer)
     sentences = sentences_of(split.originals[0])
     for sentence in sentences:
         sentence[:] = model.tag([word for word, _ in sentence])

@@ -79,7 +79,7 @@ def test_nothing_to_score_is_an_error(toy, gold):
 
 def test_figures_and_signature_do_not_depend_on_batches(model, gold, corpora, monkeypatch):
     whole = evaluate(model, read_corpus(corpora / "sample-test.conllu"))
-    monkeypatch.setattr("tagger.evaluation.text.BATCH_WORDS", 7)
+    monkeypatch.setattr("tagger.evaluation.tagged_text.BATCH_WORDS", 7)
     parts = evaluate(model, gold)
     assert parts.to_dict() | {"data": whole.data} == whole.to_dict()
     assert evaluate(model, gold[1:]).signature != whole.signature

@@ -8,8 +8,8 @@ import numpy as np
 from tagger.arrays import Doubles, Flags, Ints
 from tagger.corpus.batch import Spans, Tagging
 from tagger.errors import CorpusError
-from tagger.evaluation.mistakes import Score
-from tagger.evaluation.text import TagNumbers, Text
+from tagger.evaluation.precision_recall import Score
+from tagger.evaluation.tagged_text import Numbering, TaggedText
 from tagger.model.canonical import canonical
 from tagger.model.engine import Engine
 from tagger.model.model import Model
@@ -29,7 +29,7 @@ class Familiarity(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Answers:
+class Predictions:
     name: str
     # Every tag that the system could have given.
     inventory: list[str]
@@ -37,13 +37,19 @@ class Answers:
     # NaN for a gold word that the system does not have.
     confidence: Doubles | None = None
     familiarity: Familiarity | None = None
-    # Where it split the text itself: its sentences, tokens and words, and its stray words' tags.
+    # Where it split the text itself: its sentences, tokens and words, and the tags of words
+    # that the gold text lacks.
     splitting: tuple[Score, Score, Score] | None = None
-    strays: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
+    spurious: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
 
 
 def run_model(
-    tagger: Engine, text: Text, numbers: Ints, decoder: str, *, confidence: bool = True
+    tagger: Engine,
+    text: TaggedText,
+    numbers: Ints,
+    decoder: str = "viterbi",
+    *,
+    confidence: bool = True,
 ) -> tuple[Ints, Doubles | None]:
     """Tag the text. `numbers` renumbers the model's tags, and may merge some."""
     merging = confidence and len(set(numbers.tolist())) < len(numbers)
@@ -66,7 +72,7 @@ def _merged_confidence(tagging: Tagging, numbers: Ints) -> Doubles:
     return np.minimum(tagging.confidence + others, 1)
 
 
-def familiarity(model: Model, text: Text, numbers: Ints) -> Familiarity:
+def familiarity(model: Model, text: TaggedText, numbers: Ints) -> Familiarity:
     word_tags, width = model.parameters.counts.word_tags, int(numbers.max()) + 1
     labelled = word_tags.weights > 0
     cells = (word_tags.owners() * width + numbers[word_tags.states])[labelled]
@@ -79,19 +85,15 @@ def familiarity(model: Model, text: Text, numbers: Ints) -> Familiarity:
     order = np.lexsort((-counts, words))
     firsts = order[np.diff(words[order], prepend=-1) > 0]
     usual[words[firsts]] = tags[firsts]
-    rows = model.vocabulary.words.number(Spans.of(_canonical_words(text)))
+    rows = model.vocabulary.words.number(Spans.of([*map(canonical, text.words)]))
     by_word = variety[rows] > 0, variety[rows] > 1, usual[rows]
     return Familiarity(*(column[text.word_ids] for column in by_word))
 
 
-def _canonical_words(text: Text) -> list[str]:
-    return list(map(canonical, text.words.strings()))
-
-
-def check_same_words(gold: Text, predicted: Text) -> None:
+def check_same_words(gold: TaggedText, predicted: TaggedText) -> None:
     """Sentence ends may differ, and so may the ways in which one word can be encoded."""
-    numbers = TagNumbers()
-    ours, theirs = (numbers.of(_canonical_words(text))[text.word_ids] for text in (gold, predicted))
+    numbers = Numbering()
+    ours, theirs = (numbers.of(map(canonical, t.words))[t.word_ids] for t in (gold, predicted))
     shared = min(len(ours), len(theirs))
     [different] = np.nonzero(ours[:shared] != theirs[:shared])
     if len(different):

@@ -1,33 +1,17 @@
-"""Where a tagger fails: scores for each tag, the tags that it confuses, and examples."""
+"""Where a tagger fails: the tags that it confuses, with examples."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from tagger.arrays import Doubles, Ints, Longs
-from tagger.evaluation.text import NO_TAG, Text
+from tagger.corpus.indexed import UNLABELLED
+from tagger.evaluation.tagged_text import TaggedText
 
 COMMON_ERRORS = 12
 WORDS_SHOWN = 5
 EXAMPLES_SHOWN = 3
 CONTEXT_WORDS = 12
-
-
-@dataclass(frozen=True)
-class Score:
-    """How many things the gold text has, how many the system gave, and how many agree."""
-
-    gold: int
-    predicted: int
-    correct: int
-    precision: float
-    recall: float
-    f1: float
-
-    @classmethod
-    def of(cls, gold: int, predicted: int, correct: int) -> "Score":
-        shares = correct / (predicted or 1), correct / (gold or 1)
-        return cls(gold, predicted, correct, *shares, 2 * correct / (gold + predicted or 1))
 
 
 @dataclass(frozen=True)
@@ -55,23 +39,13 @@ class CommonError(Confusion):
     examples: list[Example]
 
 
-def tag_scores(names: list[str], truth: Ints, answers: Ints, strays: Ints) -> dict[str, Score]:
-    """Commonest first. `strays` are the tags of words that the gold text does not have."""
-    gold, predicted, correct = (
-        np.bincount(tags + 1, minlength=len(names) + 1)[1:]
-        for tags in (truth, np.append(answers, strays), truth[truth == answers])
-    )
-    order = sorted(np.flatnonzero(gold + predicted), key=lambda tag: (-gold[tag], names[tag]))
-    return {names[t]: Score.of(int(gold[t]), int(predicted[t]), int(correct[t])) for t in order}
-
-
 def find_errors(
-    text: Text, names: list[str], truth: Ints, answers: Ints, confidence: Doubles | None
+    text: TaggedText, names: list[str], truth: Ints, predictions: Ints, confidence: Doubles | None
 ) -> tuple[list[Confusion], list[CommonError]]:
     """Every confusion, commonest first, and the first few in detail."""
-    wrong = np.flatnonzero((truth != answers) & (truth != NO_TAG))
+    wrong = np.flatnonzero((truth != predictions) & (truth != UNLABELLED))
     labels = [None, *names]
-    codes = truth[wrong].astype(np.int64) * len(labels) + answers[wrong] + 1
+    codes = truth[wrong].astype(np.int64) * len(labels) + predictions[wrong] + 1
     kinds, counts = _commonest(codes)
     confusions = [
         Confusion(names[kind // len(labels)], labels[kind % len(labels)], count)
@@ -91,7 +65,7 @@ def _commonest(values: Ints | Longs) -> tuple[list[int], list[int]]:
 
 
 def _in_detail(
-    text: Text, confusion: Confusion, tokens: Longs, confidence: Doubles | None
+    text: TaggedText, confusion: Confusion, tokens: Longs, confidence: Doubles | None
 ) -> CommonError:
     word_ids = text.word_ids[tokens]
     words, counts = _commonest(word_ids)
@@ -106,7 +80,7 @@ def _in_detail(
     )
 
 
-def _example(text: Text, token: int, confidence: Doubles | None) -> Example:
+def _example(text: TaggedText, token: int, confidence: Doubles | None) -> Example:
     sentence = int(np.searchsorted(text.bounds, token, "right"))
     start, end = text.bounds[sentence - 1 : sentence + 1].tolist()
     first, stop = max(start, token - CONTEXT_WORDS), min(end, token + 1 + CONTEXT_WORDS)

@@ -1,38 +1,31 @@
-"""A tagged corpus held as numbers, which every score is computed from."""
+"""An indexed corpus that can be tagged again, and can say where each token came from."""
 
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from tagger.arrays import Flags, Ints, Longs
 from tagger.corpus.batch import Batch, Spans
+from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.corpus.parsing import CorpusBatch
-from tagger.corpus.sentences import BATCH_WORDS, Sentence, sentences_of
+from tagger.corpus.sentences import BATCH_WORDS
 from tagger.corpus.splice import take
 from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.tagsets import Tagset
-from tagger.corpus.word_table import WordTable
 from tagger.errors import CorpusError
 from tagger.lattice.lattice import gather
-from tagger.limits import MAX_TAGS
-
-NO_TAG = -1
+from tagger.training.indexing import index_batch, merge_parts
 
 
 @dataclass(frozen=True)
-class Text:
-    """Token i is the word `word_ids[i]` of `words`, with the tag `tag_ids[i]` of `tags`."""
+class TaggedText(IndexedCorpus):
+    """Its words are as they were written, and its tags are numbered as they first appear."""
 
-    name: str
-    words: Spans
-    tags: list[str]
-    word_ids: Ints
-    tag_ids: Ints
-    # No sentence is empty.
-    bounds: Longs
+    name: str = ""
     column: TagColumn = None
     # The batches as they were read, if they were kept. They know their lines and spacing.
     originals: Sequence[CorpusBatch] = ()
@@ -40,41 +33,18 @@ class Text:
     notes: Sequence[str] = ()
 
     @classmethod
-    def read(cls, batches: Iterable[CorpusBatch], name: str, *, keep: bool = False) -> "Text":
-        words, tags = WordTable(), WordTable([""])
-        word_ids, tag_ids = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
-        bounds, originals, column = [np.zeros(1, np.int64)], [], None
-        for batch in batches:
-            word_ids.append(words.number(batch.words, add=True))
-            untagged = np.zeros(len(batch.words), np.int32)
-            tag_ids.append(tags.number(batch.tags, add=True) if batch.tags else untagged)
-            if len(tags) - 1 > MAX_TAGS:
-                raise CorpusError(
-                    f"{name}: more than {MAX_TAGS:,} different tags. Are the word and tag "
-                    "columns swapped? The word comes first, and --column chooses the tag"
-                )
-            bounds.append(batch.bounds + bounds[-1][-1])
-            column = column or batch.column
-            if keep:
-                originals.append(batch)
-        edges = np.concatenate(bounds)
-        return cls(
-            name,
-            words.spans(),
-            tags.spans().strings()[1:],
-            np.concatenate(word_ids),
-            np.concatenate(tag_ids) - 1,
-            edges[np.diff(edges, prepend=-1) > 0],
-            column,
-            originals,
-        )
+    def read(cls, batches: Iterable[CorpusBatch], name: str, *, keep: bool = False) -> "TaggedText":
+        originals = list(batches) if keep else []
+        corpus, column = merge_parts(map(index_batch, originals or batches), as_written=True)
+        text = cls(**vars(corpus), name=name, column=column, originals=originals)
+        return text._retagged(text.tags, np.argsort(text.first_tokens()))
+
+    @cached_property
+    def spellings(self) -> Spans:
+        return Spans.of(self.words)
 
     def __len__(self) -> int:
         return len(self.word_ids)
-
-    def __iter__(self) -> Iterator[Sentence]:
-        for batch in self.batches():
-            yield from sentences_of(batch)
 
     def require_tags(self) -> None:
         if not len(self):
@@ -86,16 +56,23 @@ class Text:
                 "format with --from"
             )
 
-    def renamed(self, tagset: Tagset | None) -> "Text":
-        if tagset is None:
-            return self
-        numbers = TagNumbers()
-        tag_ids = numbers.of(tagset.rename(self.tags))[self.tag_ids]
-        return replace(self, tags=numbers.names, tag_ids=tag_ids)
+    def renamed(self, tagset: Tagset | None) -> "TaggedText":
+        return self._retagged(tagset.rename(self.tags), range(len(self.tags))) if tagset else self
+
+    def _retagged(self, names: Sequence[str], order: Iterable[int]) -> "TaggedText":
+        numbers = Numbering()
+        numbers.of(names[tag] for tag in order)
+        return replace(self, tag_ids=numbers.of(names)[self.tag_ids], tags=numbers.names)
+
+    def first_tokens(self) -> Longs:
+        """Where each tag is first seen."""
+        firsts = np.full(len(self.tags) + 1, len(self))
+        np.minimum.at(firsts, self.tag_ids, np.arange(len(self)))
+        return firsts[:-1]
 
     @property
     def labelled(self) -> Flags:
-        return self.tag_ids != NO_TAG
+        return self.tag_ids != UNLABELLED
 
     def batches(self) -> Iterator[Batch]:
         """The sentences in the form that tagging and training take."""
@@ -105,25 +82,25 @@ class Text:
             bounds = self.bounds[first : last + 1]
             span = slice(bounds[0], bounds[-1])
             yield Batch(
-                take(self.words, self.word_ids[span]),
+                take(self.spellings, self.word_ids[span]),
                 (bounds - bounds[0]).astype(np.int32),
                 take(tags, self.tag_ids[span]),
             )
 
-    def select(self, sentences: Longs) -> "Text":
+    def select(self, sentences: Longs) -> "TaggedText":
         bounds, at = gather(self.bounds, sentences)
         ids = self.word_ids[at], self.tag_ids[at]
-        return Text(self.name, self.words, self.tags, *ids, bounds, self.column)
+        return TaggedText(self.words, self.tags, *ids, bounds, name=self.name, column=self.column)
 
     def per_sentence(self, flags: Flags) -> Longs:
         """How many of each sentence's tokens are flagged."""
         return np.add.reduceat(flags, self.bounds[:-1], dtype=np.int64)
 
     def spell(self, first: int, stop: int) -> list[str]:
-        return take(self.words, self.word_ids[first:stop]).strings()
+        return [self.words[word] for word in self.word_ids[first:stop].tolist()]
 
     def quote(self, token: int) -> str:
-        return repr(self.spell(token, token + 1)[0][:40])
+        return repr(self.words[self.word_ids[token]][:40])
 
     def locate(self, token: int) -> str:
         """The file and line of a token, or else its sentence."""
@@ -137,13 +114,13 @@ class Text:
     def checksum(self) -> str:
         """It depends on the words, tags and sentence ends, and not on the file's format."""
         value = zlib.crc32("\n".join(self.tags).encode(errors="surrogatepass"))
-        value = zlib.crc32(self.words.data, value)
-        for array in self.words.ends, self.word_ids, self.tag_ids, self.bounds:
+        value = zlib.crc32(self.spellings.data, value)
+        for array in self.spellings.ends, self.word_ids, self.tag_ids, self.bounds:
             value = zlib.crc32(array.data, value)
         return f"{value:08x}"
 
 
-class TagNumbers:
+class Numbering:
     """One numbering for the tags of the gold text and of every system scored against it."""
 
     def __init__(self) -> None:
@@ -154,6 +131,6 @@ class TagNumbers:
         return list(self._numbers)
 
     def of(self, names: Iterable[str]) -> Ints:
-        """The number of each name, and then NO_TAG, so that indexing by NO_TAG preserves it."""
+        """The number of each name, and then UNLABELLED, so that indexing by that preserves it."""
         numbers = [self._numbers.setdefault(name, len(self._numbers)) for name in names]
-        return np.array([*numbers, NO_TAG], np.int32)
+        return np.array([*numbers, UNLABELLED], np.int32)

@@ -9,12 +9,12 @@ import numpy as np
 
 from tagger.corpus.tagsets import Tagset
 from tagger.errors import TaggerError
-from tagger.evaluation.answers import Answers, Familiarity, familiarity, run_model
 from tagger.evaluation.evaluate import choose_tagset, read_text
+from tagger.evaluation.evaluator import Evaluator
+from tagger.evaluation.predictions import Familiarity, Predictions, familiarity, run_model
 from tagger.evaluation.report import Report
 from tagger.evaluation.scores import CurvePoint
-from tagger.evaluation.scoring import Scorer
-from tagger.evaluation.text import Text
+from tagger.evaluation.tagged_text import TaggedText
 from tagger.files import StrPath
 from tagger.model.engine import Engine
 from tagger.training.supervised import train
@@ -39,7 +39,7 @@ def cross_validate(
     """
     mapping = choose_tagset(tagset, sentences)
     text = read_text(sentences, training.get("column"), mapping, "the gold text")
-    scorer = Scorer(text)
+    evaluator = Evaluator(text)
     # A sentence with no tags would only make the folds uneven.
     [usable] = np.nonzero(text.per_sentence(text.labelled))
     if not 2 <= folds <= len(usable):
@@ -49,40 +49,44 @@ def cross_validate(
         )
     cuts = [0, *usable[np.arange(1, folds) * len(usable) // folds].tolist(), len(text.bounds) - 1]
 
-    def splits(step: int) -> Iterator[tuple[Text, Text]]:
+    def splits(step: int) -> Iterator[tuple[TaggedText, TaggedText]]:
         for first, stop in pairwise(cuts):
             rest = usable[(usable < first) | (usable >= stop)]
             yield text.select(rest[::step]), text.select(np.arange(first, stop))
 
-    answers, point = _run_folds(scorer, splits(1), decoder, training)
+    predictions, point = _run_folds(evaluator, splits(1), decoder, training)
     settings = {"tagset": mapping and mapping.name, "folds": folds, **training, "decoder": decoder}
-    report = scorer.report(replace(answers, name=f"{folds}-fold cross-validation"), None, settings)
-    right = scorer.right(answers.tags)
+    report = evaluator.report(
+        replace(predictions, name=f"{folds}-fold cross-validation"), None, settings
+    )
+    right = evaluator.correct(predictions.tags)
     hits, sizes = (
         np.add.reduceat(flags, text.bounds[cuts[:-1]], dtype=np.int64)
-        for flags in (right, scorer.scored)
+        for flags in (right, evaluator.scored)
     )
     report = replace(report, fold_accuracies=(hits / sizes).tolist())
     if not curve:
         return report
     steps = [2**times for times in range(HALVINGS, 0, -1) if 2**times <= point.sentences]
-    points = [_run_folds(scorer, splits(step), decoder, training)[1] for step in steps]
+    points = [_run_folds(evaluator, splits(step), decoder, training)[1] for step in steps]
     return replace(report, learning_curve=[*points, point])
 
 
 def _run_folds(
-    scorer: Scorer, splits: Iterable[tuple[Text, Text]], decoder: str, training: dict[str, Any]
-) -> tuple[Answers, CurvePoint]:
+    evaluator: Evaluator,
+    splits: Iterable[tuple[TaggedText, TaggedText]],
+    decoder: str,
+    training: dict[str, Any],
+) -> tuple[Predictions, CurvePoint]:
     results, sizes = [], []
     for seen, held_out in splits:
         tagger = Engine(train(seen, **training))
-        numbers = scorer.numbers.of(tagger.tags)
+        numbers = evaluator.numbers.of(tagger.tags)
         tags, confidence = run_model(tagger, held_out, numbers, decoder)
         results.append((tags, confidence, *familiarity(tagger.model, held_out, numbers)))
         sizes.append((len(seen.bounds) - 1, len(seen)))
     tags, confidence, known, *rest = map(np.concatenate, zip(*results, strict=True))
-    right = scorer.right(tags)
     sentences, tokens = np.mean(sizes, axis=0).tolist()
-    accuracy = float(right.sum() / scorer.scored.sum())
-    point = CurvePoint(round(sentences), round(tokens), accuracy, scorer.share(right, ~known))
-    return Answers("", scorer.gold_tags, tags, confidence, Familiarity(known, *rest)), point
+    accuracies = evaluator.accuracy(tags), evaluator.accuracy_among(tags, ~known)
+    point = CurvePoint(round(sentences), round(tokens), *accuracies)
+    return Predictions("", evaluator.gold.tags, tags, confidence, Familiarity(known, *rest)), point
