@@ -23,6 +23,10 @@ class ModelError(TaggerError):
     """A model file that cannot be used."""
 
 
+class DownloadError(TaggerError):
+    """A treebank that could not be fetched whole and unchanged."""
+
+
 class MissingExtraError(TaggerError, ImportError):
     """An optional dependency is not installed."""
 

@@ -10,3 +10,6 @@ MAX_TOKEN_BYTES = 100_000
 MAX_SENTENCE_BYTES = 256 * 1024 * 1024
 # Of raw text in one call. Files stream, and have no such limit.
 MAX_TEXT_BYTES = 1024 * 1024 * 1024
+# Of a download, and of each file taken from it. GitHub holds no file of over 100 MB.
+MAX_ARCHIVE_BYTES = 1024 * 1024 * 1024
+MAX_TREEBANK_FILE_BYTES = 128 * 1024 * 1024

@@ -33,6 +33,16 @@ def _without_skips(report, config):
     return report
 
 
+@pytest.fixture(scope="session", autouse=True)
+def offline(tmp_path_factory):
+    """No test sees the user's models, or reaches the network."""
+    empty = tmp_path_factory.mktemp("offline")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TAGGER_HOME", str(empty))
+        patch.setenv("TAGGER_UD_URL", empty.as_uri())
+        yield
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public corpora. Tests that ask for it are skipped where it is absent."""

@@ -22,6 +22,7 @@ LAYERS = [
     {"evaluation"},
     {"explain"},
     {"api"},
+    {"languages"},
     {"cli", "integrations"},
     {"__init__", "__main__"},
 ]

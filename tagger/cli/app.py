@@ -1,6 +1,8 @@
 """The Typer app, and how each way of ending becomes a message and an exit status."""
 
 import os
+import sys
+from contextlib import redirect_stdout
 from importlib import import_module
 from typing import Annotated
 
@@ -15,6 +17,7 @@ from tagger.version import __version__
 COMMANDS = {
     "tag": "Use a model",
     "score": "Use a model",
+    "download": "Make a model",
     "train": "Make a model",
     "refine": "Make a model",
     "induce": "Make a model",
@@ -79,9 +82,13 @@ def _invoke(arguments: list[str]) -> int:
     command = typer.main.get_command(build(_named(arguments) or list(COMMANDS)))
     if "_TAGGER_COMPLETE" in os.environ:
         command.main(arguments, "tagger")
+    elif not arguments:
+        with redirect_stdout(sys.stderr):
+            _invoke(["--help"])
+        return 2
     try:
-        with command.make_context("tagger", [*arguments] or ["--help"]) as context:
+        with command.make_context("tagger", [*arguments]) as context:
             command.invoke(context)
     except typer.Exit as stop:
-        return stop.exit_code if arguments else 2
+        return stop.exit_code
     return 0

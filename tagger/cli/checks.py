@@ -1,6 +1,8 @@
-"""Find out before the work, not after it, that an output would be lost or do harm."""
+"""Find out before the work, not after it, that a call cannot do what was meant."""
 
 import os
+import re
+import shlex
 import stat
 import sys
 from typing import TYPE_CHECKING
@@ -30,6 +32,23 @@ def check_model_output(output: str) -> None:
     if not os.path.isdir(folder := os.path.dirname(output) or "."):
         raise TaggerError(f"{output}: cannot write: there is no folder {folder}; make it first")
     check_writable(output, compressible=False)
+
+
+def refuse_text_for_files(files: list[str] | None, command: str, model: str | None) -> None:
+    """A newcomer may give the text itself, quoted or not, where files belong."""
+    if not files or any(os.path.lexists(name) or _looks_like_input(name) for name in files):
+        return
+    text = " ".join(files)
+    text = text if len(text) <= 200 else f"{text[:60]}..."
+    call = shlex.join(["tagger", command, *(["-m", model] if model else [])])
+    raise TaggerError(
+        f"{text}: no such file. If this is the text itself, send it to standard input:\n"
+        f"echo {shlex.quote(text)} | {call}"
+    )
+
+
+def _looks_like_input(name: str) -> bool:
+    return bool(re.search(r"^-$|^nltk:|\.\w+$|^\S*[/\\]\S*$", name))
 
 
 def refuse_feedback(corpus: "Corpus") -> None:

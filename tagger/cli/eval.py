@@ -121,10 +121,11 @@ def _present(report: "Report", outputs: Outputs) -> None:
 
 
 def _is_model(name: str) -> bool:
-    from tagger.storage.named_models import BUNDLED
+    from tagger.storage.named_models import BUNDLED, code_of
 
     if not os.path.isfile(name):
-        return name in BUNDLED or name.endswith(".tagger")
+        language = code_of(name) and not os.path.exists(name)
+        return name in BUNDLED or language or name.endswith(".tagger")
     with open(name, "rb") as file:
         # A model file opens with the length of its header, in eight bytes, and then the header.
         return file.read(9)[4:] == b"\0\0\0\0{"

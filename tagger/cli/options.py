@@ -50,7 +50,7 @@ def format_option(panel: str, flags: str, help: str) -> Any:
     return option(panel, flags, help, callback=check, autocompletion=_format_names)
 
 
-MODEL_HELP = "A model file, or en (the default) or en-penn."
+MODEL_HELP = "A model file, en (the default), en-penn, or a downloaded language such as de."
 Model = Annotated[str | None, option(MODEL, "-m --model MODEL", MODEL_HELP)]
 ModelOutput = Annotated[str, option(OUTPUT, "-o --output MODEL", "Where to save the model.")]
 Lexicon = Annotated[
@@ -61,6 +61,7 @@ Decoder = Annotated[
     option(MODEL, "--decoder", "The likeliest sequence, or each word's likeliest tag."),
 ]
 Iterations = Annotated[int, option(TRAINING, "--iterations N", "Rounds of Baum-Welch.", min=0)]
+Jobs = Annotated[int, option(PARALLEL, "-j --jobs N", "Use N cores; 0 is all.", min=0)]
 Json = Annotated[bool, option(OUTPUT, "--json", "Print one JSON object.")]
 Html = Annotated[str | None, option(OUTPUT, "--html FILE", "Also save a self-contained web page.")]
 Column = Annotated[
@@ -102,7 +103,7 @@ class Training(NamedTuple):
 
 
 class Parallel(NamedTuple):
-    jobs: Annotated[int, option(PARALLEL, "-j --jobs N", "Use N cores; 0 is all.", min=0)] = 1
+    jobs: Jobs = 1
     scheduler: Annotated[
         str | None, option(PARALLEL, "--scheduler ADDRESS", "Run on this Dask cluster.")
     ] = None

@@ -23,6 +23,7 @@ def score(
     from tagger.api import Tagger
     from tagger.corpus.columns import sentence_texts
 
+    checks.refuse_text_for_files(files, "score", model)
     corpus = input.open(files)
     checks.refuse_feedback(corpus)
     tagger = Tagger.load(model)

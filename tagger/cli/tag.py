@@ -55,6 +55,7 @@ def tag(
     from tagger.pipeline import tag_files
     from tagger.storage.named_models import locate
 
+    checks.refuse_text_for_files(files, "tag", model)
     corpus = input.open(files, column=column)
     output = None if output == "-" else output
     if not output:

@@ -1,1 +1,1 @@
-"""Results as tables for a terminal. Only this package, and the progress bar, import Rich."""
+"""Results as lines and tables for a terminal."""
