@@ -1,4 +1,4 @@
-from libc.stdint cimport uint16_t, uint64_t
+from libc.stdint cimport uint16_t, uint32_t, uint64_t
 
 from tagger.tokenizer.structs cimport Piece
 
@@ -7,10 +7,16 @@ cdef class BoundaryClassifier:
     cdef const signed char[::1] weights
     cdef const uint16_t[::1] classes
     cdef int shift
-    cdef float caution
+    cdef const uint32_t[::1] traits
+    cdef bint has_traits
+    cdef bint guesses_reporting_verbs
+    cdef bint splits_units
+    cdef bint training
 
     cdef bint decide(
         self, int question, int position, float rule, const uint64_t* features, int count
     ) noexcept nogil
     cdef uint64_t word_class(self, uint64_t key) noexcept nogil
+    cdef bint has(self, uint64_t key, int trait) noexcept nogil
+    cdef bint word_has(self, const Piece* word, int trait) noexcept nogil
     cdef bint is_abbreviation(self, const Piece* word) noexcept nogil

@@ -8,19 +8,21 @@ rule only as far as it has evidence against it. Features are hashed into one tab
 import cython
 import numpy as np
 from cython.cimports.libc.math import expf, sqrtf
-from cython.cimports.libc.stdint import uint16_t, uint64_t
+from cython.cimports.libc.stdint import uint16_t, uint32_t, uint64_t
 from cython.cimports.tagger.tokenizer.structs import (
     LOWER,
     MAX_BOUNDARY_FEATURES,
     TITLE,
     VOWEL,
     Piece,
+    cased_key,
     is_word,
     mix,
 )
 from numpy.typing import NDArray
 
 from tagger.arrays import Ints
+from tagger.tokenizer.conventions import Conventions
 
 # Weights are stored as signed bytes, in these steps to one unit of log odds.
 STEPS = cython.declare(cython.float, 24)
@@ -31,9 +33,6 @@ MIN_PASSES, MAX_PASSES = 3, 12
 VISITS = 300_000
 LEARNING_RATE = 0.5
 DAMPING = 0.3
-# A corpus does not say which of its sentences ended at a blank line, so it overstates how often
-# one ends in mid-paragraph with no punctuation. Such an end needs this much more in log odds.
-CAUTION = 1.5
 
 
 @cython.cfunc
@@ -53,15 +52,35 @@ def _feature_hash(features: cython.pointer[cython.const[uint64_t]], index: cytho
     return _scramble(features[index] + mix(features[0] * MAX_BOUNDARY_FEATURES + index, 0) * 31)
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _trait_code(key: uint64_t, trait: cython.int) -> uint32_t:
+    return _scramble(_scramble(mix(key, trait))) >> 32
+
+
+def trait_codes(keys: uint64_t[::1], trait: cython.int) -> NDArray[np.uint32]:
+    """What `Conventions.traits` holds for these words to have a trait."""
+    codes: uint32_t[::1] = np.empty(len(keys), np.uint32)
+    index: cython.Py_ssize_t
+    for index in range(len(keys)):
+        codes[index] = _trait_code(keys[index], trait)
+    return np.asarray(codes)
+
+
 @cython.cclass
 class BoundaryClassifier:
-    """Logistic regression over hashed features. Both tables' sizes must be powers of two."""
+    """Logistic regression over hashed features, and what is known of single words."""
 
-    def __init__(self, weights: bytes, classes: bytes) -> None:
-        self.weights = np.frombuffer(weights, np.int8)
-        self.classes = np.frombuffer(classes, "<u2").astype(np.uint16)
-        self.caution = CAUTION
-        self.shift = 65 - len(weights).bit_length()
+    def __init__(self, conventions: Conventions) -> None:
+        self.weights = np.frombuffer(conventions.weights, np.int8)
+        self.classes = np.frombuffer(conventions.classes, "<u2").astype(np.uint16)
+        self.shift = 65 - len(conventions.weights).bit_length()
+        self.traits = np.frombuffer(conventions.traits, "<u4").astype(np.uint32)
+        self.has_traits = bool(conventions.traits)
+        self.guesses_reporting_verbs = self.has_traits and not conventions.reporting_verbs_known
+        self.splits_units = conventions.splits_units
 
     def decide(
         self,
@@ -83,6 +102,20 @@ class BoundaryClassifier:
         hashed: uint64_t = _scramble(key)
         entry: uint16_t = self.classes[hashed >> 40 & self.classes.shape[0] - 1]
         return entry & 255 if entry >> 8 == hashed >> 56 else 0
+
+    def has(self, key: uint64_t, trait: cython.int) -> cython.bint:
+        """Whether the word with this `cased_key` has a trait, by binary search."""
+        code: uint32_t = _trait_code(key, trait)
+        low: cython.Py_ssize_t = 0
+        size: cython.Py_ssize_t = self.traits.shape[0]
+        while size > 1:
+            half: cython.Py_ssize_t = size >> 1
+            low += half if self.traits[low + half] <= code else 0
+            size -= half
+        return size > 0 and self.traits[low] == code
+
+    def word_has(self, word: cython.pointer[cython.const[Piece]], trait: cython.int) -> cython.bint:
+        return is_word(word) and self.has(cased_key(word), trait)
 
     def is_abbreviation(self, word: cython.pointer[cython.const[Piece]]) -> cython.bint:
         """An initial, a short word with no vowel, or one that the corpus has with a stop."""
@@ -126,9 +159,9 @@ class BoundaryTrainer(BoundaryClassifier):
     labels: cython.uchar[::1]
 
     def __init__(self, answers: NDArray[np.uint8], classes: bytes, room: int) -> None:
-        super().__init__(bytes(2), classes)
+        super().__init__(Conventions(classes=classes))
         self.answers = answers
-        self.caution = 0
+        self.training = True
         self.hashes = np.empty((room, MAX_BOUNDARY_FEATURES), np.uint32)
         self.counts = np.empty(room, np.uint8)
         self.rules = np.empty(room, np.float32)

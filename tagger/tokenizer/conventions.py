@@ -9,6 +9,9 @@ MAX_FORM_LENGTH = 100
 MAX_RULES = 10_000
 MAX_TABLE_BYTES = 1 << 24
 
+FLAGS = "ranges", "spaced_words", "spaced_numbers", "reporting_verbs_known", "splits_units"
+TABLES = "weights", "classes", "traits"
+
 # A written form in lower case, and the words that it stands for.
 Rule = tuple[str, tuple[str, ...]]
 
@@ -28,16 +31,26 @@ class Conventions:
     # The tables of `tagger.tokenizer.boundary_classifier.BoundaryClassifier`.
     weights: bytes = bytes(2)
     classes: bytes = bytes(2)
+    # Sorted 32-bit codes, each for one word and one of its traits. See `tagger.tokenizer.traits`.
+    traits: bytes = b""
+    # Whether the traits name enough verbs like `said` to tell that a verb is not one.
+    reporting_verbs_known: bool = False
+    # Whether 250ml is two words.
+    splits_units: bool = False
 
     def __post_init__(self) -> None:
         """Check all that compiled code relies on."""
-        for name in ("ranges", "spaced_words", "spaced_numbers"):
+        for name in FLAGS:
             if not isinstance(getattr(self, name), bool):
                 raise ValueError(f"the tokenizer's {name} must be true or false")
         for name in ("weights", "classes"):
             size = len(getattr(self, name))
             if not 2 <= size <= MAX_TABLE_BYTES or size & (size - 1):
                 raise ValueError(f"the tokenizer's {name} have an impossible size, {size} bytes")
+        if len(self.traits) > MAX_TABLE_BYTES or len(self.traits) % 4:
+            raise ValueError(
+                f"the tokenizer's traits have an impossible size, {len(self.traits)} bytes"
+            )
         if len(self.multiwords) + len(self.endings) > MAX_RULES:
             raise ValueError(f"the tokenizer has more than {MAX_RULES:,} rules")
         for form, words in self.multiwords:
@@ -51,11 +64,8 @@ class Conventions:
         return {
             "multiwords": {form: list(words) for form, words in self.multiwords},
             "endings": {form: list(words) for form, words in self.endings},
-            "ranges": self.ranges,
-            "spaced_words": self.spaced_words,
-            "spaced_numbers": self.spaced_numbers,
-            "weights": b2a_base64(self.weights, newline=False).decode(),
-            "classes": b2a_base64(self.classes, newline=False).decode(),
+            **{name: getattr(self, name) for name in FLAGS},
+            **{name: b2a_base64(getattr(self, name), newline=False).decode() for name in TABLES},
         }
 
     @classmethod
@@ -70,7 +80,7 @@ class Conventions:
             if not isinstance(rules, dict) or not all(isinstance(v, list) for v in rules.values()):
                 raise ValueError(f"the tokenizer's {name} must map forms to lists of words")
             fields[name] = tuple((form, tuple(words)) for form, words in rules.items())
-        for name in ("weights", "classes"):
+        for name in TABLES:
             try:
                 fields[name] = a2b_base64(stored[name], strict_mode=True)
             except (TypeError, ValueError):

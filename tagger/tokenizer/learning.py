@@ -16,6 +16,7 @@ from tagger.tokenizer.detokenize import guess_spacing, vary_final_stops, write_o
 from tagger.tokenizer.multiwords import Multiwords
 from tagger.tokenizer.pieces import fingerprints
 from tagger.tokenizer.splitting import Splitting
+from tagger.tokenizer.traits import TraitLearner, with_number_suffixes
 
 # More text than this would only overfill the tables.
 MAX_TOKENS = 1_000_000
@@ -24,6 +25,8 @@ MAX_RULES_KEPT = 2_000
 MIN_SHARE = 0.15
 # An ending of letters alone must come off this many different stems.
 MIN_STEMS = 4
+# Units come off numbers if this many different ones do.
+MIN_UNITS = 8
 MAX_DOUBT = 25
 DOUBT_RATE = 20
 # Words may hold spaces if one in this many does.
@@ -55,7 +58,31 @@ def learn_conventions(corpus: IndexedCorpus) -> Conventions:
     classes, common_classes = _word_classes(corpus, counts)
     trainer = BoundaryTrainer(written.answers, common_classes, 2 * len(corpus.word_ids) + 1000)
     Splitting(written.text, 0, conventions, Multiwords(conventions), trainer).run()
-    return replace(conventions, weights=trainer.fit(), classes=classes)
+    conventions = replace(conventions, weights=trainer.fit(), classes=classes)
+    # The classifier has learned the corpus's abbreviations from its own tokens.
+    learner = TraitLearner(_with_units(conventions, corpus, counts, joined), abbreviations=False)
+    learner.add(written.text)
+    return learner.conventions()
+
+
+def _with_units(
+    conventions: Conventions, corpus: IndexedCorpus, counts: NDArray[np.intp], joined: Flags
+) -> Conventions:
+    """Note whether letters come off a number, as in 250 ml, and which do not, as in 3rd."""
+    kept: Counter[str] = Counter()
+    is_number = np.array([word[:1].isdigit() for word in corpus.words])
+    for number in np.flatnonzero(is_number).tolist():
+        suffix = corpus.words[number].lstrip("0123456789.,")
+        if suffix.isalpha():
+            kept[suffix.lower()] += int(counts[number])
+    followers = corpus.word_ids[1:][joined[:-1] & is_number[corpus.word_ids[:-1]]]
+    after_numbers = (corpus.words[number] for number in followers.tolist())
+    split = Counter(word.lower() for word in after_numbers if word.isalpha())
+    suffixes = [suffix for suffix, count in kept.items() if count > max(1, split[suffix])]
+    splits_units = sum(count > kept[unit] for unit, count in split.items()) >= max(
+        MIN_UNITS, 2 * len(suffixes)
+    )
+    return with_number_suffixes(replace(conventions, splits_units=splits_units), suffixes)
 
 
 def _opening(corpus: IndexedCorpus) -> IndexedCorpus:

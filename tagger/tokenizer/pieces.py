@@ -1,7 +1,8 @@
 """Reading UTF-8 text as chunks, which lie between spaces, and chunks as pieces.
 
 No token ends inside a piece, except where a multiword token is taken apart. Pieces are known by
-fingerprints, which ignore case, the style of quotes, the currency and whether accents are composed.
+fingerprints, which ignore case, the style of quotes, the currency, ligatures and whether
+accents are composed.
 """
 
 import unicodedata
@@ -16,6 +17,7 @@ from cython.cimports.tagger.tokenizer.structs import (
     DIGITS,
     EMOJI,
     FORMAT,
+    LINE_BREAK,
     LOWER,
     MARK,
     MAX_CHUNK_BYTES,
@@ -34,17 +36,21 @@ from cython.cimports.tagger.tokenizer.structs import (
     WIDE_GAP,
     Cursor,
     Piece,
+    is_letters,
     mix,
 )
 from numpy.typing import NDArray
 
-_PLAIN_FORMS = dict(zip("‘’‚‛ʼ“”„‟‐‑", "'" * 5 + '"' * 4 + "--", strict=True))
+_PLAIN_FORMS = dict(zip("‘’‚‛ʼ´＇“”„‟‐‑", "'" * 7 + '"' * 4 + "--", strict=True))
 _TERMINAL_NAMES = ("FULL STOP", "QUESTION MARK", "EXCLAMATION MARK", "DANDA", "ELLIPSIS")
 
 # A character is described by one number: its kind in bits 0 to 4, whether it may be a vowel in
 # bit 5, its width in bytes less one in bits 6 and 7, and its folded code above them.
+# A ligature's code is a flag and its letters, of seven bits each.
 # The table fills as characters are met, since describing all of Unicode would take a second.
 _described = cython.declare(uint32_t[0x110000])
+MAX_INVISIBLE = cython.declare(cython.int, 8)
+LIGATURE = cython.declare(uint32_t, 1 << 31)
 
 
 def _kind_of(character: str) -> int:
@@ -79,6 +85,9 @@ def _folded_code(character: str) -> int:
     """The codes of a letter and its marks add up to the code of their composed form."""
     if _kind_of(character) == FORMAT or "\ufe00" <= character <= "\ufe0f":
         return 0
+    if "ﬀ" <= character <= "ﬆ" or character in "Ĳĳ":
+        letters = unicodedata.normalize("NFKC", character).lower()
+        return LIGATURE >> 8 | sum(ord(letter) << 7 * at for at, letter in enumerate(letters))
     parts = unicodedata.normalize("NFD", character.lower().replace("ς", "σ"))
     return sum(
         ord(part) * 40_503 % 1_000_003 if _kind_of(part) == MARK else ord(part) for part in parts
@@ -144,16 +153,32 @@ def _attaches(letter: uint32_t) -> cython.bint:
     return letter & 31 == MARK or letter & 31 == FORMAT
 
 
-def _skip_gap(cursor: cython.pointer[Cursor]) -> cython.int:
-    """Move to the next chunk, and say what kind of gap was passed."""
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _extend(key: uint64_t, letter: uint32_t) -> uint64_t:
+    """A key with one more character."""
+    if not letter & LIGATURE:
+        return mix(key, letter >> 8)
+    letters: uint32_t = (letter ^ LIGATURE) >> 8
+    while letters:
+        key, letters = mix(key, letters & 127), letters >> 7
+    return key
+
+
+def _skip_gap(cursor: cython.pointer[Cursor], first: cython.pointer[Piece]) -> None:
+    """Move to the next chunk, and note the gap and the start of its `first` piece."""
     spaces: cython.int = 0
     newlines: cython.int = 0
     previous: uint32_t = 0
+    invisible: cython.int = 0
     at_start: cython.bint = cursor.position == 0
     while cursor.position < cursor.size:
         letter: uint32_t = _peek(cursor.text, cursor.position, cursor.size)
         if letter & 31 < FORMAT:
             break
+        invisible = invisible + 1 if letter & 31 == FORMAT else 0
         spaces += letter & 31 != FORMAT
         if letter & 31 == NEWLINE and not (previous == ord("\r") and letter >> 8 == ord("\n")):
             newlines += 2 if letter >> 8 == 0x2029 else 1
@@ -164,8 +189,15 @@ def _skip_gap(cursor: cython.pointer[Cursor]) -> cython.int:
         cursor.character += 1
     # No space at all means that the chunk before was cut short for its length.
     if newlines > 1 or spaces == 0 or at_start:
-        return BREAK
-    return ONE_SPACE if spaces == 1 and newlines == 0 else WIDE_GAP
+        first.gap = BREAK
+    else:
+        first.gap = LINE_BREAK if newlines else ONE_SPACE if spaces == 1 else WIDE_GAP
+    # A direction mark or the like belongs to the word that it touches.
+    invisible = min(invisible, MAX_INVISIBLE)
+    first.start, first.first_character = cursor.position, cursor.character - invisible
+    while invisible:
+        first.start -= 1
+        invisible -= cursor.text[first.start] & 0xC0 != 0x80
 
 
 def _read_word(
@@ -183,7 +215,7 @@ def _read_word(
     while position < limit:
         letter: uint32_t = _peek(cursor.text, position, cursor.size)
         if lowest <= letter & 31 <= highest:
-            key = mix(key, letter >> 8)
+            key = _extend(key, letter)
             length += 1
             capitals += letter & 31 == UPPER
             flags |= letter
@@ -197,6 +229,10 @@ def _read_word(
             position += 1
         else:
             position += _width(letter)
+            if letter & LIGATURE:
+                # It is one character, but two or three letters.
+                extra: cython.int = 1 + (letter >> 22 & 127 != 0)
+                length, marks = length + extra, marks - extra
     cursor.position = position
     cursor.character += length + marks
     piece.kind = first & 31
@@ -248,8 +284,7 @@ def read_chunk(cursor: cython.pointer[Cursor], pieces: cython.pointer[Piece]) ->
 
     The gap of `pieces[0]` is set either way.
     """
-    gap: cython.int = _skip_gap(cursor)
-    pieces[0].gap = gap
+    _skip_gap(cursor, pieces)
     limit: cython.int = cursor.position + min(cursor.size - cursor.position, MAX_CHUNK_BYTES)
     count: cython.int = 0
     while cursor.position < limit:
@@ -257,11 +292,21 @@ def read_chunk(cursor: cython.pointer[Cursor], pieces: cython.pointer[Piece]) ->
         if letter & 31 >= FORMAT:
             break
         piece: cython.pointer[Piece] = pieces + count
-        piece.gap, gap = gap, NO_GAP
-        piece.compound = False
-        piece.start, piece.first_character = cursor.position, cursor.character
+        piece.compound = piece.broken = False
+        if count:
+            piece.gap = NO_GAP
+            piece.start, piece.first_character = cursor.position, cursor.character
         if LOWER <= letter & 31 <= DIGITS:
             _read_word(cursor, limit, letter, piece)
+            # A backtick between letters is an apostrophe.
+            if (
+                count > 1
+                and (piece - 1).key == ord("`")
+                and is_letters(piece - 2)
+                and is_letters(piece)
+            ):
+                (piece - 1).key = ord("'")
+                (piece - 1).shape = (piece - 1).shape & 255 | ord("'") << 8
         else:
             _read_symbol(cursor, limit, letter, piece)
         piece.end, piece.end_character = cursor.position, cursor.character
@@ -274,9 +319,18 @@ def fingerprint(text: cython.p_const_uchar, start: cython.int, end: cython.int) 
     key: uint64_t = 0
     while start < end:
         letter: uint32_t = _peek(text, start, end)
-        key = key + (letter >> 8) if _attaches(letter) else mix(key, letter >> 8)
+        if letter >> 8 == ord("`"):
+            letter = _described[ord("'")]
+        key = key + (letter >> 8) if _attaches(letter) else _extend(key, letter)
         start += _width(letter)
     return key
+
+
+def is_superscript(
+    text: cython.p_const_uchar, piece: cython.pointer[cython.const[Piece]]
+) -> cython.bint:
+    code: uint32_t = _peek(text, piece.start, piece.end) >> 8
+    return piece.kind == DIGITS and (code in (0xB2, 0xB3, 0xB9) or 0x2070 <= code <= 0x2079)
 
 
 def step_back(text: cython.p_const_uchar, start: cython.int, end: cython.int) -> cython.int:

@@ -14,9 +14,13 @@ cdef class SentenceReader:
     cdef int room
     cdef int count
     cdef int ahead
+    cdef int open_until
+    cdef bint looked_past_end
 
     cdef int advance(self) noexcept nogil
-    cdef float _rule(self, int first, int mark) noexcept nogil
+    cdef void _read_ahead(self) noexcept nogil
+    cdef int _prose_rule(self, int first, int end, int mark) noexcept nogil
+    cdef float _rule(self, int first, int end, int mark) noexcept nogil
     cdef bint _ends(self, int first) noexcept nogil
     cdef bint _ends_however_it_began(self) noexcept nogil
     cdef int last_sure_end(self, bint in_step) noexcept nogil

@@ -1,7 +1,8 @@
 """Finding where sentences end.
 
-A sentence ends only at a space. The decision sees the sentence so far and the next chunk, and
-nothing else, so a text may be cut at any sentence end without changing what either side gives.
+A decision sees the sentence so far and the next chunk, and looks further only in order to keep
+the sentence open that far. So a text may be cut at the space between any two sentences without
+changing what either side gives.
 """
 
 import cython
@@ -10,12 +11,24 @@ from cython.cimports.libc.stdlib import free, malloc
 from cython.cimports.libc.string import memmove, memset
 from cython.cimports.tagger.tokenizer.boundary_classifier import BoundaryClassifier
 from cython.cimports.tagger.tokenizer.pieces import read_chunk
+from cython.cimports.tagger.tokenizer.prose import (
+    ends_after_abbreviation,
+    footnote_start,
+    is_list_marker,
+    may_be_shortened,
+    mend_word,
+    reporting_verb,
+    run_on,
+    starts_item,
+)
 from cython.cimports.tagger.tokenizer.structs import (
     BREAK,
     CASELESS,
     CLOSER,
     DIGITS,
     EMOJI,
+    HORIZON,
+    LINE_BREAK,
     LOWER,
     MAX_CHUNK_BYTES,
     MAX_SENTENCE_PIECES,
@@ -23,17 +36,22 @@ from cython.cimports.tagger.tokenizer.structs import (
     QUOTE,
     STARTS_SENTENCE,
     TERMINAL,
+    TITLE,
     Cursor,
     Piece,
     is_letters,
+    is_one_of,
     is_word,
     mix,
     outline,
     piece_at,
 )
 
-# How many pieces back a decision can see.
-HORIZON = cython.declare(cython.int, 12)
+# A corpus does not say which of its sentences ended at a blank line, so it overstates how often
+# one ends in mid-paragraph with no punctuation. Such an end needs this much more in log odds.
+CAUTION = cython.declare(cython.float, 1.5)
+# How many bytes ahead the speaker and the verb after a quotation are sought.
+LOOKAHEAD = cython.declare(cython.int, 100)
 
 
 @cython.final
@@ -48,13 +66,14 @@ class SentenceReader:
         self.data = data
         self.classifier = classifier
         self.cursor = Cursor(text=self.data, size=end, position=start, character=0)
-        self.room = min(end - start, MAX_SENTENCE_PIECES + 2 * MAX_CHUNK_BYTES) + 2
+        self.room = min(end - start, MAX_SENTENCE_PIECES + 3 * MAX_CHUNK_BYTES) + 2
         self.buffer = cython.cast(cython.pointer[Piece], malloc(self.room * cython.sizeof(Piece)))
         if self.buffer == cython.NULL:
             raise MemoryError
         memset(self.buffer, 0, cython.sizeof(Piece))
         self.buffer.gap = BREAK
         self.pieces = self.buffer + 1
+        self.open_until, self.looked_past_end = 0, False
         self.count = 0
         self.ahead = read_chunk(cython.address(self.cursor), self.pieces)
 
@@ -65,16 +84,54 @@ class SentenceReader:
         """Read the next sentence and return its count of pieces: 0 at the end of the text."""
         memmove(self.pieces, self.pieces + self.count, self.ahead * cython.sizeof(Piece))
         self.count = 0
+        self.pieces.gap = self.pieces.gap or BREAK
         while self.ahead:
-            self.count += self.ahead
-            self.ahead = read_chunk(cython.address(self.cursor), self.pieces + self.count)
+            if self.ahead > 2 and not self.classifier.training:
+                inside: cython.int = run_on(self.classifier, self.pieces + self.count, self.ahead)
+                if inside:
+                    self.count, self.ahead = self.count + inside, self.ahead - inside
+                    break
+            self._read_ahead()
             if self.ahead and self._ends(0):
                 break
             if self.count >= MAX_SENTENCE_PIECES:
                 break
         return self.count
 
-    def _rule(self, first: cython.int, mark: cython.int) -> cython.float:
+    def _read_ahead(self) -> None:
+        """Add the chunk ahead to the sentence, with the rest of its word if that is broken."""
+        self.count += self.ahead
+        following: cython.pointer[Piece] = self.pieces + self.count
+        self.ahead = read_chunk(cython.address(self.cursor), following)
+        if following.gap == LINE_BREAK and self.ahead:
+            saved: cython.int = mend_word(self.classifier, self.cursor.text, following, self.ahead)
+            if saved:
+                self.count += self.ahead - saved
+                self.ahead = read_chunk(cython.address(self.cursor), self.pieces + self.count)
+
+    def _prose_rule(self, first: cython.int, end: cython.int, mark: cython.int) -> cython.int:
+        """1 if the rules of prose end the sentence with the stop at `mark`, -1 if not, or 0."""
+        stop, following = self.pieces + mark, self.pieces + self.count
+        if stop.key == ord("."):
+            if mark == first or stop.gap or not is_letters(stop - 1) or mark < end - 1:
+                return 0
+            # A writer who began this sentence with a capital would so begin the next.
+            quoted: cython.bint = not is_word(self.pieces + first)
+            opening = self.pieces + first + quoted
+            if opening.kind == TITLE and may_be_shortened(self.classifier, stop - 1, following):
+                return -1
+            return ends_after_abbreviation(self.classifier, stop - 1, following, self.ahead)
+        if mark == end - 1 or (stop + 1).kind != QUOTE or not is_one_of(stop, "?!"):
+            return 0
+        scout: Cursor = self.cursor
+        scout.size = scout.position + min(scout.size - scout.position, LOOKAHEAD)
+        self.open_until = reporting_verb(
+            self.classifier, cython.address(scout), following, self.ahead
+        )
+        self.looked_past_end |= scout.position >= self.cursor.size
+        return -1 if self.open_until else 0
+
+    def _rule(self, first: cython.int, end: cython.int, mark: cython.int) -> cython.float:
         """The general log odds that the sentence ends here, given a final stop at piece `mark`."""
         pieces: cython.pointer[cython.const[Piece]] = self.pieces
         stop, following = pieces + mark, pieces + self.count
@@ -82,7 +139,7 @@ class SentenceReader:
             return -2
         if following.kind == QUOTE and self.ahead == 1 and following.key != ord("«"):
             return -2
-        if mark < self.count - 1 or stop.length > 1:
+        if mark < end - 1 or stop.length > 1:
             return -2 if following.kind == LOWER else 3
         if stop.key == ord(".") and stop.gap == NO_GAP and mark > first:
             word = stop - 1
@@ -107,8 +164,21 @@ class SentenceReader:
         following = pieces + end
         if following.gap == BREAK:
             return True
-        if following.kind == LOWER and last.kind != TERMINAL:
+        if following.gap == LINE_BREAK and starts_item(
+            self.classifier, pieces + first, end - first, self.ahead
+        ):
+            return True
+        if (
+            following.kind == LOWER and last.kind != TERMINAL
+        ) or following.start <= self.open_until:
             return False
+        training: cython.bint = self.classifier.training
+        if not training:
+            if end - first < 7 and is_list_marker(pieces + first, end - first):
+                return False
+            if not is_letters(last):
+                end = footnote_start(self.classifier, self.cursor.text, pieces, first, end)
+                last = pieces + end - 1
 
         mark: cython.int = end - 1
         while mark > max(first, end - 4) and pieces[mark].kind in (CLOSER, QUOTE, EMOJI):
@@ -116,16 +186,19 @@ class SentenceReader:
         stopped: cython.bint = pieces[mark].kind == TERMINAL
         if not stopped and following.kind == CASELESS:
             return False
-        rule: cython.float = -5 - self.classifier.caution
+        rule: cython.float = -5 if training else -5 - CAUTION
         if stopped:
-            rule = self._rule(first, mark)
+            verdict: cython.int = 0 if training else self._prose_rule(first, end, mark)
+            if verdict:
+                return verdict > 0
+            rule = self._rule(first, end, mark)
 
         # The last word before the gap and the first after it, each past some punctuation.
         at: cython.int = mark - (mark > first and not is_word(pieces + mark))
         word = pieces + at
         before = pieces + (at - 1 if at > first else -1)
         earlier = pieces + (at - 2 if at - 1 > first else -1)
-        second = piece_at(pieces, end + self.ahead, end + 1)
+        second = piece_at(pieces, self.count + self.ahead, self.count + 1)
         coming = second if self.ahead > 1 and not is_word(following) else following
         length: cython.int = min(end - first, HORIZON)
         opening = pieces + (first if length < HORIZON else -1)
@@ -167,10 +240,17 @@ class SentenceReader:
     def _ends_however_it_began(self) -> cython.bint:
         if self.pieces[self.count].gap == BREAK:
             return True
-        if self.count < HORIZON:
+        end: cython.int = footnote_start(
+            self.classifier, self.cursor.text, self.pieces, 0, self.count
+        )
+        # Items and unknown abbreviations depend on how the sentence began, however long ago.
+        following = self.pieces + self.count
+        if end < HORIZON or (following.gap == LINE_BREAK and is_list_marker(following, self.ahead)):
+            return False
+        if may_be_shortened(self.classifier, self.pieces + end - 2, following):
             return False
         first: cython.int
-        for first in range(self.count - HORIZON + 1, self.count):
+        for first in range(end - HORIZON + 1, self.count):
             if self.pieces[first].gap != NO_GAP and not self._ends(first):
                 return False
         return self._ends(0)
@@ -182,12 +262,14 @@ class SentenceReader:
         until it meets an end that both must find.
         """
         sure: cython.int = 0
-        while self.advance():
+        while self.advance() and not self.looked_past_end:
             following = self.pieces + self.count
             if not self.ahead:
                 if following.gap == BREAK and self.pieces[self.count - 1].end < self.cursor.size:
                     sure = self.cursor.size
-            elif following.gap == BREAK or self.cursor.position < self.cursor.size:
+            elif following.gap == BREAK or (
+                following.gap and self.cursor.position < self.cursor.size
+            ):
                 in_step = in_step or self._ends_however_it_began()
                 if in_step:
                     sure = following.start

@@ -13,6 +13,7 @@ cdef class Splitting:
     cdef Multiwords rules
     cdef int spaced
     cdef bint ranges
+    cdef bint has_broken_words
     cdef long long offset
     cdef Piece* buffer
     cdef Py_ssize_t words

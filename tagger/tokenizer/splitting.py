@@ -1,5 +1,7 @@
 """One pass over a text, through sentences, tokens and words, to a batch."""
 
+import re
+
 import cython
 import numpy as np
 from cython.cimports.libc.stdlib import free, malloc
@@ -21,9 +23,13 @@ from cython.cimports.tagger.tokenizer.tokens import join_pieces
 
 from tagger.arrays import grown
 from tagger.corpus.batch import Batch, Multiword, Spans
+from tagger.corpus.splice import replace, take
 from tagger.tokenizer.conventions import MAX_WORDS, Conventions
 
 WORDS_PER_TOKEN = cython.declare(cython.int, MAX_WORDS + 1)
+# A bit of `joined`, until the batch is made: the word may have a line break inside it.
+BROKEN = cython.declare(cython.int, 2)
+LINE_END_HYPHEN = re.compile(r"[-‐‑\xad][\s\0-\x1f\u200b\ufeff]+")
 
 
 @cython.final
@@ -77,18 +83,28 @@ class Splitting:
         at: cython.Py_ssize_t
         for at in range(0, 4 * self.multiwords, 4):
             form = data[self.ranged[at + 2] : self.ranged[at + 3]].decode("utf-8", "surrogatepass")
+            if self.joined[self.ranged[at]] & BROKEN:
+                form = LINE_END_HYPHEN.sub("", form)
             multiwords.append(
                 tuple.__new__(Multiword, (self.ranged[at], self.ranged[at + 1], form))
             )
         count = self.words
+        starts, ends = np.asarray(self.starts)[:count], np.asarray(self.ends)[:count]
+        words, joined = (
+            Spans(data + self.rules.spellings, starts, ends),
+            np.asarray(self.joined)[:count],
+        )
+        if self.has_broken_words:
+            broken = np.flatnonzero(joined & BROKEN)
+            halves = take(words, broken).strings()
+            words = replace(
+                words, broken, [LINE_END_HYPHEN.sub("", word) or word for word in halves]
+            )
+            joined &= 1
         return Batch(
-            Spans(
-                data + self.rules.spellings,
-                np.asarray(self.starts)[:count],
-                np.asarray(self.ends)[:count],
-            ),
+            words,
             np.asarray(self.bounds)[: self.sentences + 1],
-            joined=np.asarray(self.joined)[:count].view(np.bool_),
+            joined=joined.view(np.bool_),
             multiwords=multiwords,
             offsets=np.asarray(self.offsets)[: 2 * count].reshape(-1, 2),
         )
@@ -108,6 +124,7 @@ class Splitting:
         text: cython.p_const_uchar = self.reader.cursor.text
         tokens: cython.pointer[Piece] = self.buffer + 1
         index: cython.int
+        word: cython.Py_ssize_t
         while self.reader.advance():
             count: cython.int = join_pieces(
                 self.classifier, self.spaced, text, self.reader.pieces, self.reader.count, tokens
@@ -121,6 +138,7 @@ class Splitting:
                     self._make_room(count)
             for index in range(count):
                 token = tokens + index
+                first: cython.Py_ssize_t = self.words
                 rule: cython.int = self.rules.find(text, token)
                 if rule >= 0 and self.rules.applies(
                     self.classifier, rule, text, tokens, count, index
@@ -131,6 +149,12 @@ class Splitting:
                         token.start, token.end, token.first_character, token.end_character
                     )
                 self.joined[self.words - 1] = index + 1 < count and tokens[index + 1].gap == NO_GAP
+                if token.broken:
+                    self.has_broken_words = True
+                    for word in range(first, self.words):
+                        self.joined[word] |= BROKEN
+            if self.reader.ahead and self.reader.pieces[self.reader.count].gap == NO_GAP:
+                self.joined[self.words - 1] |= True
             self.sentences += 1
             self.bounds[self.sentences] = self.words
         return 0
@@ -151,10 +175,18 @@ class Splitting:
     def _letters_back(
         self, token: cython.pointer[cython.const[Piece]], letters: cython.int
     ) -> cython.int:
+        text: cython.p_const_uchar = self.reader.cursor.text
         position: cython.int = token.end
         _: cython.int
         for _ in range(letters):
-            position = step_back(self.reader.cursor.text, token.start, position)
+            position = step_back(text, token.start, position)
+            while (
+                token.broken
+                and position > token.start
+                and text[position] <= ord("-")
+                and text[position] != ord("'")
+            ):
+                position = step_back(text, token.start, position)
         return position
 
     def _character_at(

@@ -1,6 +1,7 @@
 # The types that the compiled stages of the tokenizer pass to one another.
 
 from libc.stdint cimport uint32_t, uint64_t
+from libc.string cimport strchr
 
 # Kinds of character and of piece. Order matters: kinds up to DIGITS make up words and numbers,
 # and kinds from FORMAT on are passed over between chunks.
@@ -28,6 +29,7 @@ cdef enum:
     NO_GAP
     ONE_SPACE
     WIDE_GAP
+    LINE_BREAK
     BREAK
 
 # What training knows about a byte of its text, as bits.
@@ -42,6 +44,18 @@ cdef enum:
     STEM
     SPELLED
 
+# What text has shown a word to be. Models store these numbers.
+cdef enum:
+    WORD = 1
+    ABBREVIATION
+    NEVER_FINAL
+    SENTENCE_STARTER
+    REPORTING_VERB
+    COMPOUND_HEAD
+    NUMBER_SUFFIX
+    COMMON_WORD
+    PRECEDES_NUMBERS
+
 # What may hold a space, as bits.
 cdef enum:
     SPACED_WORDS = 1
@@ -51,6 +65,7 @@ cdef enum:
     MAX_CHUNK_BYTES = 10000  # Bytes with no space, after which the token and the sentence end.
     MAX_SENTENCE_PIECES = 1000  # Pieces, after which the sentence ends at the next space.
     MAX_BOUNDARY_FEATURES = 20
+    HORIZON = 12  # How many pieces back the decision on a sentence's end can see.
 
 
 cdef struct Cursor:
@@ -71,6 +86,7 @@ cdef struct Piece:
     unsigned char kind
     unsigned char gap
     unsigned char compound  # Whether this is a token of several pieces.
+    unsigned char broken  # Whether a hyphen and a line break lie inside it.
     unsigned char length  # In characters without their combining marks, up to 255.
 
 
@@ -89,6 +105,32 @@ cdef inline bint is_word(const Piece* piece) noexcept nogil:
 
 cdef inline bint is_letters(const Piece* piece) noexcept nogil:
     return LOWER <= piece.kind < DIGITS
+
+
+cdef inline bint is_one_of(const Piece* piece, const char* marks) noexcept nogil:
+    """Whether a piece is one of these ASCII marks, or a run of it."""
+    cdef unsigned int code = piece.shape >> 8
+    return piece.kind > DIGITS and 0 < code < 128 and strchr(marks, code) != NULL
+
+
+cdef inline bint is_initialism(const Piece* word) noexcept nogil:
+    """Whether a word is the last letter of U.S, e.g or Ph.D."""
+    if word.length > 1 or word.gap or word[-1].key != c"." or word[-1].gap:
+        return False
+    return is_letters(word - 2) and word[-2].length < 3
+
+
+cdef inline uint64_t cased_key(const Piece* word) noexcept nogil:
+    """What traits are stored under. It tells Fig from fig, and the g of e.g from a lone one."""
+    return mix(mix(word[-2].key, word.key) if is_initialism(word) else word.key, word.kind)
+
+
+cdef inline uint64_t joined_key(const Piece* left, const Piece* right) noexcept nogil:
+    """The key that two runs of letters would have as one."""
+    cdef uint64_t key = left.key
+    for _ in range(right.length):
+        key = mix(key, 0)
+    return key + right.key
 
 
 cdef inline uint64_t outline(const Piece* piece) noexcept nogil:

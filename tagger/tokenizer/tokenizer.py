@@ -15,7 +15,7 @@ class Tokenizer:
 
     def __init__(self, conventions: Conventions) -> None:
         self.conventions = conventions
-        self._classifier = BoundaryClassifier(conventions.weights, conventions.classes)
+        self._classifier = BoundaryClassifier(conventions)
         self._rules = Multiwords(conventions)
 
     def __reduce__(self) -> tuple[type["Tokenizer"], tuple[Conventions]]:

@@ -1,7 +1,6 @@
 from tagger.tokenizer.boundary_classifier cimport BoundaryClassifier
 from tagger.tokenizer.structs cimport Piece
 
-cdef bint _is_one_of(const Piece* piece, const char* marks) noexcept nogil
 cdef int _link_end(const Piece* pieces, int count, int first) noexcept nogil
 cdef int _address_end(const Piece* pieces, int count, int first) noexcept nogil
 cdef int _number_end(const Piece* pieces, int count, int first) noexcept nogil

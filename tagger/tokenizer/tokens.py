@@ -7,10 +7,16 @@ starts at piece `first`, and the joint in question comes before piece `index`.
 
 import cython
 from cython.cimports.libc.stdint import uint64_t
-from cython.cimports.libc.string import strchr
 from cython.cimports.tagger.tokenizer.boundary_classifier import BoundaryClassifier
 from cython.cimports.tagger.tokenizer.pieces import fingerprint
+from cython.cimports.tagger.tokenizer.prose import (
+    footnote_start,
+    is_file_type,
+    is_unit,
+    may_be_shortened,
+)
 from cython.cimports.tagger.tokenizer.structs import (
+    ABBREVIATION,
     CLOSER,
     DIGITS,
     EMOJI,
@@ -27,6 +33,7 @@ from cython.cimports.tagger.tokenizer.structs import (
     UPPER,
     Piece,
     is_letters,
+    is_one_of,
     is_word,
     mix,
     outline,
@@ -38,21 +45,13 @@ WWW = cython.declare(uint64_t, fingerprint(b"www", 0, 3))
 MAX_MAILBOX_PIECES = cython.declare(cython.int, 24)
 
 
-def _is_one_of(
-    piece: cython.pointer[cython.const[Piece]], marks: cython.p_const_char
-) -> cython.bint:
-    """Whether a piece is one of these ASCII marks, or a run of it."""
-    code: cython.uint = piece.shape >> 8
-    return piece.kind > DIGITS and 0 < code < 128 and strchr(marks, code) != cython.NULL
-
-
 def _link_end(
     pieces: cython.pointer[cython.const[Piece]], count: cython.int, first: cython.int
 ) -> cython.int:
     """The end of a URL that starts at `first`, less the punctuation around it; or 0."""
     second, third = pieces + first + 1, piece_at(pieces, count, first + 2)
     fourth = piece_at(pieces, count, first + 3)
-    has_scheme: cython.bint = second.key == ord(":") and third.length > 1 and _is_one_of(third, "/")
+    has_scheme: cython.bint = second.key == ord(":") and third.length > 1 and is_one_of(third, "/")
     is_host: cython.bint = second.key == ord(".") and (
         pieces[first].key == WWW
         or (
@@ -70,11 +69,11 @@ def _link_end(
     for index in range(first + 2, count):
         piece = pieces + index
         depth += (piece.kind == OPENER) - (piece.kind == CLOSER)
-        if piece.gap or depth < 0 or piece.kind == EMOJI or _is_one_of(piece, '"<>'):
+        if piece.gap or depth < 0 or piece.kind == EMOJI or is_one_of(piece, '"<>'):
             break
         if piece.kind > DIGITS and piece.shape >> 8 > 127:
             break
-        if is_word(piece) or piece.kind == CLOSER or _is_one_of(piece, "/=_#"):
+        if is_word(piece) or piece.kind == CLOSER or is_one_of(piece, "/=_#"):
             end = index + 1
     return end
 
@@ -94,11 +93,11 @@ def _address_end(
             end = index + 1 if in_domain else 0
         elif piece.key == ord("@") and not in_domain:
             in_domain = True
-        elif _is_one_of(piece, "."):
+        elif is_one_of(piece, "."):
             # Archives shorten addresses to name...@host, but elsewhere dots in a row end one.
             if piece.length > 1 and piece_at(pieces, count, index + 1).key != ord("@"):
                 break
-        elif not _is_one_of(piece, "-_") and (in_domain or not _is_one_of(piece, "+%'")):
+        elif not is_one_of(piece, "-_") and (in_domain or not is_one_of(piece, "+%'")):
             break
     return end
 
@@ -127,7 +126,7 @@ def _digits_after(
 ) -> cython.int:
     """How many digits follow piece `index`, if that is one of `marks` with no space around it."""
     mark, digits = piece_at(pieces, count, index), piece_at(pieces, count, index + 1)
-    if mark.gap or digits.gap or mark.length > 1 or not _is_one_of(mark, marks):
+    if mark.gap or digits.gap or mark.length > 1 or not is_one_of(mark, marks):
         return 0
     return digits.length if digits.kind == DIGITS else 0
 
@@ -136,12 +135,12 @@ def _emoticon_end(
     pieces: cython.pointer[cython.const[Piece]], count: cython.int, first: cython.int
 ) -> cython.int:
     """The end of a face such as :-) that is a chunk of its own, or 0."""
-    if not (pieces[first].gap and pieces[first].length == 1 and _is_one_of(pieces + first, ":;=")):
+    if not (pieces[first].gap and pieces[first].length == 1 and is_one_of(pieces + first, ":;=")):
         return 0
     index: cython.int = first + 1 + (pieces[first + 1].key == ord("-"))
     mouth = piece_at(pieces, count, index)
     if mouth.gap or not (
-        _is_one_of(mouth, "()[]/|") or (mouth.key == ord("d") or mouth.key == ord("p"))
+        is_one_of(mouth, "()[]/|") or (mouth.key == ord("d") or mouth.key == ord("p"))
     ):
         return 0
     return index + 1 if piece_at(pieces, count, index + 1).gap else 0
@@ -156,14 +155,14 @@ def _is_infix(
     if mark.gap or right.gap or not (is_word(left) and is_word(right)):
         return False
     if mark.length > 1:
-        return _is_one_of(mark, "_")
+        return is_one_of(mark, "_")
     if left.kind == DIGITS and right.kind == DIGITS:
-        return _is_one_of(mark, ".,:/-'_") or (mark.key == ord("٫") or mark.key == ord("٬"))
+        return is_one_of(mark, ".,:/-'_") or (mark.key == ord("٫") or mark.key == ord("٬"))
     if mark.key == ord("."):
         return right.kind in (LOWER, DIGITS) or (left.length < 3 and right.length == 1)
     if mark.key == ord("&"):
         return left.kind in (UPPER, TITLE) and right.kind in (UPPER, TITLE)
-    return _is_one_of(mark, "'-_") or mark.key == ord("·")
+    return is_one_of(mark, "'-_") or mark.key == ord("·")
 
 
 def _rule_joins(
@@ -195,11 +194,11 @@ def _rule_joins(
         if left.length == 1 and index - 2 > first and pieces[index - 2].key == ord("."):
             return True
         # The sentence goes on, so this stop is not its end.
-        goes_on: cython.bint = index + 1 < count and (after.gap or _is_one_of(after, ",;:"))
+        goes_on: cython.bint = index + 1 < count and (after.gap or is_one_of(after, ",;:"))
         return goes_on and (
             classifier.is_abbreviation(left) or (left.length < 4 and after.kind != QUOTE)
         )
-    return left.kind == TERMINAL and _is_one_of(left, "?!") and _is_one_of(right, "?!")
+    return left.kind == TERMINAL and is_one_of(left, "?!") and is_one_of(right, "?!")
 
 
 def _starts_token(
@@ -215,6 +214,14 @@ def _starts_token(
         return True
     if right.key == ord(",") and after.gap and is_word(left):
         return True
+    if not classifier.training:
+        if classifier.splits_units and is_unit(classifier, pieces, count, first, index):
+            return True
+        if is_file_type(classifier, pieces, count, index - (index - 1 > first and is_word(right))):
+            return False
+        # A ruled line: ----==
+        if is_one_of(left, "-=") and is_one_of(right, "-=") and max(left.length, right.length) > 2:
+            return False
     earlier, later = piece_at(pieces, count, index - 3), piece_at(pieces, count, index + 2)
     joins: cython.bint = _rule_joins(classifier, pieces, count, first, index)
     # Letters are all alike to the situation; each mark is its own.
@@ -255,6 +262,12 @@ def _starts_token(
     # Corpora differ most on hyphens between words, so there the rule gives way easily.
     hyphen: cython.bint = right.key == ord("-") and is_letters(left) and is_letters(after)
     rule: cython.float = 3 if not joins else -1 if hyphen else -3
+    if right.key == ord(".") and not classifier.training and index + 1 < count:
+        shortened: cython.bint = classifier.word_has(left, ABBREVIATION) or may_be_shortened(
+            classifier, left, after
+        )
+        # A corpus that always splits off the stop can still outweigh this.
+        rule = -7 if shortened and (after.gap or is_one_of(after, ",;:")) else rule
     return classifier.decide(STARTS_TOKEN, right.start, rule, features, 18)
 
 
@@ -268,7 +281,11 @@ def join_pieces(
 ) -> cython.int:
     """Write the sentence's tokens and return their count. `spaced` says what may hold a space."""
     made: cython.int = 0
+    index: cython.int
     first: cython.int = 0
+    note: cython.int = (
+        count if classifier.training else footnote_start(classifier, text, pieces, 0, count)
+    )
     while first < count:
         end: cython.int = 0
         if first + 1 < count and pieces[first + 1].gap == NO_GAP:
@@ -290,6 +307,9 @@ def join_pieces(
                     )
                 ):
                     break
+                # A footnote's mark and the stop before it stand apart.
+                if note < count and (end == note or (end == note - 1 and is_word(pieces + note))):
+                    break
                 if _starts_token(classifier, pieces, count, first, end):
                     break
                 end += 1
@@ -299,6 +319,8 @@ def join_pieces(
             token.compound = True
             token.end, token.end_character = pieces[end - 1].end, pieces[end - 1].end_character
             token.key = fingerprint(text, token.start, token.end)
+            for index in range(first, end):
+                token.broken |= pieces[index].broken
         made += 1
         first = end
     return made

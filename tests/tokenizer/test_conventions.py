@@ -87,6 +87,7 @@ def test_conventions_and_tokenizers_survive_storage(mixed):
         {"weights": "AAAA"},
         {"weights": "é"},
         {"classes": 7},
+        {"traits": "AAAA"},
         {"ranges": 1},
         {"multiwords": []},
         {"multiwords": {"du": "de"}},

@@ -1,6 +1,7 @@
 """Properties that hold on any text, however it arrives."""
 
 import random
+import re
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -8,22 +9,36 @@ from dataclasses import replace
 import pytest
 
 from tagger.tokenizer import Conventions, Tokenizer
+from tagger.tokenizer.traits import learn_from_raw_text
 
 SAMPLE = (
     "the a Dr. Prof. Kim I U.S. can't du des à lavou-se học sinh 20 000 3.5 x@y.org é 😀 🇫 :) "
     ". . . ! ? ... , \" ' » ( ) - \u0301 \u200d \ufeff The We http://a.b/c"
 )
 WORDS = SAMPLE.split()
+PROSE = [
+    '?" Kim said',
+    '!" Dr. Kim Lee said.',
+    ".[1]",
+    ".[a 2]",
+    "\n1. ",
+    "\n- ",
+    "can-\nnot",
+    "xy. we",
+]
+PROSE += ["see.The", "?We", "ﬁ", "\u200e", "5kg", "cha-\n"]
 GAPS = [" "] * 30 + ["", "", "", "", "\n", "\r\n", "\xa0", "\u2003", "  "]
 
 
-def random_text(rng, size, breaks=True):
+def random_text(rng, size, breaks=True, words=WORDS):
     gaps = GAPS + ["\n\n", "\r\n\r\n"] * breaks
-    return "".join(rng.choice(WORDS) + rng.choice(gaps) for _ in range(size))
+    return "".join(rng.choice(words) + rng.choice(gaps) for _ in range(size))
 
 
 @pytest.fixture(params=["general", "learned", "random weights"])
 def tokenizer(request, mixed):
+    taught = b'The man came. We see chat. "No," Kim said. The end.\n\n' * 9
+    mixed = replace(learn_from_raw_text(mixed, [[taught]], 1), splits_units=True)
     if request.param == "random weights":
         # These make every clue matter, so any that peeks across a cut shows.
         return Tokenizer(replace(mixed, weights=random.Random(0).randbytes(4096)))
@@ -60,13 +75,15 @@ def stream(tokenizer, data, sizes):
 def test_cutting_changes_nothing(tokenizer, words, block):
     for seed in range(4):
         rng = random.Random(seed)
-        data = random_text(rng, words, breaks=seed % 2).encode()
+        data = random_text(rng, words, breaks=seed % 2, words=WORDS + PROSE).encode()
         parts = stream(tokenizer, data, lambda rng=rng: rng.randint(1, block))
         assert sum(map(bool, parts)) > 4
         assert describe(tokenizer, parts) == describe(tokenizer, [data])
 
 
-@pytest.mark.parametrize("unit", ["word ", "a ", "語", "a,", "é\u2003", "A b. "])
+@pytest.mark.parametrize(
+    "unit", ["word ", "a ", "語", "a,", "é\u2003", "A b. ", "ab-\n", "a.B", "x.[1]"]
+)
 def test_one_endless_line_streams(tokenizer, unit):
     rng = random.Random(0)
     data = (unit * (100_000 // len(unit))).encode()
@@ -105,7 +122,7 @@ def test_every_visible_character_is_in_a_word_at_its_offsets(tokenizer):
         lambda text: text.replace("'", "’").replace('"', "”"),
         lambda text: unicodedata.normalize("NFD", text),
         lambda text: text.replace(" ", "\xa0"),
-        lambda text: text.replace(" ", "\r\n"),
+        lambda text: re.sub(r"(?<!-) (?=[^\W\d]{2})", "\r\n", text),
         lambda text: "\ufeff" + text.replace(" ", "  ") + " \n",
     ],
 )
@@ -122,7 +139,9 @@ def test_bytes_that_are_not_utf8_stay_in_bounds(tokenizer):
     tokenizer = Tokenizer(replace(tokenizer.conventions, ranges=False))
     rng = random.Random(3)
     for _ in range(500):
-        data = bytes(rng.choices(b"a '.\n\x80\xa9\xc0\xc3\xe2\xf0\xf7\xff", k=rng.randint(1, 30)))
+        data = bytes(
+            rng.choices(b"aA1`'\"?[]-. .\n\x80\xa9\xc0\xc3\xe2\xf0\xf7\xff", k=rng.randint(1, 30))
+        )
         words = tokenizer.tokenize(data).words
         assert (words.starts < words.ends).all()
         assert (words.ends <= len(words.data)).all()

@@ -19,8 +19,8 @@ from tagger.model.model import Model, Parameters
 from tagger.model.settings import Settings
 from tagger.model.vocabulary import Vocabulary
 from tagger.parallel import Workers
-from tagger.tokenizer import Tokenizer
 from tagger.tokenizer.conventions import Conventions
+from tagger.tokenizer.traits import LearningTokenizer
 from tagger.training.guesser import train_guesser
 from tagger.training.unsupervised.class_guesser import ClassGuesser
 from tagger.training.unsupervised.dictionary import odds_by_classes, odds_by_contexts
@@ -65,7 +65,8 @@ def induce(
     check_count("iterations", iterations)
     check_count("the seed", seed)
     tags, lexicon = _inventory(entries, states)
-    with read_raw_text(raw, Tokenizer(Conventions()), lexicon.words) as text:
+    tokenizer = LearningTokenizer(Conventions())
+    with read_raw_text(raw, tokenizer, lexicon.words) as text:
         if entries is None:
             odds = _odds_from_nothing(text, len(tags), seed)
         else:
@@ -80,7 +81,7 @@ def induce(
                 word_tags = _leaning(expected.word_tags, odds, frequency)
                 learned = Learned(frequency, word_tags, expected.trigrams)
                 parameters = parameters._replace(learned=learned)
-    return parameters
+    return parameters._replace(conventions=tokenizer.learner.conventions())
 
 
 def _inventory(

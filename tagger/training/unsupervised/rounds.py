@@ -11,6 +11,7 @@ from tagger.model.engine import Engine
 from tagger.model.expected_counts import Learned, with_learned
 from tagger.model.model import Parameters
 from tagger.parallel import Workers
+from tagger.tokenizer.traits import LearningTokenizer
 from tagger.training.unsupervised.baum_welch import Refinement, Step
 from tagger.training.unsupervised.raw_text import read_raw_text
 from tagger.training.unsupervised.sparse_counts import NO_TRIGRAMS, empty_columns
@@ -47,7 +48,9 @@ def refine(
     accuracy_of: Callable[[Engine], float | None] = examine or (lambda _: None)
     best, best_accuracy = tagger, accuracy_of(tagger)
     parameters = tagger.model.parameters
-    with read_raw_text(raw, tagger.tokenizer, parameters.counts.words) as text:
+    tokenizer = LearningTokenizer(parameters.conventions)
+    with read_raw_text(raw, tokenizer, parameters.counts.words) as text:
+        conventions = tokenizer.learner.conventions()
         induced = not parameters.counts.word_tags.weights.any()
         refinement = Refinement(_as_labelled(parameters) if induced else parameters, text, workers)
         if listener:
@@ -55,6 +58,7 @@ def refine(
         steps: Iterator[Step] = refinement.plain() if plain else refinement.anchored(classes)
         for number, step in zip(range(1, iterations + 1), islice(steps, 1, None), strict=False):
             refined = _as_learned(step.parameters, parameters) if induced else step.parameters
+            refined = refined._replace(conventions=conventions)
             candidate = type(tagger)(refined) if examine or number == iterations else best
             accuracy = accuracy_of(candidate)
             better = accuracy is None or best_accuracy is None or accuracy > best_accuracy
