@@ -5,9 +5,9 @@ import os
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from tagger.cli import checks, options
-from tagger.cli.options import INPUT, MODEL, TRAINING, WrongCall, option
+from tagger.cli.options import INPUT, MODEL, OUTPUT, TRAINING, WrongCall, option
 from tagger.cli.terminal import reading, show, tell
-from tagger.files import atomic_write
+from tagger.files import atomic_write, check_writable
 
 if TYPE_CHECKING:
     from tagger.evaluation.report import Report
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 EXAMPLES = """
 tagger eval test.conllu -m my.tagger --against en --html report.html
+tagger eval test.conllu --predicted output.conllu --errors errors.tsv
 tagger eval corpus.conllu --folds 10
 """
 
@@ -22,16 +23,20 @@ tagger eval corpus.conllu --folds 10
 class Systems(NamedTuple):
     """What is scored."""
 
-    model: options.Model = None
+    model: Annotated[list[str] | None, option(MODEL, "-m --model MODEL", options.MODEL_HELP)] = None
     predicted: Annotated[
-        str | None, option(MODEL, "--predicted FILE", "Score any tagger's output, not a model.")
+        list[str] | None,
+        option(MODEL, "--predicted FILE", "Score any tagger's output, not a model."),
     ] = None
     predicted_column: Annotated[
         str | None,
         option(INPUT, "--predicted-column COLUMN", "That of the predicted tags, if not --column."),
     ] = None
     against: Annotated[
-        str | None, option(MODEL, "--against MODEL_OR_FILE", "Compare with a second system.")
+        list[str] | None,
+        option(
+            MODEL, "--against MODEL_OR_FILE", "Compare with another system. Repeat it for more."
+        ),
     ] = None
     raw: Annotated[
         bool, option(MODEL, "--raw", "Score from running text, splitting errors included.")
@@ -48,6 +53,21 @@ class CrossValidation(NamedTuple):
 class Outputs(NamedTuple):
     as_json: options.Json = False
     html: options.Html = None
+    errors: Annotated[
+        str | None,
+        option(OUTPUT, "--errors FILE", "Also save every error, as .tsv, .csv or .jsonl."),
+    ] = None
+
+    def protect(self, *inputs: "Corpus | str | None") -> None:
+        for path in filter(None, [self.html, self.errors]):
+            checks.protect_inputs(path, *inputs)
+
+    def check(self) -> None:
+        paths = [*filter(None, [self.html, self.errors])]
+        if "-" in paths or len({*map(os.path.realpath, paths)}) < len(paths):
+            raise WrongCall("--html and --errors each need a file name of their own")
+        for path in paths:
+            check_writable(path)
 
 
 def eval(
@@ -68,38 +88,41 @@ def eval(
     from tagger.evaluation.evaluate import evaluate, gold_column
     from tagger.storage.named_models import locate
 
-    (model, predicted, predicted_column, against, raw), (folds, curve) = systems, validation
+    models, predicted, against = systems.model or [], systems.predicted or [], systems.against or []
+    raw, (folds, curve) = systems.raw, validation
     settings = options.given(**training._asdict())
-    if model and predicted:
-        raise WrongCall("give either --model or --predicted; to compare them, use --against")
-    if folds and (model or predicted or against or raw):
+    if len(models + predicted) > 1:
+        raise WrongCall("give either --model or --predicted, once; to compare them, use --against")
+    if folds and (models or predicted or against or raw):
         raise WrongCall(
             "--folds trains its own models, so it takes no --model, --predicted, --against or --raw"
         )
     if not folds and (curve or settings):
         raise WrongCall(f"--{next(iter(settings), 'curve')} needs --folds")
-    if [*(files or ["-"]), predicted, against].count("-") > 1:
+    if [*(files or ["-"]), *predicted, *against].count("-") > 1:
         raise WrongCall("only one of the files can be standard input")
+    outputs.check()
 
     def open_system(name: str | None, is_model: bool) -> "Tagger | Corpus":
         if name and not is_model:
-            tagged = input.open([name], column=predicted_column, split="test")
-            checks.protect_inputs(outputs.html, tagged)
+            tagged = input.open([name], column=systems.predicted_column, split="test")
+            outputs.protect(tagged)
             return tagged
-        checks.protect_inputs(outputs.html, locate(name))
+        outputs.protect(locate(name))
         return Tagger.load(name)
 
     corpus = input.open(files, column=column, tagset=tagset, split="test")
-    checks.protect_inputs(outputs.html, corpus, tagset)
+    outputs.protect(corpus, tagset)
     with reading(corpus, "Evaluating"):
         if folds:
             report = cross_validate(corpus, folds, curve=curve, decoder=decoder, **settings)
         else:
-            first = open_system(predicted or model, not predicted)
-            second = open_system(against, _is_model(against)) if against else None
-            corpus.column = corpus.column or gold_column([first, second], corpus.tagset)
-            names = model or "en", against or ""
-            report = evaluate(first, corpus, against=second, raw=raw, decoder=decoder, names=names)
+            name = next(iter(models + predicted), None)
+            first = open_system(name, not predicted)
+            others = {other: open_system(other, _is_model(other)) for other in against}
+            corpus.column = corpus.column or gold_column([first, *others.values()], corpus.tagset)
+            names = name or "en", ""
+            report = evaluate(first, corpus, against=others, raw=raw, decoder=decoder, names=names)
     for note in report.notes:
         if note not in corpus.notes:
             tell(note)
@@ -110,6 +133,8 @@ def _present(report: "Report", outputs: Outputs) -> None:
     if outputs.html:
         with atomic_write(outputs.html) as stream:
             stream.write(report.to_html().encode(errors="backslashreplace"))
+    if outputs.errors:
+        report.write_errors(outputs.errors)
     if outputs.as_json:
         show(json.dumps(report.to_dict()))
     else:

@@ -2,10 +2,34 @@
 
 from collections.abc import Collection, Mapping
 
+from tagger.corpus.tagsets import UPOS
+
 # Short tags are all one edit from each other, as NN, NNS and NNP are.
 MIN_MISSPELT_LENGTH = 3
 # Within one corpus, the tag that was meant is at least this common.
 MIN_MEANT_COUNT = 5
+# However rare these are in a corpus, they were meant.
+STANDARD = UPOS | {
+    *[
+        "JJR",
+        "JJS",
+        "NNP",
+        "NNPS",
+        "NNS",
+        "PRP$",
+        "RBR",
+        "RBS",
+        "VBD",
+        "VBG",
+        "VBN",
+        "VBP",
+        "VBZ",
+        "PDT",
+        "WDT",
+        "WP$",
+        "WRB",
+    ]
+}
 
 
 def near_misses(
@@ -24,7 +48,7 @@ def near_misses(
         if accepted is not None and tag in accepted:
             continue
         meant: str | None = by_letters.get(_letters(tag), tag)
-        if meant == tag and count == 1 and len(tag) >= MIN_MISSPELT_LENGTH:
+        if meant == tag and count == 1 and len(tag) >= MIN_MISSPELT_LENGTH and tag not in STANDARD:
             meant = next((other for other in common if _one_edit_apart(tag, other)), None)
         if meant not in (None, tag):
             found[tag] = str(meant)

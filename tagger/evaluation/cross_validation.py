@@ -57,7 +57,7 @@ def cross_validate(
     predictions, point = _run_folds(evaluator, splits(1), decoder, training)
     settings = {"tagset": mapping and mapping.name, "folds": folds, **training, "decoder": decoder}
     report = evaluator.report(
-        replace(predictions, name=f"{folds}-fold cross-validation"), None, settings
+        replace(predictions, name=f"{folds}-fold cross-validation"), [], settings
     )
     right = evaluator.correct(predictions.tags)
     hits, sizes = (
@@ -78,7 +78,7 @@ def _run_folds(
     decoder: str,
     training: dict[str, Any],
 ) -> tuple[Predictions, CurvePoint]:
-    results, sizes = [], []
+    gold, results, sizes = evaluator.gold, [], []
     for seen, held_out in splits:
         tagger = Engine(train(seen, **training))
         numbers = evaluator.numbers.of(tagger.tags)
@@ -89,4 +89,6 @@ def _run_folds(
     sentences, tokens = np.mean(sizes, axis=0).tolist()
     accuracies = evaluator.accuracy(tags), evaluator.accuracy_among(tags, ~known)
     point = CurvePoint(round(sentences), round(tokens), *accuracies)
-    return Predictions("", evaluator.gold.tags, tags, confidence, Familiarity(known, *rest)), point
+    return Predictions(
+        "", gold.tags, tags, confidence, Familiarity(known, *rest), source=gold
+    ), point

@@ -70,7 +70,7 @@ def _in_detail(
     word_ids = text.word_ids[tokens]
     words, counts = _commonest(word_ids)
     firsts = [int(tokens[(word_ids == word).argmax()]) for word in words[:WORDS_SHOWN]]
-    examples = [_example(text, token, confidence) for token in firsts]
+    examples = [example_of(text, token, confidence) for token in firsts]
     return CommonError(
         confusion.gold,
         confusion.predicted,
@@ -80,7 +80,7 @@ def _in_detail(
     )
 
 
-def _example(text: TaggedText, token: int, confidence: Doubles | None) -> Example:
+def example_of(text: TaggedText, token: int, confidence: Doubles | None) -> Example:
     sentence = int(np.searchsorted(text.bounds, token, "right"))
     start, end = text.bounds[sentence - 1 : sentence + 1].tolist()
     first, stop = max(start, token - CONTEXT_WORDS), min(end, token + 1 + CONTEXT_WORDS)

@@ -1,6 +1,6 @@
 """Score a model, or any tagger's output, against gold tags."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -24,25 +24,28 @@ from tagger.storage import model_file
 
 # A model, or the sentences that some tagger has tagged.
 System = Engine | Iterable[Any]
+MODEL_NAMES = "the model", "the other model"
 
 
 def evaluate(
     model: System,
     sentences: Iterable[Any],
     *,
-    against: System | None = None,
+    against: System | Sequence[Engine | Corpus] | Mapping[str, System] | None = None,
     raw: bool = False,
     tagset: StrPath | Tagset | None = None,
     decoder: str = "viterbi",
-    names: tuple[str, str] = ("the model", "the other model"),
+    names: tuple[str, str] = MODEL_NAMES,
 ) -> Report:
     """Score a `Tagger`, or sentences that are already tagged, against gold `sentences`.
 
-    `against` is a second system to compare it with, and `names` are what to call two models.
+    `against` is a system to compare it with, a list of models and corpora, or a dict of systems
+    by name. Otherwise `names` are what to call two models.
     With `raw`, a system splits the text itself, and a word that it splits wrongly is an error.
     `tagset` renames the tags of all sides, and defaults to that of the gold corpus.
     """
-    systems = [model] if against is None else [model, against]
+    others = _by_name(against, names[1])
+    systems = [model, *others.values()]
     are_models = [isinstance(system, Engine) for system in systems]
     mapping = choose_tagset(tagset, sentences)
     column = getattr(sentences, "column", None) or gold_column(systems, mapping)
@@ -52,15 +55,23 @@ def evaluate(
         evaluator.notes.append("the gold text records no spacing, so a space follows every token")
     conditions = _Conditions(evaluator, mapping, column, decoder, raw)
     predictions, checksum = conditions.run(model, names[0], in_full=True)
-    other, other_checksum = (None, None) if against is None else conditions.run(against, names[1])
+    compared = [conditions.run(system, name) for name, system in others.items()]
     settings = {
         "tagset": mapping and mapping.name,
         "input": raw and "raw",
         "model" if are_models[0] else "predicted": checksum,
-        "against": other_checksum,
+        "against": ",".join(checksum for _, checksum in compared),
         "decoder": any(are_models) and decoder,
     }
-    return evaluator.report(predictions, other, settings)
+    return evaluator.report(predictions, [other for other, _ in compared], settings)
+
+
+def _by_name(against: Any, name: str) -> Mapping[str, System]:
+    if against is None or isinstance(against, Mapping):
+        return against or {}
+    if isinstance(against, list | tuple) and any(isinstance(s, Engine | Corpus) for s in against):
+        return {f"{name} {number}": system for number, system in enumerate(against, 1)}
+    return {name: against}
 
 
 def gold_column(systems: Iterable[System | None], tagset: Tagset | None) -> TagColumn:
@@ -110,10 +121,10 @@ class _Conditions:
         if isinstance(system, Engine):
             checksum = model_file.fingerprint(system.model.parameters)
             return self._ask_model(system, name, in_full), checksum
-        gold, text = self.evaluator.gold, self._read_output(system)
-        predictions = Predictions(
-            text.name, text.tags, self.evaluator.numbers.of(text.tags)[text.tag_ids]
-        )
+        name = "the predicted text" if name in MODEL_NAMES else name
+        gold, text = self.evaluator.gold, self._read_output(system, name)
+        tags = self.evaluator.numbers.of(text.tags)[text.tag_ids]
+        predictions = Predictions(text.name, text.tags, tags, source=text)
         if self.raw:
             return align(gold, text, predictions), text.checksum()
         check_same_words(gold, text)
@@ -130,10 +141,10 @@ class _Conditions:
         predictions = Predictions(name, inventory, tags, confidence, seen)
         return align(gold, text, predictions) if self.raw else predictions
 
-    def _read_output(self, sentences: Iterable[Any]) -> TaggedText:
+    def _read_output(self, sentences: Iterable[Any], name: str) -> TaggedText:
         """Taggers pass other columns through, so a file may hold the gold tags beside its own."""
         gold, notes = self.evaluator.gold, self.evaluator.notes
-        text = read_text(sentences, self.column, self.tagset, "the predicted text", keep=True)
+        text = read_text(sentences, self.column, self.tagset, name, keep=True)
         text.require_tags()
         notes += text.notes
         copied = text.tags == gold.tags and np.array_equal(text.tag_ids, gold.tag_ids)

@@ -4,6 +4,7 @@ accuracy = tokens tagged right / tokens, over all of them, or over the known, un
 words. The baseline gives each word its most frequent tag. Tokens with no gold tag are not scored.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,13 +14,15 @@ from tagger.arrays import Flags, Ints, Longs
 from tagger.corpus.indexed import UNLABELLED
 from tagger.evaluation.calibration import Calibration, calibrate
 from tagger.evaluation.clusters import Clustering, looks_induced, map_classes
+from tagger.evaluation.comparison import Comparison, find_disagreements, tag_differences
 from tagger.evaluation.error_analysis import find_errors
+from tagger.evaluation.error_list import ErrorList, Labelling
 from tagger.evaluation.mismatches import check_tagsets
 from tagger.evaluation.precision_recall import Score, tag_scores
 from tagger.evaluation.predictions import Predictions
 from tagger.evaluation.report import Report
 from tagger.evaluation.resampling import paired_p_value, ratio_interval
-from tagger.evaluation.scores import Comparison, Segmentation
+from tagger.evaluation.scores import Segmentation
 from tagger.evaluation.tagged_text import Numbering, TaggedText
 from tagger.version import __version__
 
@@ -51,7 +54,7 @@ class Evaluator:
         return tag_scores(self.numbers.names, truth, given, system.spurious)
 
     def report(
-        self, system: Predictions, other: Predictions | None, settings: dict[str, Any]
+        self, system: Predictions, others: Sequence[Predictions], settings: dict[str, Any]
     ) -> Report:
         """`settings` are all that the figures depend on, besides the version and the data."""
         gold, (system, clusters) = self.gold, self._in_gold_terms(system)
@@ -60,6 +63,8 @@ class Evaluator:
         confusions, common_errors = find_errors(
             gold, self.numbers.names, gold.tag_ids, system.tags, system.confidence
         )
+        others = [self._in_gold_terms(other)[0] for other in others]
+        comparisons = [self._compare(system, other) for other in others]
         facts = {"tagger": __version__, "data": gold.checksum(), "column": gold.column}
         return Report(
             system=system.name,
@@ -78,8 +83,12 @@ class Evaluator:
             calibration=self._calibration(system),
             clusters=clusters,
             raw=self._segmentation(system),
-            comparison=self._compare(system, self._in_gold_terms(other)[0]) if other else None,
-            notes=self.notes,
+            comparison=next(iter(comparisons), None),
+            comparisons=comparisons,
+            notes=list(dict.fromkeys(self.notes)),
+            _errors=ErrorList(
+                replace(gold, originals=()), {"tag": self._labelling(system, *others)}
+            ),
             **self._by_familiarity(system),
         )
 
@@ -111,7 +120,10 @@ class Evaluator:
 
     def _compare(self, system: Predictions, other: Predictions) -> Comparison:
         ours, theirs = self.correct(system.tags), self.correct(other.tags)
-        leads = self._by_sentence(ours) - self._by_sentence(theirs)
+        gold, names = self.gold, self.numbers.names
+        leads = gold.per_sentence(ours) - gold.per_sentence(theirs)
+        sentences, disagreements = find_disagreements(gold, names, system.tags, other.tags, leads)
+        leads = leads[self._used]
         return Comparison(
             other.name,
             accuracy=self.accuracy(other.tags),
@@ -120,7 +132,15 @@ class Evaluator:
             p_value=paired_p_value(leads),
             wins=int((ours & ~theirs).sum()),
             losses=int((theirs & ~ours).sum()),
+            tags=tag_differences(gold, self.by_tag(system), self.by_tag(other), ours & ~theirs),
+            differing_sentences=sentences,
+            disagreements=disagreements,
         )
+
+    def _labelling(self, *systems: Predictions) -> Labelling:
+        tags = [system.tags for system in systems]
+        wrong = self.scored & ~np.all([self.correct(each) for each in tags], axis=0)
+        return Labelling(self.numbers.names, self.gold.tag_ids, tags, wrong, systems[0].confidence)
 
     def _in_gold_terms(self, system: Predictions) -> tuple[Predictions, Clustering | None]:
         """Induced classes become the gold tags that they most often have."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from tagger.corpus.near_misses import near_miss_note, near_misses
 from tagger.corpus.sources import abridge
 from tagger.errors import TaggerError
 from tagger.evaluation.precision_recall import Score
@@ -10,6 +11,7 @@ from tagger.evaluation.tagged_text import TaggedText
 
 # When each side has this share of its tokens under tags that the other lacks, say so, or refuse.
 SUSPECT_SHARE, HOPELESS_SHARE = 0.05, 0.75
+SLIPS_SHOWN = 5
 
 
 def check_tagsets(gold: TaggedText, system: Predictions, scores: dict[str, Score]) -> list[str]:
@@ -18,8 +20,13 @@ def check_tagsets(gold: TaggedText, system: Predictions, scores: dict[str, Score
     only_gold = +Counter({tag: s.gold for tag, s in scores.items() if tag not in inventory})
     only_given = +Counter({tag: s.predicted for tag, s in scores.items() if tag not in gold_tags})
     apart = min(only_gold.total(), only_given.total()) / gold.labelled.sum()
+    slips = _slips(gold, system, only_gold, only_given)
+    if len(slips) > SLIPS_SHOWN:
+        slips[SLIPS_SHOWN:] = [
+            f"{len(slips) - SLIPS_SHOWN:,} more of the tags look like such slips"
+        ]
     if apart < SUSPECT_SHARE:
-        return []
+        return slips
     ours, theirs = (abridge([*dict(side.most_common())], 5) for side in (only_gold, only_given))
     column = f" ({gold.column})" if gold.column else ""
     message = (
@@ -28,5 +35,39 @@ def check_tagsets(gold: TaggedText, system: Predictions, scores: dict[str, Score
         "--tagset universal or --tagset FILE"
     )
     if apart > HOPELESS_SHARE:
-        raise TaggerError(message)
-    return [message]
+        raise TaggerError(". ".join([message, *slips[:1]]))
+    return [message, *slips]
+
+
+def _slips(
+    gold: TaggedText, system: Predictions, only_gold: Counter[str], only_given: Counter[str]
+) -> list[str]:
+    """Tags that one side lacks, but has nearly. The rarer of two such tags is the slip."""
+    ours, theirs = (
+        near_misses(only_gold, set(system.inventory)),
+        near_misses(only_given, set(gold.tags)),
+    )
+    if system.source:
+        # What a model was trained on is accepted, but two files may share a slip.
+        ours = near_misses(gold.tag_counts()) | ours
+    ours = {
+        tag: meant
+        for tag, meant in ours.items()
+        if theirs.get(meant) != tag or only_gold[tag] <= only_given[meant]
+    }
+    theirs = {tag: meant for tag, meant in theirs.items() if ours.get(meant) != tag}
+    if system.source:
+        return slip_notes(gold, ours) + slip_notes(system.source, theirs)
+    given = (near_miss_note(system.name, *pair, only_given[pair[0]]) for pair in theirs.items())
+    return [*slip_notes(gold, ours), *given]
+
+
+def slip_notes(text: TaggedText, slips: dict[str, str]) -> list[str]:
+    if not slips:
+        return []
+    counts, firsts = text.tag_counts(), text.first_tokens().tolist()
+    return [
+        near_miss_note(text.locate(first), tag, slips[tag], counts[tag])
+        for tag, first in zip(text.tags, firsts, strict=True)
+        if tag in slips
+    ]

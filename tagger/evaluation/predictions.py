@@ -41,6 +41,8 @@ class Predictions:
     # that the gold text lacks.
     splitting: tuple[Score, Score, Score] | None = None
     spurious: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
+    # The text that they were read from, unless a model made them.
+    source: TaggedText | None = None
 
 
 def run_model(

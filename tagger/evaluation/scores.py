@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from tagger.evaluation.calibration import Calibration
 from tagger.evaluation.clusters import Clustering
+from tagger.evaluation.comparison import Comparison
 from tagger.evaluation.error_analysis import CommonError, Confusion
 from tagger.evaluation.precision_recall import Score
 
@@ -17,20 +18,6 @@ class Segmentation:
     words: Score
     # Words that are both split and tagged right.
     tags: Score
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """Another system on the same tokens. `difference` is positive where it is the worse one."""
-
-    system: str
-    accuracy: float
-    difference: float
-    difference_interval: tuple[float, float]
-    p_value: float
-    # Tokens that only the first system gets right, and that only this one does.
-    wins: int
-    losses: int
 
 
 @dataclass(frozen=True)
@@ -70,7 +57,9 @@ class Scores:
 
     clusters: Clustering | None = None
     raw: Segmentation | None = None
+    # The first of `comparisons`.
     comparison: Comparison | None = None
+    comparisons: list[Comparison] = field(default_factory=list)
     fold_accuracies: list[float] | None = None
     learning_curve: list[CurvePoint] | None = None
     notes: list[str] = field(default_factory=list)

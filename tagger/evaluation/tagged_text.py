@@ -1,10 +1,12 @@
 """An indexed corpus that can be tagged again, and can say where each token came from."""
 
 import zlib
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from operator import itemgetter
 
 import numpy as np
 
@@ -18,7 +20,7 @@ from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.tagsets import Tagset
 from tagger.errors import CorpusError
 from tagger.lattice.lattice import gather
-from tagger.training.indexing import index_batch, merge_parts
+from tagger.training.indexing import Part, index_batch, merge_parts
 
 
 @dataclass(frozen=True)
@@ -31,12 +33,27 @@ class TaggedText(IndexedCorpus):
     originals: Sequence[CorpusBatch] = ()
     # What the reader noticed.
     notes: Sequence[str] = ()
+    # For each batch that was read from a file: its first token, the file, and each token's line.
+    lines: Sequence[tuple[int, str, Ints]] = ()
 
     @classmethod
     def read(cls, batches: Iterable[CorpusBatch], name: str, *, keep: bool = False) -> "TaggedText":
-        originals = list(batches) if keep else []
-        corpus, column = merge_parts(map(index_batch, originals or batches), as_written=True)
-        text = cls(**vars(corpus), name=name, column=column, originals=originals)
+        originals, lines = [], []
+
+        def parts() -> Iterator[Part]:
+            first = 0
+            for batch in batches:
+                if keep:
+                    originals.append(batch)
+                if batch.chunk and batch.places:
+                    feeds = np.flatnonzero(np.frombuffer(batch.chunk.data, np.uint8) == ord("\n"))
+                    numbers = batch.chunk.line + np.searchsorted(feeds, batch.places.starts)
+                    lines.append((first, batch.chunk.source, numbers.astype(np.int32)))
+                first += len(batch.words)
+                yield index_batch(batch)
+
+        corpus, column = merge_parts(parts(), as_written=True)
+        text = cls(**vars(corpus), name=name, column=column, originals=originals, lines=lines)
         return text._retagged(text.tags, np.argsort(text.first_tokens()))
 
     @cached_property
@@ -63,6 +80,9 @@ class TaggedText(IndexedCorpus):
         numbers = Numbering()
         numbers.of(names[tag] for tag in order)
         return replace(self, tag_ids=numbers.of(names)[self.tag_ids], tags=numbers.names)
+
+    def tag_counts(self) -> dict[str, int]:
+        return dict(zip(self.tags, np.bincount(self.tag_ids + 1)[1:].tolist(), strict=True))
 
     def first_tokens(self) -> Longs:
         """Where each tag is first seen."""
@@ -102,14 +122,17 @@ class TaggedText(IndexedCorpus):
     def quote(self, token: int) -> str:
         return repr(self.words[self.word_ids[token]][:40])
 
+    def file_and_line(self, token: int) -> tuple[str, int] | tuple[None, None]:
+        if not self.lines:
+            return None, None
+        first, file, lines = self.lines[bisect_right(self.lines, token, key=itemgetter(0)) - 1]
+        return file, int(lines[token - first])
+
     def locate(self, token: int) -> str:
         """The file and line of a token, or else its sentence."""
-        within = token
-        for batch in self.originals:
-            if within < len(batch.words) and batch.chunk:
-                return batch.locate(within)
-            within -= len(batch.words)
-        return f"{self.name}, sentence {np.searchsorted(self.bounds, token, 'right')}"
+        file, line = self.file_and_line(token)
+        sentence = np.searchsorted(self.bounds, token, "right")
+        return f"{file}:{line}" if file else f"{self.name}, sentence {sentence}"
 
     def checksum(self) -> str:
         """It depends on the words, tags and sentence ends, and not on the file's format."""

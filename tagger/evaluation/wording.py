@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from statistics import stdev
 from typing import NamedTuple
 
+from tagger.evaluation.comparison import Comparison, DisputedToken
 from tagger.evaluation.precision_recall import Score
 from tagger.evaluation.resampling import SHUFFLES
-from tagger.evaluation.scores import Comparison, Scores
+from tagger.evaluation.scores import Scores
 
 NOTHING = "(none)"
 SIGNIFICANT = 0.05
@@ -111,8 +112,6 @@ def curve_table(report: Scores) -> Table | None:
 
 def occasional_tables(report: Scores) -> Iterator[Table]:
     """Those that only some kinds of evaluation have."""
-    if report.comparison:
-        yield _comparison_table(report, report.comparison)
     if report.raw:
         rows = [
             [level.capitalize(), f"{score.gold:,}", f"{score.predicted:,}"]
@@ -128,7 +127,7 @@ def occasional_tables(report: Scores) -> Iterator[Table]:
         yield Table("Folds", caption, ["Fold", "Accuracy"], rows)
 
 
-def _comparison_table(report: Scores, other: Comparison) -> Table:
+def comparison_table(report: Scores, other: Comparison) -> Table:
     p = other.p_value
     chance = f"p ≤ {p:.4f}" if p <= 1 / (SHUFFLES + 1) else f"p = {p:.3g}"
     verdict = "significant" if p < SIGNIFICANT else "not significant"
@@ -138,7 +137,36 @@ def _comparison_table(report: Scores, other: Comparison) -> Table:
         f"({chance}; 95% interval {low:+.2f} to {high:+.2f})."
     )
     rows = [
-        [report.system, percent(report.accuracy), f"{other.wins:,}"],
-        [other.system, percent(other.accuracy), f"{other.losses:,}"],
+        [f"A: {report.system}", percent(report.accuracy), f"{other.wins:,}"],
+        [f"B: {other.system}", percent(other.accuracy), f"{other.losses:,}"],
     ]
-    return Table("Comparison", caption, ["System", "Accuracy", "Alone right"], rows)
+    return Table(
+        f"Comparison with {other.system}", caption, ["System", "Accuracy", "Alone right"], rows
+    )
+
+
+def difference_table(other: Comparison) -> Table:
+    rows = [
+        [
+            tag,
+            f"{d.gold:,}",
+            percent(d.f1, 1),
+            percent(d.other_f1, 1),
+            f"{100 * d.difference:+z.1f}",
+        ]
+        + [f"{count:,}" for count in (d.wins, d.losses)]
+        for tag, d in other.tags.items()
+    ]
+    caption = "The gold tags that make most of the difference come first."
+    headings = ["Tag", "Tokens", "F1 of A", "F1 of B", "Difference", "Only A right", "Only B right"]
+    return Table("Difference by tag", caption, headings, rows)
+
+
+def disagreement_caption(other: Comparison, shown: int) -> str:
+    count = len(other.differing_sentences)
+    rest = f" These are the {shown} most one-sided; --errors lists every token." * (shown < count)
+    return f"A and B tag {counted(count, 'sentence')} differently.{rest}"
+
+
+def dispute(token: DisputedToken) -> str:
+    return f"gold {token.gold}, A {token.predicted or NOTHING}, B {token.other or NOTHING}"

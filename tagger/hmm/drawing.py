@@ -85,7 +85,8 @@ def draw(
     parts += _legend({arrow.role for arrow in arrows}, height - 16)
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" class="trellis" role="img" aria-label="Trellis" '
-        f'width="{width}" height="{height}" viewBox="0 0 {width} {height}">'
+        f'width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
+        f'style="--width:{width}px">'
         f"<style>{_STYLE}</style>{''.join(parts)}</svg>"
     )
 

@@ -18,14 +18,17 @@ def test_pages_stand_alone_fit_the_screen_and_keep_text_as_text(train, gold, tmp
     model = Tagger.train([*train, [("y", IMAGE)]])
     many_tags = [[(word, tag + word[-1]) for word, tag in sentence] for sentence in train]
     results = {
-        "report": evaluate(model, odd * 9 + gold, against=model, names=(SCRIPT, IMAGE)),
+        "report": evaluate(
+            model, odd * 9 + gold, against=Tagger.train([*train[:9], *odd]), names=(SCRIPT, IMAGE)
+        ),
         "raw": evaluate(model, gold, raw=True),
         "folds": cross_validate(many_tags, 2, curve=True),
         "explanation": model.explain(["The", SCRIPT, IMAGE, "y", "barks"]),
     }
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"]
+            executable_path=CHROMIUM,
+            args=["--disable-gpu", "--disable-quic", "--disable-background-networking"],
         )
         page = browser.new_page()
         requests, complaints = [], []

@@ -120,6 +120,24 @@ def test_comparisons(model, english, train, gold):
     assert other.p_value < 0.01
 
 
+def test_several_systems_are_compared(model, english, gold):
+    for against in [model, english], {"same": model, "en": english.tag_sents(words_of(gold))}:
+        same, other = evaluate(model, gold, against=against).comparisons
+        assert (same.differing_sentences, same.disagreements) == ([], [])
+        ours, theirs = (each.tag_sents(words_of(gold)) for each in (model, english))
+        differing = [n for n in range(1, len(gold) + 1) if ours[n - 1] != theirs[n - 1]]
+        assert other.differing_sentences == differing
+        assert sum(tag.losses for tag in other.tags.values()) == other.losses
+    assert other.system == "en"
+
+
+def test_a_long_sentence_in_dispute_is_cut():
+    gold = [[(str(n), "X") for n in range(500)]]
+    other = [[(word, "Y" if word == "300" else tag) for word, tag in gold[0]]]
+    [sentence] = evaluate(gold, gold, against=other).comparison.disagreements
+    assert (len(sentence.words), sentence.words[sentence.tokens[0].position]) == (82, "300")
+
+
 def test_calibration_by_hand():
     confidence = np.array([0.25] * 4 + [0.55] * 16 + [1.0] * 80)
     correct = np.array([False] * 4 + [True, False] * 8 + [True] * 80)

@@ -6,6 +6,7 @@ from rich.console import RenderableType
 
 from tagger.cli.rendering.screen import grid, styled, titled
 from tagger.evaluation import wording
+from tagger.evaluation.comparison import Comparison
 from tagger.evaluation.report import Report
 
 TAGS_SHOWN = 50
@@ -27,11 +28,13 @@ def report_parts(report: Report) -> Iterator[RenderableType]:
         )
     yield grid([], figures, "lrl")
 
-    by_tag = wording.tag_table(report)
-    if len(by_tag.rows) > TAGS_SHOWN:
-        caption = f"The commonest {TAGS_SHOWN} of {len(by_tag.rows):,}; --json and --html have all."
-        by_tag = by_tag._replace(caption=caption, rows=by_tag.rows[:TAGS_SHOWN])
+    for other in report.comparisons:
+        yield from titled(wording.comparison_table(report, other))
+        if other.disagreements:
+            yield from titled(_abridged(wording.difference_table(other)))
+            yield from _disagreements(other)
     optional = *wording.occasional_tables(report), wording.curve_table(report)
+    by_tag = _abridged(wording.tag_table(report))
     for table in filter(None, [*optional, by_tag, wording.review_table(report)]):
         yield from titled(table)
 
@@ -45,3 +48,25 @@ def report_parts(report: Report) -> Iterator[RenderableType]:
     if rows:
         yield from ("", styled("Commonest errors", "bold"))
         yield grid(["Gold", "Given", "Tokens", "Example"], rows, "llrl")
+
+
+def _abridged(table: wording.Table) -> wording.Table:
+    if len(table.rows) <= TAGS_SHOWN:
+        return table
+    caption = f"The first {TAGS_SHOWN} of {len(table.rows):,}; --json and --html have all."
+    return table._replace(
+        caption=f"{table.caption} {caption}".lstrip(), rows=table.rows[:TAGS_SHOWN]
+    )
+
+
+def _disagreements(other: Comparison) -> Iterator[RenderableType]:
+    shown = other.disagreements[:ERRORS_SHOWN]
+    yield from ("", styled("Disagreements", "bold"))
+    yield styled(wording.disagreement_caption(other, len(shown)))
+    for sentence in shown:
+        words = [styled(word) for word in sentence.words]
+        for token in sentence.tokens:
+            words[token.position] = styled(f"»{sentence.words[token.position]}«", "bold red")
+        yield from ("", styled(sentence.place, "dim"), styled(" ").join(words))
+        for token in sentence.tokens:
+            yield styled(f"  {sentence.words[token.position]}: {wording.dispute(token)}")
