@@ -1,4 +1,4 @@
-"""What defines an HMM, λ = (π, A, B): its tables, checked once, and their names."""
+"""What defines an HMM, λ = (π, A, B): its tables and their names, checked once, and saved."""
 
 from collections.abc import Iterable
 from functools import cached_property, partial
@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from tagger.hmm import hmm_file
+from tagger.files import StrPath
 from tagger.hmm.dense import Dense
 from tagger.hmm.dict_tables import Probabilities, as_arrays
 from tagger.hmm.distributions import as_table, distributions
@@ -15,6 +15,11 @@ from tagger.hmm.errors import HMMError
 from tagger.hmm.graph import Graph, silent_order
 from tagger.hmm.names import Name, Names, listing
 from tagger.hmm.ties import Ties, check_transition_ties
+from tagger.tensor_file import GENERAL_HMM, open_tensors, write_tensors
+
+# The constructor's arguments, which a file holds as arrays and as JSON.
+ARRAYS = ("start", "transitions", "emissions", "end")
+LISTS = ("states", "symbols", "silent", "tied_emissions", "tied_transitions")
 
 
 class Definition:
@@ -70,6 +75,16 @@ class Definition:
         self.tied_emissions = self._emission_ties.groups
         self.tied_transitions = self._transition_ties.groups
 
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        with open_tensors(path, GENERAL_HMM) as (header, tables):
+            return cls(**tables, **{key: _from_json(header[key]) for key in LISTS})
+
+    def save(self, path: StrPath) -> None:
+        given = {key: value for key, value in self._arguments().items() if value is not None}
+        tables = {key: np.ascontiguousarray(given[key]) for key in ARRAYS if key in given}
+        write_tensors(path, GENERAL_HMM, {key: _to_json(given[key]) for key in LISTS}, tables)
+
     def replace(self, **changes: Any) -> Self:
         """A new model, with some arguments of the constructor changed."""
         return type(self)(**self._arguments() | changes)
@@ -88,7 +103,7 @@ class Definition:
         return self._engine.graph if isinstance(self._engine, Dense) else self._engine
 
     def _arguments(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in hmm_file.TABLES + hmm_file.LISTS}
+        return {key: getattr(self, key) for key in ARRAYS + LISTS}
 
     def _check_silent_states(self) -> None:
         if self.emissions.ndim == 3:
@@ -100,3 +115,17 @@ class Definition:
         except CycleError as error:
             loop = " -> ".join(repr(self.states[state]) for state in error.args[1])
             raise HMMError(f"silent states form the loop {loop}: expected one to emit") from None
+
+
+def _to_json(name: Any) -> Any:
+    if isinstance(name, np.generic):
+        name = name.item()
+    if isinstance(name, tuple):
+        return [_to_json(part) for part in name]
+    if name is None or type(name) in (str, int, float, bool):
+        return name
+    raise HMMError(f"cannot save the name {name!r:.60}: use strings, numbers or tuples of them")
+
+
+def _from_json(value: Any) -> Any:
+    return tuple(map(_from_json, value)) if isinstance(value, list) else value

@@ -6,8 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from tagger.arrays import Doubles, Ints
-from tagger.files import StrPath
-from tagger.hmm import baum_welch, encoding, hmm_file, sampling
+from tagger.hmm import baum_welch, encoding, sampling
 from tagger.hmm.baum_welch import BaumWelch, Fit
 from tagger.hmm.definition import Definition
 from tagger.hmm.dense import Dense
@@ -78,13 +77,6 @@ class HMM(Definition):
         symbols = names_in(sequences) if symbols is None else symbols
         uniform = cls(**baum_welch.uniform_tables(states, symbols, end))
         return uniform.reestimate(sequences, paths, smoothing=smoothing)
-
-    @classmethod
-    def load(cls, path: StrPath) -> Self:
-        return hmm_file.load(cls, path)
-
-    def save(self, path: StrPath) -> None:
-        hmm_file.save(self._arguments(), path)
 
     def log_likelihood(self, sequence: Sequence) -> float:
         """log P(sequence), summed over all paths; minus infinity if there are none."""

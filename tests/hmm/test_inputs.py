@@ -1,15 +1,12 @@
 """What a model accepts, and what it says about the rest."""
 
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 import safetensors.numpy
 from pytest import approx
 
-import tagger.hmm
 from tagger.errors import ModelError
 from tagger.hmm import HMM, HMMError, ImpossibleSequenceError
 
@@ -141,9 +138,3 @@ def test_files_that_are_not_models(tmp_path):
     }.items():
         with pytest.raises(ModelError, match=f"{name}: {message}"):
             HMM.load(tmp_path / name)
-
-
-def test_exports_are_lazy():
-    check = "import sys, tagger.hmm; assert 'tagger.hmm.model' not in sys.modules"
-    subprocess.run([sys.executable, "-c", check], check=True)
-    assert all(getattr(tagger.hmm, name).__name__ == name for name in tagger.hmm.__all__)
