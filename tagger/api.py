@@ -193,8 +193,9 @@ class Tagger(Engine):
         [batch] = batches_of([_sentence(words)], self.column)
         with self._borrowed() as workspace:
             given = given_tags(self.model, batch) if keep_tags else None
-            workspace.decoder.fill(batch.words, batch.bounds, given)
-            bounds, tags, shares = tag_posteriors(self.model, workspace.decoder, batch.bounds)
+            decoder = workspace.decoder
+            lattice, _ = decoder.fill(batch.words, batch.bounds, given)
+            bounds, tags, shares = tag_posteriors(self.model, decoder, lattice, batch.bounds)
         ranked = list(zip((-shares).tolist(), tags.tolist(), strict=True))
         return [
             {self.model.tags[tag]: min(-share, 1.0) for share, tag in sorted(ranked[a:b]) if share}

@@ -11,7 +11,7 @@ PACKAGE = Path(__file__).parent.parent / "tagger"
 # A part may import itself and the layers below it.
 LAYERS = [
     {"version", "errors", "arrays", "limits", "defaults", "machine", "gc_api", "streams"},
-    {"files", "collector"},
+    {"files", "collector", "adagrad"},
     {"tensor_file"},
     {"hmm", "lattice", "corpus"},
     {"formats"},

@@ -5,14 +5,12 @@ import subprocess
 import sys
 import threading
 import time
-import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice
 
 import pytest
 
 from tagger import Tagger, TaggerError, read_corpus
-from tagger.model.canonical import canonical, is_inert
 from tagger.parallel import Workers
 
 
@@ -128,16 +126,6 @@ def test_eight_threads_share_one_tagger(english, novel_sentences):
     with ThreadPoolExecutor(8) as threads:
         together = list(threads.map(answers, [Tagger.load()] * 8, range(8)))
     assert together == [answers(english, part) for part in range(8)]
-
-
-def test_words_of_inert_characters_need_no_respelling():
-    characters = list(map(chr, range(0x10000)))
-    parts = [unicodedata.normalize("NFD", character) for character in characters]
-    fusing = {c for part in parts for c in part[1:] if len(unicodedata.normalize("NFC", part)) == 1}
-    inert = set(filter(is_inert, characters))
-    assert inert.issuperset("éж語한") and inert.isdisjoint(fusing)
-    assert not any(map(unicodedata.combining, inert))
-    assert canonical("".join(inert)) == "".join(inert)
 
 
 def test_spellings_are_still_unified_once_their_letters_are_known():

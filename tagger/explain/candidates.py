@@ -5,8 +5,8 @@ import numpy as np
 from tagger.arrays import Doubles, Ints
 from tagger.corpus.splice import take
 from tagger.explain.explanation import Candidate, Guess
+from tagger.lattice.forward_backward import ForwardBackward
 from tagger.lattice.lattice import Columns, Lattice
-from tagger.lattice.search import LatticeSearch
 from tagger.model.counts import CAPITALISED, ENDING, FAMILY
 from tagger.model.guesser.clues import find_clues
 from tagger.model.model import Model
@@ -35,7 +35,7 @@ def rank_candidates(
     The sums use no beam, so that they take in every path that Viterbi can show.
     """
     bounds, states, weights = columns
-    search, sentence = LatticeSearch(model.search_automaton, 0), np.int32([0, len(bounds) - 1])
+    search, sentence = ForwardBackward(model.search_automaton, 0), np.int32([0, len(bounds) - 1])
     lattice = Lattice(columns)
     posteriors = search.posteriors(lattice, sentence).clip(max=1)
     figures = np.column_stack([np.log(weights), posteriors, probabilities.clip(max=1)]).tolist()

@@ -14,7 +14,7 @@ from tagger.hmm.distributions import log
 from tagger.hmm.drawing import BEST, OTHER, RUNNER_UP
 from tagger.hmm.k_best import k_best
 from tagger.lattice.lattice import Columns, Lattice
-from tagger.lattice.search import Hypotheses
+from tagger.lattice.viterbi import Hypotheses
 from tagger.limits import MAX_TRELLIS_CELLS
 from tagger.model.canonical import canonical
 from tagger.model.decoder import Decoder
@@ -29,15 +29,15 @@ def explain(model: Model, decoder: Decoder, batch: Batch) -> Explanation:
     """`batch` holds one sentence."""
     if not len(batch.words):
         raise TaggerError("there are no words to explain")
-    guessed = decoder.fill(batch.words, batch.bounds)
-    lattice, words = decoder.lattice.columns(), batch.words.strings()
+    filled, guessed = decoder.fill(batch.words, batch.bounds)
+    lattice, words = filled.columns(), batch.words.strings()
     _check_size(lattice)
     known = model.vocabulary.words.number(Spans.of([*map(canonical, words)]))
     rescored = model.parameters.network is not None
     lattice = as_probabilities(model, lattice, known, rescored)
-    probabilities = tag_posteriors(model, decoder, batch.bounds).weights
+    probabilities = tag_posteriors(model, decoder, filled, batch.bounds).weights
     candidates, log_total = rank_candidates(model, lattice, probabilities)
-    trellis = _Trellis(model, decoder.search.hypotheses(Lattice(lattice)), candidates)
+    trellis = _Trellis(model, decoder.viterbi.hypotheses(Lattice(lattice)), candidates)
     # A word that was met in raw text has counts too, so the guess is not its whole story.
     guessed &= known < 0
     columns = [

@@ -14,4 +14,7 @@ cdef class Lattice:
     cdef int _grow(self, Py_ssize_t candidates) except -1 nogil
     cdef void add(self, int state, double weight) noexcept nogil
     cdef void close_column(self) noexcept nogil
-    cdef int copy_column(self, Lattice source, Py_ssize_t column) except -1 nogil
+    cdef int copy_column(self, Lattice source, int column) except -1 nogil
+    cdef Py_ssize_t copy_columns(
+        self, Lattice source, const int* columns, Py_ssize_t count
+    ) except -1 nogil

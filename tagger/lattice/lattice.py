@@ -46,10 +46,11 @@ class Lattice:
         self.weights = grown(np.asarray(weights, np.float64), self.filled + BLOCK + 4 * capacity)
 
     def columns(self) -> Columns:
+        """These share the lattice's memory."""
         return Columns(
-            np.array(self.bounds[: self.length + 1]),
-            np.array(self.states[: self.filled]),
-            np.array(self.weights[: self.filled]),
+            np.asarray(self.bounds)[: self.length + 1],
+            np.asarray(self.states)[: self.filled],
+            np.asarray(self.weights)[: self.filled],
         )
 
     def clear(self) -> None:
@@ -82,19 +83,31 @@ class Lattice:
         self.length += 1
         self.bounds[self.length] = self.filled
 
-    def copy_column(self, source: Lattice, column: cython.Py_ssize_t) -> cython.int:
-        first: cython.Py_ssize_t = source.bounds[column]
-        size: cython.Py_ssize_t = source.bounds[column + 1] - first
-        filled: cython.Py_ssize_t = self.filled
-        self.reserve(size)
-        states: cython.p_int = cython.address(self.states[filled])
-        weights: cython.p_double = cython.address(self.weights[filled])
-        if size <= BLOCK:
-            memcpy(states, cython.address(source.states[first]), 4 * BLOCK)
-            memcpy(weights, cython.address(source.weights[first]), 8 * BLOCK)
-        else:
-            memcpy(states, cython.address(source.states[first]), 4 * size)
-            memcpy(weights, cython.address(source.weights[first]), 8 * size)
-        self.filled = filled + size
-        self.close_column()
+    def copy_column(self, source: Lattice, column: cython.int) -> cython.int:
+        self.copy_columns(source, cython.address(column), 1)
         return 0
+
+    def copy_columns(
+        self, source: Lattice, columns: cython.p_const_int, count: cython.Py_ssize_t
+    ) -> cython.Py_ssize_t:
+        """Append those columns, up to the first that `source` lacks. Return how many."""
+        filled: cython.Py_ssize_t = self.filled
+        length: cython.Py_ssize_t = self.length
+        copied: cython.Py_ssize_t = 0
+        while copied < count and 0 <= columns[copied] < source.length:
+            first: cython.Py_ssize_t = source.bounds[columns[copied]]
+            size: cython.Py_ssize_t = source.bounds[columns[copied] + 1] - first
+            if filled + size + BLOCK > self.states.shape[0] or length + 2 > self.bounds.shape[0]:
+                self.filled, self.length = filled, length
+                self._grow(size)
+            states: cython.p_int = cython.address(self.states[filled])
+            weights: cython.p_double = cython.address(self.weights[filled])
+            filled, length, copied = filled + size, length + 1, copied + 1
+            self.bounds[length] = filled
+            while size > 0:
+                memcpy(states, cython.address(source.states[first]), 4 * BLOCK)
+                memcpy(weights, cython.address(source.weights[first]), 8 * BLOCK)
+                states, weights = states + BLOCK, weights + BLOCK
+                first, size = first + BLOCK, size - BLOCK
+        self.filled, self.length = filled, length
+        return copied

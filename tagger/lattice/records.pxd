@@ -26,3 +26,8 @@ cdef struct Tables:
     const int* successors
     Py_ssize_t group_count
     Py_ssize_t state_count
+
+
+cdef inline bint needs_pruning(Py_ssize_t count, double best) noexcept nogil:
+    # Pruning a few hypotheses would cost more than it saved, unless they must be rescaled.
+    return count > 4 or not 1e-100 < best < 1e100

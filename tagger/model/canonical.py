@@ -1,6 +1,5 @@
 """One spelling for the several ways in which a word can be typed or encoded."""
 
-from functools import cache
 from unicodedata import category, normalize
 
 _PLAIN = str.maketrans(
@@ -16,9 +15,8 @@ def canonical(word: str) -> str:
     return word if word.isascii() else normalize("NFC", word.translate(_PLAIN))
 
 
-@cache
-def is_inert(character: str) -> bool:
-    """True only for characters that `canonical` leaves alone in any word made of them."""
-    # Marks and Hangul's loose letters may fuse with the character before them.
-    fuses = category(character)[0] == "M" or "\u1100" <= character <= "\u11ff"
-    return not fuses and canonical(character) == character
+def fuses(character: str) -> bool:
+    """Whether `canonical` may let the character, or what follows it, fuse with the one before."""
+    first = canonical(character)[:1]
+    # Marks do, and so do Hangul's loose letters.
+    return not first or category(first)[0] == "M" or "\u1100" <= first <= "\u11ff"

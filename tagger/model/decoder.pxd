@@ -1,17 +1,21 @@
 cimport cython
 
 from tagger.corpus.word_table cimport WordTable
+from tagger.lattice.forward_backward cimport ForwardBackward
 from tagger.lattice.lattice cimport Lattice
-from tagger.lattice.search cimport LatticeSearch
+from tagger.lattice.viterbi cimport Viterbi
 from tagger.model.emissions cimport Emissions
-from tagger.model.network.rescoring cimport Rescorer
+from tagger.model.rescorer cimport Rescorer
+from tagger.model.respelling cimport Respeller
+from tagger.model.word cimport Word
 
 
 @cython.final
 cdef class Decoder:
-    cdef readonly Lattice lattice
-    cdef readonly LatticeSearch search
+    cdef readonly Viterbi viterbi
+    cdef readonly ForwardBackward forward_backward
     cdef Emissions emissions
+    cdef Respeller respeller
     # Only a model of the accurate preset has one.
     cdef Rescorer rescorer
     cdef WordTable known_words
@@ -21,22 +25,21 @@ cdef class Decoder:
     cdef Lattice lexicon_columns
     cdef WordTable cached_words
     cdef Lattice cached_columns
-    cdef unsigned char[::1] cached_guessed
-    cdef unsigned char[::1] inert
 
-    cdef int add(
-        self, const unsigned char* word, Py_ssize_t size, int known
+    # The sentence in hand.
+    cdef unsigned char[:, ::1] storage
+    cdef Word* words
+    cdef Lattice lattice
+
+    cdef int make_room(self, Py_ssize_t length) except -1
+    cdef int decode(
+        self,
+        Lattice lattice,
+        Py_ssize_t length,
+        const int* known,
+        const int* given,
+        unsigned char* guessed,
+        int* path,
     ) except -1 nogil
-    cdef int _add_in_context(
-        self, const unsigned char* word, Py_ssize_t size, int known
-    ) except -1 nogil
-    cdef int _add_unknown(self, const unsigned char* word, Py_ssize_t size) except -1 nogil
-    cdef int _add_afresh(
-        self, const unsigned char* word, Py_ssize_t size, int given
-    ) except -1 nogil
-    cdef int _add_respelled(
-        self, const unsigned char* word, Py_ssize_t size, int given
-    ) except -1 with gil
-    cdef int _add_canonical(
-        self, const unsigned char* word, Py_ssize_t size, int given
-    ) except -1 nogil
+    cdef inline int _add(self, Lattice lattice, Word word, int known, int given) except -1 nogil
+    cdef inline int _add_cached(self, Lattice lattice, Word word, int known) except -1 nogil

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 from tagger.corpus.batch import Batch, Tagging
 from tagger.corpus.formats import TagColumn
-from tagger.model.list_tagging import Pairer
+from tagger.model.list_tagging import ListTagger
 from tagger.model.model import Model, Parameters
 from tagger.model.tagging import Request, tag_batch
 
@@ -23,7 +23,7 @@ class Engine:
 
     def __init__(self, parameters: Parameters) -> None:
         self.model = Model(parameters)
-        self._idle = [Pairer(self.model)]
+        self._idle = [ListTagger(self.model)]
         self._idle[0].decoder.warm()
 
     @property
@@ -46,14 +46,14 @@ class Engine:
         with self._borrowed() as workspace:
             return tag_batch(self.model, workspace.decoder, batch, request)
 
-    def _take(self) -> Pairer:
+    def _take(self) -> ListTagger:
         try:
             return self._idle.pop()
         except IndexError:
-            return Pairer(self.model)
+            return ListTagger(self.model)
 
     @contextmanager
-    def _borrowed(self) -> Iterator[Pairer]:
+    def _borrowed(self) -> Iterator[ListTagger]:
         workspace = self._take()
         yield workspace
         self._idle.append(workspace)

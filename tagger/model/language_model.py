@@ -5,8 +5,8 @@ import numpy as np
 from tagger.arrays import Doubles
 from tagger.corpus.batch import Batch, Spans
 from tagger.corpus.splice import take
+from tagger.lattice.forward_backward import ForwardBackward
 from tagger.lattice.lattice import Columns, Lattice, gather
-from tagger.lattice.search import LatticeSearch
 from tagger.model.canonical import canonical
 from tagger.model.counts import CAPITALISED, ENDING, totals
 from tagger.model.expected_counts import word_frequency
@@ -67,4 +67,4 @@ class LanguageModel:
         lattice = Lattice(
             Columns(bounds, self.emissions.states[places], self.emissions.weights[places])
         )
-        return LatticeSearch(self._model.automaton, 0).log_likelihoods(lattice, batch.bounds)
+        return ForwardBackward(self._model.automaton, 0).log_likelihoods(lattice, batch.bounds)

@@ -17,6 +17,7 @@ from cython.cimports.tagger.model.python_api import (
     list_set,
     utf8_or_null,
 )
+from cython.cimports.tagger.model.word import Word
 
 from tagger.arrays import grown
 from tagger.collector import Uncollected
@@ -28,7 +29,7 @@ WARM_SENTENCES = 400
 
 @cython.final
 @cython.cclass
-class Pairer:
+class ListTagger:
     """One thread's workspace.
 
     Making a tuple costs as much as tagging a word, so each known word has two slots that keep its
@@ -39,7 +40,9 @@ class Pairer:
     tag_names: list
     slot_pairs: list
     slot_states: cython.short[::1]
-    # For each word of a sentence: its number in the vocabulary or -1, and its state.
+    # The sentence's words are held here, since another thread may change the caller's list.
+    words: list
+    # For each word: its number in the vocabulary or -1, and its state.
     numbers: cython.int[::1]
     path: cython.int[::1]
 
@@ -48,6 +51,7 @@ class Pairer:
         self.tag_names = [model.tags[tag] for tag in model.tag_of_state.tolist()]
         self.slot_pairs = [None] * (2 * len(model.vocabulary.words) + 2)
         self.slot_states = np.full(len(self.slot_pairs), -1, np.int16)
+        self.words = [None] * 256
         self.numbers, self.path = np.zeros((2, 256), np.int32)
 
     def all_pairs(self, sentences: list) -> list | None:
@@ -71,6 +75,8 @@ class Pairer:
         length: cython.Py_ssize_t = len(words)
         if length >= self.path.shape[0]:
             self.numbers, self.path = grown(self.numbers, length + 1), grown(self.path, length + 1)
+            self.words = [None] * self.path.shape[0]
+            self.decoder.make_room(self.path.shape[0])
         if not self._decode(words, length):
             return None
         pairs: list = PyList_New(length)
@@ -80,7 +86,7 @@ class Pairer:
             slot: cython.Py_ssize_t = 2 * self.numbers[i] + 2
             slot += self.path[i] != self.decoder.lattice.states[firsts[i]]
             if slot < 2 or self.slot_states[slot] != self.path[i]:
-                self._make_pair(words, i, slot)
+                self._make_pair(i, slot)
             pair: cython.pointer[PyObject] = PyList_GET_ITEM(self.slot_pairs, slot)
             Py_XINCREF(pair)
             list_set(pairs, i, pair)
@@ -89,24 +95,22 @@ class Pairer:
     @cython.cfunc
     def _decode(self, words: list, length: cython.Py_ssize_t) -> cython.bint:
         decoder: Decoder = self.decoder
-        decoder.lattice.clear()
-        size: cython.Py_ssize_t = 0
+        numbers: cython.p_int = cython.address(self.numbers[0])
         i: cython.Py_ssize_t
         for i in range(length):
-            text: cython.p_const_uchar = _utf8(words, i, cython.address(size))
-            if text == cython.NULL:
+            word: cython.pointer[Word] = decoder.words + i
+            word.text = _utf8(words, i, cython.address(word.size))
+            if word.text == cython.NULL:
                 return False
-            self.numbers[i] = decoder.known_words.find(text, size)
-            decoder.add(text, size, self.numbers[i])
-        if decoder.rescorer is not None:
-            decoder.rescorer.rescore(decoder.lattice)
-        decoder.search.viterbi(decoder.lattice, 0, length, cython.address(self.path[0]))
+            self.words[i] = words[i]
+            numbers[i] = decoder.known_words.find(word.text, word.size)
+        path: cython.p_int = cython.address(self.path[0])
+        decoder.decode(decoder.lattice, length, numbers, cython.NULL, cython.NULL, path)
         return True
 
     @cython.cfunc
-    @cython.boundscheck(True)
-    def _make_pair(self, words: list, i: cython.Py_ssize_t, slot: cython.Py_ssize_t) -> cython.int:
-        pair = (words[i], self.tag_names[self.path[i]])
+    def _make_pair(self, i: cython.Py_ssize_t, slot: cython.Py_ssize_t) -> cython.int:
+        pair = (self.words[i], self.tag_names[self.path[i]])
         # Two strings cannot form a cycle, so the garbage collector need never visit them.
         PyObject_GC_UnTrack(pair)
         self.slot_pairs[slot], self.slot_states[slot] = pair, self.path[i]

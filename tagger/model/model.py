@@ -9,8 +9,10 @@ from tagger.model.counts import Counts
 from tagger.model.emissions import Emissions, EmissionTables
 from tagger.model.expected_counts import Learned, with_learned
 from tagger.model.guesser.regression import Guesser, GuesserWeights
+from tagger.model.network.rescoring import NetworkRescorer
 from tagger.model.network.weights import ContextTables, Network, aligned, tempered
 from tagger.model.provenance import Provenance
+from tagger.model.rescorer import Rescorer
 from tagger.model.settings import Settings
 from tagger.model.smoothing import estimate_transitions, state_priors
 from tagger.model.states import map_states
@@ -66,3 +68,7 @@ class Model:
         self.known_columns = emissions.of_known_words()
         self.lexicon_words = WordTable.of(parameters.lexicon.words)
         self.lexicon_columns = emissions.of_lexicon(parameters.lexicon)
+
+    def new_rescorer(self) -> Rescorer | None:
+        network, settings = self.parameters.network, self.parameters.settings
+        return network and NetworkRescorer(network, self.context_tables, settings)

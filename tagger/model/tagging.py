@@ -8,7 +8,7 @@ from tagger.arrays import Ints
 from tagger.corpus.batch import Batch, Tagging
 from tagger.corpus.splice import take
 from tagger.errors import TaggerError
-from tagger.lattice.lattice import Columns
+from tagger.lattice.lattice import Columns, Lattice
 from tagger.limits import MAX_ALTERNATIVES
 from tagger.model.constraints import unknown_tag
 from tagger.model.decoder import Decoder
@@ -38,22 +38,22 @@ def tag_batch(model: Model, decoder: Decoder, batch: Batch, request: Request) ->
     if request.decoder == "viterbi" and not confident:
         states, guessed = decoder.best_states(batch.words, batch.bounds, given)
         return Tagging(model.tags, model.tag_of_state.take(states), guessed)
-    guessed = decoder.fill(batch.words, batch.bounds, given)
-    posteriors = tag_posteriors(model, decoder, batch.bounds)
+    lattice, guessed = decoder.fill(batch.words, batch.bounds, given)
+    posteriors = tag_posteriors(model, decoder, lattice, batch.bounds)
     if request.decoder == "posterior":
         tags = likeliest(posteriors, 1)[0].ravel()
     else:
-        tags = model.tag_of_state.take(decoder.search.best_paths(decoder.lattice, batch.bounds))
+        tags = model.tag_of_state.take(decoder.viterbi.best_paths(lattice, batch.bounds))
     if not confident:
         return Tagging(model.tags, tags, guessed)
     others = likeliest(posteriors, request.alternatives, tags) if request.alternatives else ()
     return Tagging(model.tags, tags, guessed, probability_of(posteriors, tags), *others)
 
 
-def tag_posteriors(model: Model, decoder: Decoder, bounds: Ints) -> Columns:
-    """P(tag | sentence) for the words in the decoder's lattice. A column has each tag once."""
-    columns = decoder.lattice.columns()
-    probabilities = decoder.search.posteriors(decoder.lattice, bounds)
+def tag_posteriors(model: Model, decoder: Decoder, lattice: Lattice, bounds: Ints) -> Columns:
+    """P(tag | sentence) for the words of a lattice. A column has each tag once."""
+    columns = lattice.columns()
+    probabilities = decoder.forward_backward.posteriors(lattice, bounds)
     posteriors = Columns(columns.bounds, model.tag_of_state.take(columns.states), probabilities)
     if (power := model.parameters.settings.confidence_power) != 1:
         soften(posteriors, power)

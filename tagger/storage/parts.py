@@ -100,17 +100,17 @@ class Record(Part):
 
 
 class Maybe(Part):
-    """A part that leaves no trace in the file when its value is None."""
+    """A part that leaves no trace in the file when its value is the default."""
 
-    def __init__(self, part: Part) -> None:
-        self.key, self.part = part.key, part
+    def __init__(self, part: Part, default: float | None = None) -> None:
+        self.key, self.part, self.default = part.key, part, default
 
     def put(self, contents: Contents, name: str, value: Any) -> None:
-        if value is not None:
+        if value is not None and (self.default is None or value != self.default):
             self.part.put(contents, name, value)
 
     def take(self, contents: Contents, name: str) -> Any:
-        return self.part.take(contents, name) if _holds(contents, name) else None
+        return self.part.take(contents, name) if _holds(contents, name) else self.default
 
 
 class Many(Maybe):

@@ -95,6 +95,7 @@ NETWORK = Record(
     templates=Array("templates", int32, 3),
     table=Array("table", int8, 2),
     tag_vectors=Array("tag_vectors", float32, 2),
+    least_doubt=Maybe(Value("least_doubt", float), 0.0),
 )
 SOURCE = Record(
     "sources",

@@ -13,7 +13,8 @@ from tagger.model.counts import CAPITALISED, ENDING, FAMILY, LOWER_CASE, Counts
 from tagger.model.expected_counts import Learned
 from tagger.model.guesser.regression import GuesserWeights
 from tagger.model.model import Parameters
-from tagger.model.network.weights import MAX_TEMPLATES, WIDTH, Network
+from tagger.model.network.context import WIDTH
+from tagger.model.network.weights import MAX_TEMPLATES, Network
 from tagger.model.settings import Settings
 
 MAX_COUNT = 1e15
@@ -80,17 +81,18 @@ def _check_guesser(guesser: GuesserWeights, tag_count: int) -> None:
 
 
 def _check_network(network: Network, tag_count: int) -> None:
-    from tagger.model.network.templates import FARTHEST, PARTS, Trait
+    from tagger.model.network.templates import MAX_DISTANCE, PARTS, Trait
 
     count, *parts = network.templates.shape
     require(0 < count <= MAX_TEMPLATES and parts == [PARTS, 2], "the templates have a wrong shape")
     traits, distances = network.templates.T
     check_range("network's traits", traits, 0, max(Trait))
-    check_range("network's distances", distances, -FARTHEST, FARTHEST)
+    check_range("network's distances", distances, -MAX_DISTANCE, MAX_DISTANCE)
     rows, width = network.table.shape
     require(0 < rows < 2**31 and width == WIDTH, "the network's table has the wrong size")
     require(network.tag_vectors.shape == (tag_count, width), "the network has other tags")
     check_range("network's weights", network.tag_vectors, -1e6, 1e6)
+    require(0 <= network.least_doubt <= 1, "the network's least doubt is out of range")
 
 
 def _check_lexicon(lexicon: Lexicon, tag_count: int) -> None:

@@ -1,8 +1,9 @@
-"""Teach the guesser from the rare words of a corpus, by AdaGrad."""
+"""Train the guesser on the rare words of a corpus, by AdaGrad."""
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import expf, fabsf, sqrtf
+from cython.cimports.libc.math import expf, fabsf
+from cython.cimports.tagger.adagrad import adagrad
 from cython.cimports.tagger.model.hashing import window
 
 from tagger.arrays import Longs
@@ -15,7 +16,7 @@ from tagger.model.vocabulary import Vocabulary
 
 # The table grows with the examples, so that it stays mostly empty.
 CELLS_PER_WORD = 64
-FEWEST_CELLS, MOST_CELLS = 1 << 18, 1 << 24
+MIN_CELLS, MAX_CELLS = 1 << 18, 1 << 24
 # The sums of squared gradients start here, so that a small first gradient makes a small step.
 DAMPING = 0.1
 # Errors under this change no weight, which keeps the table sparse and the updates few.
@@ -45,7 +46,7 @@ def fit(
     """Example i has the keys from `bounds[i]` up to `bounds[i + 1]`, and column i of `targets`."""
     tag_totals = totals(targets.states, targets.weights, tag_count)
     bias = np.log(tag_totals / tag_totals.max() + 1e-5)
-    windows = min(max(FEWEST_CELLS, cells_per_word * (len(bounds) - 1)), MOST_CELLS)
+    windows = min(max(MIN_CELLS, cells_per_word * (len(bounds) - 1)), MAX_CELLS)
     regression: _Regression = _Regression(bias, windows, settings)
     random = np.random.default_rng(0)
     for _ in range(settings.guesser_passes):
@@ -134,5 +135,5 @@ class _Regression:
             if fabsf(error) > TOLERANCE:
                 for feature in range(count):
                     at: cython.Py_ssize_t = self.starts[feature] + tag
-                    self.squares[at] += error * error
-                    self.weights[at] -= self.rate * error / sqrtf(self.squares[at])
+                    squares: cython.p_float = cython.address(self.squares[at])
+                    self.weights[at] -= adagrad(squares, error * error, self.rate * error)

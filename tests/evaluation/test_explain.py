@@ -118,8 +118,8 @@ def forced_score(model, words, tags):
     """Walk the automaton along one path."""
     with model._borrowed() as workspace:
         decoder = workspace.decoder
-        decoder.fill(Spans.of(words), np.array([0, len(words)], np.int32))
-        bounds, states, weights = decoder.lattice.columns()
+        lattice, _ = decoder.fill(Spans.of(words), np.array([0, len(words)], np.int32))
+        bounds, states, weights = lattice.columns()
     automaton = model.model.automaton
     history, previous, total = automaton.start, automaton.edge, 1
     for first, stop, tag in zip(bounds, bounds[1:], tags, strict=False):

@@ -42,15 +42,17 @@ def test_unpruned_search_equals_brute_force(seed, order):
     tagger = random_tagger(rng, order).without_pruning()
     words = rng.choices(["a", "b", "B", "cc", "Dd", "new", "New"], k=rng.randint(1, 5))
     decoder = Decoder(tagger.model)
-    decoder.fill(Spans.of(words), np.array([0, len(words)], np.int32))
-    weights = path_weights(tagger, decoder.lattice.columns())
+    lattice, _ = decoder.fill(Spans.of(words), np.array([0, len(words)], np.int32))
+    weights = path_weights(tagger, lattice.columns())
     assert len(weights) == len(tagger.tags) ** len(words)
 
     best = tuple(tag for _, tag in tagger.tag(words))
     assert weights[best] == pytest.approx(max(weights.values()), rel=1e-12)
     total = sum(weights.values())
     bounds = np.array([0, len(words)], np.int32)
-    assert decoder.search.log_likelihoods(decoder.lattice, bounds) == pytest.approx(math.log(total))
+    assert decoder.forward_backward.log_likelihoods(lattice, bounds) == pytest.approx(
+        math.log(total)
+    )
     chosen = tagger.tag(words, decoder="posterior")
     for position, found in enumerate(tagger.probabilities(words)):
         expected = dict.fromkeys(tagger.tags, 0)

@@ -11,10 +11,9 @@ import pytest
 from tagger import Tagger, TaggerError, evaluate, read_corpus
 from tagger.corpus.batch import Spans
 from tagger.model.decoder import Decoder
-from tagger.model.network.context import Context
-from tagger.model.network.weights import WIDTH
+from tagger.model.network.context import WIDTH, Context
 from tagger.training.network import examples as training
-from tagger.training.network.adagrad import Descent, Examples
+from tagger.training.network.backpropagation import Examples, NetworkTrainer
 
 
 @pytest.fixture(scope="module")
@@ -33,9 +32,8 @@ def accurate(train):
 
 
 def lattice_of(tagger, words):
-    decoder = Decoder(tagger.model)
-    decoder.fill(Spans.of(words), np.array([0, len(words)], np.int32))
-    return decoder.lattice.columns()
+    lattice, _ = Decoder(tagger.model).fill(Spans.of(words), np.array([0, len(words)], np.int32))
+    return lattice.columns()
 
 
 def test_it_reads_a_clue_that_no_hmm_can():
@@ -53,8 +51,11 @@ def test_it_reads_a_clue_that_no_hmm_can():
 
 
 def test_emissions_follow_the_formula(accurate, sentences):
-    model, (templates, table, vectors) = accurate.model, accurate.model.parameters.network
-    table, vectors = table.reshape(-1, WIDTH).astype(float), vectors.reshape(-1, WIDTH)
+    model, (templates, table, vectors, least_doubt) = (
+        accurate.model,
+        accurate.model.parameters.network,
+    )
+    table = table.astype(float)
     settings, priors = model.parameters.settings, model.emission_tables.state_priors
     words = [word for word in itertools.chain(*sentences) if word in model.counts.words.strings()]
     sizes, rows = Context(model.context_tables, templates, len(table)).of_corpus(
@@ -69,7 +70,10 @@ def test_emissions_follow_the_formula(accurate, sentences):
     for a, b, features in zip(bounds, bounds[1:], np.split(rows, np.cumsum(sizes)), strict=False):
         scores = vectors[model.tag_of_state[states[a:b]]] @ table[features].sum(axis=0).clip(0)
         prior = priors[states[a:b]]
-        weights = (plain[a:b] * prior) ** settings.word_power / prior**settings.chain_power
+        shares = plain[a:b] * prior
+        if 1 - shares.max() / shares.sum() < least_doubt:
+            scores = np.log(shares)
+        weights = shares**settings.word_power / prior**settings.chain_power
         weights *= np.exp(settings.network_power * scores)
         assert rescored[a:b] == pytest.approx(weights / weights.max(), rel=1e-4)
 
@@ -94,7 +98,7 @@ def test_viterbi_finds_the_best_rescored_path(order):
         assert scores[found] == pytest.approx(max(scores.values()), rel=1e-5)
 
 
-def test_descent_learns_what_no_linear_model_can():
+def test_backpropagation_learns_what_no_linear_model_can():
     """The tag is the exclusive or of two features, each given six times to outlast dropout."""
     pairs = np.array([[0, 0], [0, 1], [1, 0], [1, 1]] * 50)
     rows = np.c_[np.zeros(200), (pairs + [1, 3]).repeat(6, axis=1)].astype(np.int32)  # noqa: RUF005
@@ -104,8 +108,8 @@ def test_descent_learns_what_no_linear_model_can():
     table[0] = 0.1
     rng = np.random.default_rng(0)
     vectors = rng.uniform(-0.3, 0.3, (2, WIDTH // 2)).astype(np.float32)
-    descent = Descent(examples, np.zeros(0, bool), table, vectors)
-    descent.learn(rng.integers(200, size=5000), np.linspace(1, 0, 5000))
+    trainer = NetworkTrainer(examples, np.zeros(0, bool), table, vectors)
+    trainer.learn(rng.integers(200, size=5000), np.linspace(1, 0, 5000))
     assert ((table[rows].sum(axis=1).clip(0) @ vectors.T).argmax(axis=1) == tags).all()
 
 
@@ -168,9 +172,9 @@ def test_the_smallest_corpora_train(corpus):
 
 
 def test_a_large_corpus_is_sampled(train, monkeypatch):
-    monkeypatch.setattr(training, "MOST_EXAMPLES", 100)
+    monkeypatch.setattr(training, "MAX_EXAMPLES", 100)
     tagger = Tagger.train(train, preset="accurate")
-    assert len(tagger.model.parameters.network.table) < WIDTH * (1024 + 6 * 150)
+    assert len(tagger.model.parameters.network.table) < 1024 + 6 * 150
     assert evaluate(tagger, train).accuracy > 0.95
 
 

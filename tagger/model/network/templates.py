@@ -10,11 +10,11 @@ from enum import IntEnum
 
 import numpy as np
 
-from tagger.arrays import Ints
+from tagger.arrays import Ints, Longs
 
 
 class Trait(IntEnum):
-    """In the order that `Context.note` writes them."""
+    """In the order that `Context.describe` writes them."""
 
     NOTHING = 0
     # In lower case. All words that were never seen with a tag count as one.
@@ -38,7 +38,7 @@ class Trait(IntEnum):
 
 
 PARTS = 3
-FARTHEST = 3
+MAX_DISTANCE = 3
 # Templates are written as `trait` or `trait@distance`, joined by +.
 OWN = """
     nothing word word+casing frequency frequency+casing tag tag+casing tag_odds rival_odds tags
@@ -70,3 +70,17 @@ def compile_templates(groups: Iterable[str] = ALL) -> Ints:
             trait, _, distance = part.partition("@")
             row[number] = Trait[trait], int(distance or 0)
     return table
+
+
+def by_distance(templates: Ints, reach: int) -> tuple[Ints, Longs]:
+    """The templates' numbers in groups, and where each group starts.
+
+    Each distance from -reach to reach has a group, of those that read nothing but the word there.
+    The last group has the rest.
+    """
+    traits, distances = templates.T
+    unused = (traits == Trait.NOTHING) & (distances == 0)
+    single = ((unused | (distances == distances[0])) & (traits < Trait.CAPITALS)).all(axis=0)
+    groups = np.where(single & (abs(distances[0]) <= reach), distances[0] + reach, 2 * reach + 1)
+    order = np.argsort(groups, kind="stable")
+    return order.astype(np.int32), np.searchsorted(groups[order], np.arange(2 * reach + 2))

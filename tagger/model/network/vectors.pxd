@@ -2,7 +2,7 @@ cdef enum:
     # The size of the context network's hidden layer. Saved models depend on it.
     UNITS = 64
     # It is that of two networks side by side, which were trained apart.
-    MEMBER_UNITS = 32
+    MEMBER_UNITS = UNITS // 2
 
 
 cdef inline float dot(const float* left, const float* right, int size) noexcept nogil:

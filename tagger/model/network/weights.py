@@ -13,8 +13,7 @@ from tagger.arrays import Bytes, Doubles, Floats, Ints
 from tagger.lattice.automaton import Automaton
 from tagger.model.vocabulary import Vocabulary
 
-# The number of hidden units: `UNITS` in vectors.pxd.
-WIDTH = 64
+CACHE_LINE = 64
 MAX_TEMPLATES = 128
 
 
@@ -24,6 +23,8 @@ class Network(NamedTuple):
     # [row, unit] and [tag, unit].
     table: Bytes
     tag_vectors: Floats
+    # It is not asked about a word whose other tags have less than this of P(tag | word).
+    least_doubt: float = 0.0
 
 
 class ContextTables(NamedTuple):
@@ -44,9 +45,11 @@ def tempered(automaton: Automaton, power: float) -> Automaton:
 
 def aligned(network: Network) -> Network:
     """The same network, with each row of its table in one line of the processor's cache."""
-    if network.table.ctypes.data % WIDTH == 0:
+    if network.table.ctypes.data % CACHE_LINE == 0:
         return network
-    room = np.empty(network.table.size + WIDTH, np.int8)
-    table = room[-room.ctypes.data % WIDTH :][: network.table.size].reshape(network.table.shape)
+    room = np.empty(network.table.size + CACHE_LINE, np.int8)
+    table = room[-room.ctypes.data % CACHE_LINE :][: network.table.size].reshape(
+        network.table.shape
+    )
     table[:] = network.table
     return network._replace(table=table)

@@ -16,20 +16,20 @@ from tagger.arrays import Bytes, Flags, Floats, Ints, Longs
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.lattice.lattice import gather
 from tagger.model.model import Model, Parameters
-from tagger.model.network.context import Context
+from tagger.model.network.context import WIDTH, Context
 from tagger.model.network.templates import ALL, Trait, compile_templates
-from tagger.model.network.weights import WIDTH, Network
+from tagger.model.network.weights import Network
 from tagger.model.settings import Settings
 from tagger.training.guesser import train_guesser
 from tagger.training.maximum_likelihood import count_corpus
-from tagger.training.network.adagrad import Descent, Examples
+from tagger.training.network.backpropagation import Examples, NetworkTrainer
 
 # The network is the mean of two members, which see the corpus in different numbers of folds.
 MEMBER_FOLDS = 2, 3
 # A larger corpus gives a random sample of its tokens, which bounds time and memory.
-MOST_EXAMPLES = 1_500_000
+MAX_EXAMPLES = 1_500_000
 # The table grows with the examples, so that few of their features share a row.
-ROWS_PER_EXAMPLE, MOST_ROWS = 6, 1 << 18
+ROWS_PER_EXAMPLE, MAX_ROWS = 6, 1 << 18
 STEPS_PER_UNIT = 128
 PASSES = 10
 # The tags' vectors start at random, within this distance of 0.
@@ -57,12 +57,12 @@ def with_network(
     labelled = int(wanted.sum())
     parameters = parameters._replace(settings=_settings(parameters.settings, labelled))
     random = np.random.default_rng(0)
-    wanted &= random.random(len(wanted)) * labelled < MOST_EXAMPLES
-    lessons = _Lessons(parameters, corpus, wanted, compile_templates(groups))
-    members = [lessons.teach(folds, random) for folds in member_folds]
+    wanted &= random.random(len(wanted)) * labelled < MAX_EXAMPLES
+    training_set = _TrainingSet(parameters, corpus, wanted, compile_templates(groups))
+    members = [training_set.train_member(folds, random) for folds in member_folds]
     table, tag_vectors = map(np.hstack, zip(*members, strict=True))
     tag_vectors /= STEPS_PER_UNIT * len(members)
-    return parameters._replace(network=Network(lessons.templates, table, tag_vectors))
+    return parameters._replace(network=Network(training_set.templates, table, tag_vectors))
 
 
 def _settings(fast: Settings, labelled: int) -> Settings:
@@ -74,7 +74,7 @@ def _settings(fast: Settings, labelled: int) -> Settings:
     return Settings(**settings)
 
 
-class _Lessons:
+class _TrainingSet:
     """The wanted tokens of a corpus, as examples for the network."""
 
     def __init__(
@@ -82,10 +82,10 @@ class _Lessons:
     ) -> None:
         self.parameters, self.corpus, self.wanted = parameters, corpus, wanted
         self.templates = templates
-        self.row_count = min(ROWS_PER_EXAMPLE * int(wanted.sum()) + 1024, MOST_ROWS)
+        self.row_count = min(ROWS_PER_EXAMPLE * int(wanted.sum()) + 1024, MAX_ROWS)
 
-    def teach(self, folds: int, random: np.random.Generator) -> tuple[Bytes, Floats]:
-        """Train one member: its table, in steps of 1 / STEPS_PER_UNIT, and its tags' vectors."""
+    def train_member(self, folds: int, random: np.random.Generator) -> tuple[Bytes, Floats]:
+        """Its table, in steps of 1 / STEPS_PER_UNIT, and its tags' vectors."""
         examples, easy = self._examples(folds)
         units = WIDTH // len(MEMBER_FOLDS)
         table = np.zeros((self.row_count, units), np.float32)
@@ -93,11 +93,11 @@ class _Lessons:
         table[examples.rows[0]] = 0.1
         shape = len(self.corpus.tags), units
         tag_vectors = random.uniform(-SPREAD, SPREAD, shape).astype(np.float32)
-        descent = Descent(examples, self._naming(), table, tag_vectors)
+        trainer = NetworkTrainer(examples, self._naming(), table, tag_vectors)
         for left in range(PASSES, 0, -1):
             [chosen] = np.nonzero(~easy | (random.random(len(easy)) < EASY_SHARE))
-            paces = np.linspace(left, left - 1, len(chosen), endpoint=False) / PASSES
-            descent.learn(random.permutation(chosen), paces)
+            decays = np.linspace(left, left - 1, len(chosen), endpoint=False) / PASSES
+            trainer.learn(random.permutation(chosen), decays)
         return (table * STEPS_PER_UNIT).round().clip(-127, 127).astype(np.int8), tag_vectors
 
     def _examples(self, folds: int) -> tuple[Examples, Flags]:

@@ -7,9 +7,8 @@ import numpy as np
 
 from tagger.arrays import Doubles, Longs
 from tagger.lattice.automaton import Automaton
-from tagger.lattice.expected_counts import expected_uses
+from tagger.lattice.forward_backward import ForwardBackward
 from tagger.lattice.lattice import Columns, gather
-from tagger.lattice.search import LatticeSearch
 from tagger.lattice.tally import Tally
 from tagger.model.counts import Trigrams, totals
 from tagger.model.model import Model
@@ -81,8 +80,8 @@ def _expect_passage(tables: _Tables, passage: Passage) -> _Sums:
     if passage.pins is not None:
         first_pin = len(tables.emissions.bounds) - 1 - tables.automaton.edge
         symbols = np.where(passage.pins < 0, symbols, first_pin + passage.pins)
-    search, arcs = LatticeSearch(tables.automaton, tables.beam), Tally()
-    emitted, log_likelihood = expected_uses(search, tables.emissions, symbols, passage.bounds, arcs)
+    search, arcs = ForwardBackward(tables.automaton, tables.beam), Tally()
+    emitted, log_likelihood = search.expected_uses(tables.emissions, symbols, passage.bounds, arcs)
     return _Sums(emitted, *arcs.items(), log_likelihood)
 
 

@@ -1,11 +1,12 @@
-"""Fit the context network by AdaGrad, with one step size for each row."""
+"""Fit the context network by backpropagation, with a sampled softmax and a step size per row."""
 
 from typing import NamedTuple
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import expf, fabsf, sqrtf
+from cython.cimports.libc.math import expf, fabsf
 from cython.cimports.libc.string import memset
+from cython.cimports.tagger.adagrad import adagrad
 from cython.cimports.tagger.machine import prefetch
 from cython.cimports.tagger.model.hashing import mix, window
 from cython.cimports.tagger.model.network.vectors import MEMBER_UNITS, dot
@@ -37,7 +38,7 @@ class Examples(NamedTuple):
 
 @cython.final
 @cython.cclass
-class Descent:
+class NetworkTrainer:
     """Changes `table` and `tag_vectors` in place.
 
     `naming[k]` says whether an example's k-th feature gives its word away.
@@ -57,9 +58,9 @@ class Descent:
     # The step in hand: its rows, the tags that compete, and their errors.
     kept: cython.int[::1]
     kept_count: cython.int
-    field: cython.int[::1]
-    field_count: cython.int
-    in_field: cython.uchar[::1]
+    sample: cython.int[::1]
+    sample_count: cython.int
+    in_sample: cython.uchar[::1]
     errors: cython.float[::1]
 
     def __init__(
@@ -71,10 +72,10 @@ class Descent:
         self.table, self.tag_vectors = table, tag_vectors
         self.row_squares = np.full(len(table), DAMPING, np.float32)
         self.tag_squares = np.full(tag_count, DAMPING, np.float32)
-        self.kept, self.field = np.zeros(most, np.int32), np.zeros(tag_count + 1, np.int32)
-        self.in_field, self.errors = np.zeros(tag_count, np.uint8), np.zeros(tag_count, np.float32)
+        self.kept, self.sample = np.zeros(most, np.int32), np.zeros(tag_count + 1, np.int32)
+        self.in_sample, self.errors = np.zeros(tag_count, np.uint8), np.zeros(tag_count, np.float32)
 
-    def learn(self, order: cython.const_longlong[::1], paces: cython.const_double[::1]) -> None:
+    def learn(self, order: cython.const_longlong[::1], decays: cython.const_double[::1]) -> None:
         """Take a step for each of these examples, at its fraction of the full rates."""
         hidden = cython.declare(cython.float[MEMBER_UNITS])
         gradient = cython.declare(cython.float[MEMBER_UNITS])
@@ -82,11 +83,11 @@ class Descent:
         with cython.nogil:
             for step in range(order.shape[0]):
                 self._choose_rows(order[step])
-                self._choose_field(order[step])
+                self._choose_sample(order[step])
                 self._activate(hidden)
                 if self._compare(hidden) > TOLERANCE:
-                    self._move_tags(hidden, gradient, paces[step])
-                    self._move_rows(hidden, gradient, paces[step])
+                    self._move_tags(hidden, gradient, decays[step])
+                    self._move_rows(hidden, gradient, decays[step])
 
     @cython.cfunc
     @cython.inline
@@ -118,12 +119,12 @@ class Descent:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _choose_field(self, example: cython.Py_ssize_t) -> cython.void:
+    def _choose_sample(self, example: cython.Py_ssize_t) -> cython.void:
         """The right tag comes first. A step then costs the same however large the tagset is."""
         at: cython.Py_ssize_t
-        for at in range(self.field_count):
-            self.in_field[self.field[at]] = False
-        self.field_count = 0
+        for at in range(self.sample_count):
+            self.in_sample[self.sample[at]] = False
+        self.sample_count = 0
         self._enter(self.tags[example])
         for at in range(self.candidate_bounds[example], self.candidate_bounds[example + 1]):
             self._enter(self.candidates[at])
@@ -135,9 +136,9 @@ class Descent:
     @cython.nogil
     @cython.exceptval(check=False)
     def _enter(self, tag: cython.int) -> cython.void:
-        self.field[self.field_count] = tag
-        self.field_count += not self.in_field[tag]
-        self.in_field[tag] = True
+        self.sample[self.sample_count] = tag
+        self.sample_count += not self.in_sample[tag]
+        self.in_sample[tag] = True
 
     @cython.cfunc
     @cython.nogil
@@ -157,18 +158,18 @@ class Descent:
     @cython.nogil
     @cython.exceptval(check=False)
     def _compare(self, hidden: cython.p_const_float) -> cython.float:
-        """Set `errors` to the field's softmax less the truth. Return the share of wrong tags."""
+        """Set `errors` to the sample's softmax less the truth. Return the share of wrong tags."""
         best: cython.float = -1e30
         total: cython.float = 0
         at: cython.int
-        for at in range(self.field_count):
-            vector: cython.p_float = cython.address(self.tag_vectors[self.field[at], 0])
+        for at in range(self.sample_count):
+            vector: cython.p_float = cython.address(self.tag_vectors[self.sample[at], 0])
             self.errors[at] = dot(hidden, vector, MEMBER_UNITS)
             best = max(best, self.errors[at])
-        for at in range(self.field_count):
+        for at in range(self.sample_count):
             self.errors[at] = expf(max(self.errors[at] - best, -30))
             total += self.errors[at]
-        for at in range(self.field_count):
+        for at in range(self.sample_count):
             self.errors[at] /= total
         self.errors[0] -= 1
         return -self.errors[0]
@@ -177,26 +178,27 @@ class Descent:
     @cython.nogil
     @cython.exceptval(check=False)
     def _move_tags(
-        self, hidden: cython.p_const_float, gradient: cython.p_float, pace: cython.float
+        self, hidden: cython.p_const_float, gradient: cython.p_float, decay: cython.float
     ) -> cython.void:
         """This also sets `gradient` to that of the loss by the hidden units."""
         memset(gradient, 0, 4 * MEMBER_UNITS)
         energy: cython.float = dot(hidden, hidden, MEMBER_UNITS) / MEMBER_UNITS
         at: cython.int
-        for at in range(self.field_count):
+        for at in range(self.sample_count):
             error: cython.float = self.errors[at]
-            tag: cython.int = self.field[at]
+            tag: cython.int = self.sample[at]
             if fabsf(error) > TOLERANCE:
                 vector: cython.p_float = cython.address(self.tag_vectors[tag, 0])
                 _add(gradient, vector, error)
-                self.tag_squares[tag] += error * error * energy
-                _add(vector, hidden, -pace * TAG_RATE * error / sqrtf(self.tag_squares[tag]))
+                squares: cython.p_float = cython.address(self.tag_squares[tag])
+                step: cython.float = -decay * TAG_RATE * error
+                _add(vector, hidden, adagrad(squares, error * error * energy, step))
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def _move_rows(
-        self, hidden: cython.p_const_float, gradient: cython.p_float, pace: cython.float
+        self, hidden: cython.p_const_float, gradient: cython.p_float, decay: cython.float
     ) -> cython.void:
         boost: cython.float = 1 / (1 - DROPOUT)
         unit: cython.int
@@ -206,9 +208,9 @@ class Descent:
         energy: cython.float = dot(gradient, gradient, MEMBER_UNITS) / MEMBER_UNITS
         for feature in range(self.kept_count):
             row: cython.int = self.kept[feature]
-            self.row_squares[row] += energy
-            size: cython.float = pace * ROW_RATE / sqrtf(self.row_squares[row])
-            _add(cython.address(self.table[row, 0]), gradient, -size)
+            squares: cython.p_float = cython.address(self.row_squares[row])
+            step: cython.float = adagrad(squares, energy, -decay * ROW_RATE)
+            _add(cython.address(self.table[row, 0]), gradient, step)
 
 
 @cython.cfunc

@@ -1,0 +1,9 @@
+from tagger.lattice.lattice cimport Lattice
+
+
+cdef class Rescorer:
+    cdef int begin(self, Py_ssize_t length) except -1 nogil
+    cdef int note(
+        self, const unsigned char* word, Py_ssize_t size, int known, Lattice lattice
+    ) except -1 nogil
+    cdef int rescore(self, Lattice lattice) except -1 nogil
