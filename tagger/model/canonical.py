@@ -2,11 +2,19 @@
 
 from unicodedata import category, normalize
 
+# Hints on breaking lines and on direction. The joiner and non-joiner stay, as they spell words in
+# Persian and the Indic scripts, and make up emoji.
+_INVISIBLE = [
+    *"\xad\u034f\u061c\u180e\u200b\u200e\u200f\ufeff",
+    *map(chr, [*range(0x202A, 0x202F), *range(0x2060, 0x2065), *range(0x2066, 0x2070)]),
+]
 _PLAIN = str.maketrans(
-    dict.fromkeys("‘’‚‛ʼ", "'")
+    dict.fromkeys("‘’‚‛ʼ´＇", "'")
     | dict.fromkeys("“”„‟", '"')
     | dict.fromkeys("\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}", " ")
-    | dict.fromkeys("\N{SOFT HYPHEN}\N{ZERO WIDTH NO-BREAK SPACE}")
+    | dict.fromkeys("\N{HYPHEN}\N{NON-BREAKING HYPHEN}", "-")
+    | {ligature: normalize("NFKC", ligature) for ligature in "ﬀﬁﬂﬃﬄﬅﬆĲĳ"}
+    | dict.fromkeys(_INVISIBLE)
 )
 
 

@@ -7,8 +7,9 @@ rule only as far as it has evidence against it. Features are hashed into one tab
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import expf, sqrtf
+from cython.cimports.libc.math import expf
 from cython.cimports.libc.stdint import uint16_t, uint32_t, uint64_t
+from cython.cimports.tagger.adagrad import adagrad
 from cython.cimports.tagger.tokenizer.structs import (
     LOWER,
     MAX_BOUNDARY_FEATURES,
@@ -215,5 +216,5 @@ class BoundaryTrainer(BoundaryClassifier):
                 continue
             for index in range(self.counts[row]):
                 slot = self.hashes[row, index] >> shift
-                table[slot, 1] += error * error
-                table[slot, 0] += rate * error / sqrtf(table[slot, 1])
+                squares: cython.p_float = cython.address(table[slot, 1])
+                table[slot, 0] += adagrad(squares, error * error, rate * error)

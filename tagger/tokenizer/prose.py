@@ -194,7 +194,7 @@ def may_be_shortened(
         return False
     if _is_known(classifier, word):
         return word.kind == LOWER and word.length < 4 and not classifier.word_has(word, COMMON_WORD)
-    return word.length < (4 if following.kind == DIGITS else 8)
+    return word.length < (4 if following.kind == DIGITS or word.kind == TITLE else 6)
 
 
 def ends_after_abbreviation(
@@ -215,7 +215,7 @@ def ends_after_abbreviation(
             return -1
         # A lone letter after a word is no initial: plan B.
         is_initial: cython.bint = word.length == 1 and word.gap and (word - 1).kind != LOWER
-        return following.kind != OPENER and not is_initial and is_shortened(classifier, word)
+        return not opened and not is_initial and is_shortened(classifier, word)
     if never_final:
         return -1
     if classifier.word_has(word, ABBREVIATION):
@@ -351,6 +351,8 @@ def is_unit(
     """Whether piece `index` is the `ml` of `250ml`, in a token that begins at piece `first`."""
     number, unit, after = pieces + index - 1, pieces + index, piece_at(pieces, count, index + 1)
     if number.kind != DIGITS or not is_letters(unit) or pieces[first].kind != DIGITS:
+        return False
+    if not pieces[first].gap and is_word(pieces + first - 1):
         return False
     if index - first not in (1, 3) or is_letters(pieces + first + (index > first + 1)):
         return False

@@ -120,7 +120,11 @@ class SentenceReader:
             opening = self.pieces + first + quoted
             if opening.kind == TITLE and may_be_shortened(self.classifier, stop - 1, following):
                 return -1
-            return ends_after_abbreviation(self.classifier, stop - 1, following, self.ahead)
+            verdict: cython.int = ends_after_abbreviation(
+                self.classifier, stop - 1, following, self.ahead
+            )
+            # P.S. and the like are no sentences by themselves.
+            return min(verdict, 0) if mark - first < 4 else verdict
         if mark == end - 1 or (stop + 1).kind != QUOTE or not is_one_of(stop, "?!"):
             return 0
         scout: Cursor = self.cursor

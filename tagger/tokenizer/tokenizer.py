@@ -17,6 +17,8 @@ class Tokenizer:
         self.conventions = conventions
         self._classifier = BoundaryClassifier(conventions)
         self._rules = Multiwords(conventions)
+        # Whether some words are not written out, like the de and le of du.
+        self.respells = bool(self._rules.spellings)
 
     def __reduce__(self) -> tuple[type["Tokenizer"], tuple[Conventions]]:
         return Tokenizer, (self.conventions,)
