@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from tagger.cli.groups import ungrouped
+from tagger.cli.plain_values import accept_plain_values
 from tagger.cli.terminal import show, tell
 from tagger.errors import TaggerError
 from tagger.version import __version__
@@ -86,6 +87,7 @@ def _invoke(arguments: list[str]) -> int:
         with redirect_stdout(sys.stderr):
             _invoke(["--help"])
         return 2
+    accept_plain_values(command)
     try:
         with command.make_context("tagger", [*arguments]) as context:
             command.invoke(context)

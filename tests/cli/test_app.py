@@ -12,11 +12,12 @@ import typer
 
 from tagger import __version__
 from tagger.cli.app import COMMANDS, build
+from tagger.cli.plain_values import accept_plain_values
 
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_command_s_help_has_examples_that_it_accepts(call, name):
-    assert re.search(f"(?s)Examples:.*tagger {name}", call(name, "--help").out)
+    assert re.search(f"(?s)Examples:.*tagger {name}", call(name, "-h").out)
     commands = typer.main.get_command(build(list(COMMANDS))).commands
     examples = import_module(f"tagger.cli.{name}").EXAMPLES
     for command, arguments in re.findall(r"(?<![.\w])tagger (\w+)([^|&>\n]*)", examples):
@@ -27,6 +28,35 @@ def test_the_help_loads_no_library():
     code = "import sys; from tagger.cli.app import run; run(['--help']); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").split()
     assert {"download", "tagger.cli.eval"} <= set(loaded) and "numpy" not in loaded
+
+
+def test_tagging_loads_only_what_it_needs():
+    code = "import sys; from tagger.cli.app import run; run(sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", code, "tag", "-", "-m", "en", "-j", "1", "--decoder=viterbi"]
+    loaded = set(subprocess.check_output(command, input="the", text=True).split())
+    assert "the/DET" in loaded
+    assert not loaded & {"pydantic", "rich", "platformdirs", "urllib.request", "tagger.cli.eval"}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_plain_values_are_taken_as_typer_takes_them(name):
+    def parsed(command, option, value):
+        context = typer.Context(command)
+        given = {} if value is None else {option: value}
+        try:
+            [parameter] = [each for each in command.params if each.name == option]
+            return repr(parameter.handle_parse_result(context, given, [])[0])
+        except typer.TyperException as error:
+            return error.format_message()
+
+    usual, quick = (typer.main.get_command(build([name])).commands[name] for _ in range(2))
+    accept_plain_values(quick)
+    texts = ["", " a ", "0", "1", "02", "101", "-1", "1.5", "٢", "9" * 30, "fast", "Fast", "text"]
+    for parameter in usual.params:
+        many = parameter.multiple or parameter.nargs == -1
+        values = [True] if getattr(parameter, "is_flag", False) else texts
+        for value in [None, *([(each, "b") for each in values] if many else values)]:
+            assert parsed(quick, parameter.name, value) == parsed(usual, parameter.name, value)
 
 
 def test_the_version(call):
