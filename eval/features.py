@@ -24,7 +24,7 @@ from timing import (
 )
 
 from tagger import Tagger, evaluate, read_corpus
-from tagger.corpus.formats import FORMATS
+from tagger.formats.table import FORMATS
 from tagger.hmm import HMM
 
 SIZES = (1_000, 140_000, 1_400_000)

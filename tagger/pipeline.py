@@ -7,13 +7,14 @@ from functools import partial
 from itertools import takewhile
 from typing import BinaryIO, NamedTuple
 
-from tagger.corpus.chunks import Chunk
-from tagger.corpus.formats import check_format
-from tagger.corpus.parsing import parse
+from tagger.corpus.findings import Findings
+from tagger.corpus.parsing import Chunk, parse
 from tagger.corpus.tag_column import TagColumn, output_column
 from tagger.files import StrPath, atomic_write, is_folder, refuse_overwrite
-from tagger.formats.reader import Corpus, Findings, read_corpus
-from tagger.formats.writing import Piece, default_output, join_pieces, render_piece
+from tagger.formats.format import Piece
+from tagger.formats.reader import Corpus, Reading, read_corpus
+from tagger.formats.table import check_output_format, format_of_name
+from tagger.formats.writing import default_output, join_pieces, render_piece
 from tagger.model.engine import Engine
 from tagger.model.tagging import Request
 from tagger.parallel import THIS_THREAD, Workers
@@ -56,7 +57,7 @@ def tag_files(
     `protected` are files besides the corpus that no result may replace.
     """
     request.check()
-    to = to and check_format(to)
+    to = to and check_output_format(to)
     inputs = [*(source.path for source in corpus.sources), *protected]
     job = Job(tagger, request, corpus.column)
     if not isinstance(output, str | os.PathLike):
@@ -64,7 +65,7 @@ def tag_files(
     elif is_folder(output):
         from tagger.formats.result_names import result_paths
 
-        paths = result_paths(corpus, output, to, _confident(request))
+        paths = result_paths(corpus, output, to, _needs_room(request))
         refuse_overwrite(paths, inputs)
         if workers.client is not None:
             from tagger.parallel.shards import shared_drafts, write_on_workers
@@ -76,6 +77,8 @@ def tag_files(
         _tag_into_files(job, corpus, paths, to, workers)
     else:
         refuse_overwrite([output], inputs)
+        if to is None and (shown := format_of_name(output)) and shown.write:
+            to = shown.name
         with atomic_write(output) as stream:
             _tag_into_stream(job, corpus, stream, to, workers)
 
@@ -83,77 +86,80 @@ def tag_files(
 def _tag_into_stream(
     job: Job, corpus: Corpus, stream: BinaryIO, to: str | None, workers: Workers
 ) -> None:
-    orders = _in_one_format(corpus, _chunks(job, corpus), to, _confident(job.request))
-    with closing(_tag_orders(job, corpus, orders, workers)) as pieces:
+    reading = corpus.reading()
+    orders = _in_one_format(reading, _chunks(job, reading), to, _needs_room(job.request))
+    with closing(_tag_orders(job, reading, orders, workers)) as pieces:
         _write(pieces, stream)
 
 
 def _tag_into_files(
     job: Job, corpus: Corpus, paths: list[str], to: str | None, workers: Workers
 ) -> None:
-    orders = (Order(chunk, to) for chunk in _chunks(job, corpus, mark_ends=True))
-    with closing(_tag_orders(job, corpus, orders, workers)) as pieces:
+    reading = corpus.reading()
+    orders = (Order(chunk, to) for chunk in _chunks(job, reading, mark_ends=True))
+    with closing(_tag_orders(job, reading, orders, workers)) as pieces:
         for path in paths:
             with atomic_write(path, make_folders=True) as stream:
                 _write(takewhile(bool, pieces), stream)
 
 
-def _confident(request: Request) -> bool:
+def _needs_room(request: Request) -> bool:
     return request.confidence or request.alternatives > 0
 
 
-def _chunks(job: Job, corpus: Corpus, mark_ends: bool = False) -> Iterator[Chunk]:
-    # Only running text pays for building the tokenizer.
-    chunks = corpus.chunks(lambda data: job.tagger.tokenizer.cut(data), mark_ends)
+def _chunks(job: Job, reading: Reading, mark_ends: bool = False) -> Iterator[Chunk]:
     expects_tags = job.request.keep_tags
+    # Only running text pays for building the tokenizer.
+    chunks = reading.chunks(
+        lambda data: job.tagger.tokenizer.cut(data), expects_tags=expects_tags, mark_ends=mark_ends
+    )
     for chunk in chunks:
-        if expects_tags and chunk.data and chunk.format in ("text", "tokens"):
+        if expects_tags and chunk.data and not chunk.parser.has_tags:
             expects_tags = False
-            corpus.findings.remarks.append(
-                f"{chunk.source} was read as {chunk.format}, which has no tags to keep; "
+            reading.findings.remarks.append(
+                f"{chunk.source} was read as {chunk.parser.format}, which has no tags to keep; "
                 "if some words are written word/TAG, pass --from slash"
             )
         yield chunk
 
 
 def _in_one_format(
-    corpus: Corpus, chunks: Iterable[Chunk], to: str | None, confident: bool
+    reading: Reading, chunks: Iterable[Chunk], to: str | None, needs_room: bool
 ) -> Iterator[Order]:
     """Unless the user has chosen the output's format, the first input does."""
     settled = to is not None
     for chunk in chunks:
-        usual = default_output(chunk.format, confident)
+        usual = default_output(chunk.parser.format, needs_room)
         to = to or usual
         if usual != to and not settled:
             settled = True
-            corpus.findings.remarks.append(
+            reading.findings.remarks.append(
                 f"the inputs differ in format, and all were written as {to}, even {chunk.source} "
-                f"({chunk.format}); choose with --to, or keep them apart with -o FOLDER/"
+                f"({chunk.parser.format}); choose with --to, or keep them apart with -o FOLDER/"
             )
         yield Order(chunk, to)
 
 
 def _tag_orders(
-    job: Job, corpus: Corpus, orders: Iterable[Order], workers: Workers
+    job: Job, reading: Reading, orders: Iterable[Order], workers: Workers
 ) -> Generator[Piece | None, None, None]:
-    live = any(source.once for source in corpus.sources)
+    live = any(source.once for source in reading.corpus.sources)
     for piece, findings in workers.map(tag_chunk, job, orders, live=live):
-        corpus.findings.absorb_dirt(findings)
+        reading.findings.merge(findings)
         yield piece
 
 
 def tag_chunk(job: Job, order: Order) -> tuple[Piece | None, Findings]:
     (tagger, request, column), (chunk, to) = job, order
-    findings = Findings()
     if not chunk.data:
-        return None, findings
-    target = output_column(tagger.column, tagger.model.tags)
-    if chunk.format == "conllu":
+        return None, Findings()
+    # In CoNLL-U the tags to keep stand where the new ones go.
+    target: TagColumn = output_column(tagger.column, tagger.model.tags)
+    if chunk.parser.has_ud_columns:
         target = column = column or target
-    tokenizer = tagger.tokenizer if chunk.format == "text" else None
+    tokenizer = tagger.tokenizer if chunk.parser.is_running_text else None
     batch = parse(chunk, column, request.keep_tags, tokenizer)
-    findings.add_dirt(batch)
-    return render_piece(batch, tagger.tag_batch(batch, request), to, target), findings
+    return render_piece(batch, tagger.tag_batch(batch, request), to, target), Findings.of(batch)
 
 
 def _write(pieces: Iterable[Piece | None], stream: BinaryIO) -> None:

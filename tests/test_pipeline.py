@@ -96,7 +96,7 @@ def test_one_stream_has_one_format(english, make):
 
 
 @pytest.mark.parametrize("command", [["tag"], ["train", "-o", "model"]])
-def test_dirt_is_counted_across_chunks(cli, make, command):
+def test_malformed_tokens_are_counted_across_chunks(cli, make, command):
     make("a.slash", "I/X run/Y\n" + "I/X oops run/Y\n" * 40_000)
     message = cli(*command, "a.slash", "--jobs", 2).stderr
     assert "40,000, the first being 'oops' at a.slash:2" in message

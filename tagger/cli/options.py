@@ -36,7 +36,7 @@ def given(**values: Any) -> dict[str, Any]:
 
 
 def _format_names() -> list[str]:
-    from tagger.corpus.formats import FORMATS
+    from tagger.formats.table import FORMATS
 
     return list(FORMATS)
 
@@ -66,7 +66,9 @@ Json = Annotated[bool, option(OUTPUT, "--json", "Print one JSON object.")]
 Html = Annotated[str | None, option(OUTPUT, "--html FILE", "Also save a self-contained web page.")]
 Column = Annotated[
     str | None,
-    option(INPUT, "--column COLUMN", "The tags' column: upos, xpos, upos+feats or a number."),
+    option(
+        INPUT, "--column COLUMN", "The tags' column: upos, xpos, upos+feats, a name or a number."
+    ),
 ]
 Tagset = Annotated[
     str | None,
@@ -82,6 +84,10 @@ class Input(NamedTuple):
         format_option(INPUT, "--from FORMAT", "The format, such as text, tokens or conllu."),
     ] = None
     encoding: Annotated[str, option(INPUT, "--encoding NAME", "The input's encoding.")] = "utf-8"
+    word_column: Annotated[
+        str | None,
+        option(INPUT, "--word-column N|NAME", "The words' column, in a file with one token a row."),
+    ] = None
 
     def open(self, files: list[str] | None, **details: Any) -> "Corpus":
         from tagger.formats.reader import read_corpus

@@ -1,45 +1,75 @@
-"""Cut a stream of bytes into pieces of whole sentences, which can be worked on apart."""
+"""Read sources as chunks of whole sentences, each under the parser that its first lines suit."""
 
-import codecs
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import lru_cache
-from itertools import chain
-from typing import Any, NamedTuple
+from itertools import count
+from typing import Any
 
-from tagger.corpus.formats import HEAD_BYTES, Layout, detect
-from tagger.corpus.scan import count_lines, last_break
-from tagger.corpus.sources import BLOCK_BYTES, Source
-from tagger.errors import CorpusError
-from tagger.limits import MAX_SENTENCE_BYTES
+from tagger.corpus.decoding import Blocks, check_encoding, refuse_binary, transcode
+from tagger.corpus.parsing import Chunk, Cut, Parser
+from tagger.corpus.sources import Source
 
-Cut = Callable[[bytes], int]
-Blocks = Iterator[tuple[bytes, int]]
+HEAD_BYTES = 64 * 1024
+HEAD_LINES = 600
 
 
-class Chunk(NamedTuple):
-    """Whole sentences of one source, in valid UTF-8."""
+class Head:
+    """The first lines of a source. Each is waited for only when someone asks for it.
 
-    data: bytes
-    source: str
-    layout: Layout
-    # The line of the source on which `data` starts.
-    line: int = 1
-    # How many characters of the source come before `data`.
-    offset: int = 0
+    So what is decided from them depends on the bytes alone, and not on how a pipe delivers them.
+    """
+
+    def __init__(self, source: Source, blocks: Blocks) -> None:
+        self.source = source
+        self._blocks = blocks
+        self._taken: list[tuple[bytes, int]] = []
+        self._arrived = bytearray()
+        self._start = 0
+        self._lines: list[str] = []
 
     @property
-    def format(self) -> str:
-        return self.layout.format
+    def name(self) -> str:
+        return self.source.name
 
-    def locate(self, position: int) -> str:
-        """The file and line of a byte of `data`."""
-        return f"{self.source}:{self.line + count_lines(self.data[:position])}"
+    def lines(self) -> Iterator[str]:
+        """The lines from the first on, without line ends or byte-order marks."""
+        for index in count():
+            if index == len(self._lines) and not self._read_line():
+                return
+            yield self._lines[index]
+
+    def rows(self) -> Iterator[str]:
+        """The lines that are not blank, trimmed."""
+        return filter(None, map(str.strip, self.lines()))
+
+    def blocks(self) -> Blocks:
+        """All the source's bytes, from the first on."""
+        yield from self._taken
+        yield from self._blocks
+
+    def _read_line(self) -> bool:
+        if len(self._lines) == HEAD_LINES:
+            return False
+        while (end := self._arrived.find(b"\n", self._start, HEAD_BYTES)) < 0:
+            if len(self._arrived) >= HEAD_BYTES and any(self._lines):
+                return False
+            if len(self._arrived) >= HEAD_BYTES or not (block := next(self._blocks, None)):
+                end = min(len(self._arrived), HEAD_BYTES)
+                if end <= self._start:
+                    return False
+                break
+            self._taken.append(block)
+            self._arrived += block[0][:HEAD_BYTES]
+        line = self._arrived[self._start : end].decode(errors="replace")
+        self._lines.append(line.lstrip("\ufeff").rstrip("\r"))
+        self._start = end + 1
+        return True
 
 
 def read_chunks(
     sources: Iterable[Source],
-    format: str | None,
+    choose_parser: Callable[[Head], Parser],
     encoding: str,
     cut: Cut | None = None,
     mark_ends: bool = False,
@@ -61,112 +91,12 @@ def read_chunks(
         for source in sources:
             blocks = source.blocks(open_zip)
             if not source.format and check_encoding(encoding) != "utf-8":
-                blocks = _transcode(blocks, source.name, encoding)
-            layout, blocks = _peek_layout(blocks, source.name, source.format or format)
+                blocks = transcode(blocks, source.name, encoding)
+            head = Head(source, refuse_binary(blocks, source.name))
+            start = Chunk(b"", source.name, choose_parser(head))
             position = 0
-            for chunk, position in _cut_chunks(blocks, Chunk(b"", source.name, layout), cut):
+            for chunk, position in start.parser.chunks(head.blocks(), start, cut):
                 yield chunk, done + position
             done += source.size or position
             if mark_ends:
-                yield Chunk(b"", source.name, layout), done
-
-
-def check_encoding(encoding: str) -> str:
-    """The encoding's usual name."""
-    try:
-        "a".encode(encoding)
-    except (LookupError, ValueError):
-        raise CorpusError(
-            f"unknown encoding {encoding!r}; common ones are utf-8, utf-16, cp1252 and latin-1"
-        ) from None
-    return codecs.lookup(encoding).name
-
-
-def _undecodable(place: str, encoding: str) -> CorpusError:
-    return CorpusError(
-        f"{place}: the bytes are not valid {encoding}; "
-        "name the file's encoding with --encoding, such as cp1252 or utf-16"
-    )
-
-
-def _transcode(blocks: Blocks, name: str, encoding: str) -> Blocks:
-    decoder = codecs.getincrementaldecoder(encoding)()
-    line, position = 1, 0
-    try:
-        for block, position in blocks:
-            data = decoder.decode(block).encode()
-            line += count_lines(data)
-            yield data, position
-        yield decoder.decode(b"", final=True).encode(), position
-    except UnicodeError as error:
-        if isinstance(error, UnicodeDecodeError):
-            line += error.object[: error.start].decode(encoding, "replace").count("\n")
-        raise _undecodable(f"{name}:{line}", encoding) from None
-
-
-def _peek_layout(blocks: Blocks, name: str, format: str | None) -> tuple[Layout, Blocks]:
-    head, position = b"", 0
-    for block, position in blocks:
-        head += block
-        if layout := detect(name, head, format, complete=len(head) > HEAD_BYTES):
-            return layout, chain([(head, position)], blocks)
-    layout = detect(name, head, format, complete=True)
-    assert layout is not None
-    return layout, iter([(head, position)])
-
-
-def _cut_chunks(blocks: Blocks, place: Chunk, cut: Cut | None) -> Iterator[tuple[Chunk, int]]:
-    pending = bytearray()
-    searched = position = 0
-    for block, position in blocks:
-        pending += block
-        if place.format != "text":
-            end = _last_boundary(pending, searched, place.format)
-        elif cut is None:
-            if pending.decode(errors="replace").replace("\ufeff", "").strip():
-                _split_off(pending, pending.rfind(b"\n") + 1, place)  # Bad bytes come first.
-                raise no_tokenizer(place.source)
-            pending.clear()
-            continue
-        elif searched < BLOCK_BYTES or len(pending) > min(2 * searched, MAX_SENTENCE_BYTES):
-            end = cut(bytes(pending))
-        else:
-            # `cut` starts afresh each time, so asking after every block would be quadratic.
-            continue
-        if end:
-            chunk, place = _split_off(pending, end, place)
-            yield chunk, position
-        searched = len(pending)
-        if searched > MAX_SENTENCE_BYTES:
-            raise CorpusError(
-                f"{place.locate(0)}: no sentence ends in the next {MAX_SENTENCE_BYTES >> 20} MB; "
-                f"if the file is not in {place.format} format, name its format with --from"
-            )
-    if pending:
-        yield _split_off(pending, len(pending), place)[0], position
-
-
-def _last_boundary(pending: bytearray, searched: int, format: str) -> int:
-    if format in ("conllu", "vertical"):
-        return last_break(pending, searched, format == "vertical")
-    return pending.rfind(b"\n", searched) + 1
-
-
-def _split_off(pending: bytearray, end: int, place: Chunk) -> tuple[Chunk, Chunk]:
-    """Move the first `end` bytes into a chunk. Return it, and the place that follows it."""
-    chunk = place._replace(data=bytes(memoryview(pending)[:end]))
-    del pending[:end]
-    try:
-        characters = end if chunk.data.isascii() else len(chunk.data.decode())
-    except UnicodeDecodeError as error:
-        raise _undecodable(chunk.locate(error.start), "UTF-8") from None
-    line = place.line + count_lines(chunk.data)
-    return chunk, place._replace(line=line, offset=place.offset + characters)
-
-
-def no_tokenizer(source: str) -> CorpusError:
-    """The error for running text where words, and most likely tags, were wanted."""
-    return CorpusError(
-        f"{source}: this is running text, with no tags and no word boundaries; give a corpus "
-        "in conllu, slash, vertical or jsonl format, or name the file's format with --from"
-    )
+                yield start, done

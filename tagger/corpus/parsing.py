@@ -1,35 +1,24 @@
-"""Turn a chunk in any format into a batch."""
+"""What every format's parser is given and gives back: chunks in, batches out."""
 
-import re
-from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from tagger.arrays import Flags, Ints
-from tagger.corpus.batch import Batch, Multiword, Spans
-from tagger.corpus.chunks import Chunk, no_tokenizer
-from tagger.corpus.scan import (
-    MalformedLine,
-    field,
-    last_separators,
-    scan_conllu,
-    scan_tokens,
-    scan_vertical,
-)
-from tagger.corpus.splice import choose, emptied, respell, weave
-from tagger.corpus.tag_column import TagColumn, check_column, conllu_column
+from tagger.arrays import Ints, Longs
+from tagger.corpus.batch import Batch, Spans
+from tagger.corpus.decoding import Blocks, undecodable
+from tagger.corpus.splice import emptied, is_blank
+from tagger.corpus.tag_column import TagColumn
+from tagger.corpus.utf8 import count_lines, measure
 from tagger.errors import CorpusError
-from tagger.limits import MAX_TOKEN_BYTES
+from tagger.limits import MAX_SENTENCE_BYTES, MAX_TOKEN_BYTES
 
-CONLLU_NUMBERS = {"upos": 4, "xpos": 5, "upos+feats": 4}
-FORM, FEATS, MISC = 2, 6, 10
-ENTITY = r"&(amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});"
-# A no-break space parts tokens like any other, except between the digits of one number.
-INVISIBLE_SPACE = rb"\xc2\xa0(?:(?!\d)|(?<!\d..))|\xef\xbb\xbf"
-# A number such as 20 000, which a tokeniser may take for one word.
-SPACED_NUMBER = rb"(?:\d[\d.,]* ){1,9}\d\S*"
+# The last place in some running text at which a sentence surely ends, or 0.
+Cut = Callable[[bytes], int]
+# The layers that a corpus can have beside its tags.
+LAYERS = ("lemma", "xpos", "feats")
 
 
 class Tokenizer(Protocol):
@@ -42,30 +31,130 @@ class Tokenizer(Protocol):
         """Split whole sentences that start `offset` characters into their file."""
 
 
+class Wanted(NamedTuple):
+    """What to take from a chunk beside its words. See `parse`."""
+
+    column: TagColumn
+    tags: bool
+    tokenizer: Tokenizer | None
+    layers: Sequence[str]
+
+
+class Chunk(NamedTuple):
+    """Whole sentences of one source, in valid UTF-8."""
+
+    data: bytes
+    source: str
+    parser: "Parser"
+    # The line of the source on which `data` starts.
+    line: int = 1
+    # How many characters of the source come before `data`.
+    offset: int = 0
+
+    def locate(self, position: int) -> str:
+        """The file and line of a byte of `data`."""
+        return f"{self.source}:{self.line + count_lines(self.data[:position])}"
+
+    def split_off(self, pending: bytearray, end: int) -> tuple["Chunk", "Chunk"]:
+        """Move the first `end` bytes into a chunk here. Return it, and an empty one after it."""
+        chunk = self._replace(data=bytes(memoryview(pending)[:end]))
+        del pending[:end]
+        valid, characters, line_feeds = measure(chunk.data)
+        if not valid:
+            try:
+                chunk.data.decode()
+            except UnicodeDecodeError as error:
+                raise undecodable(chunk.locate(error.start), "UTF-8") from None
+        return chunk, self._replace(line=self.line + line_feeds, offset=self.offset + characters)
+
+
 @dataclass(frozen=True)
 class CorpusBatch(Batch):
     """A batch that knows where it came from."""
 
     chunk: Chunk | None = None
-    # Where each word stands in the chunk: its whole line, in `conllu` and `vertical`.
+    # Where each word stands in the chunk: its whole line, in a file with one word a line.
     places: Spans | None = None
     # The CoNLL-U column of the tags. None for other formats.
     column: TagColumn = None
-    # The words of a `slash` file that lack a separator, a word or a tag.
-    dirt: Ints | None = None
-    # For each sentence of `jsonl`, the members that tagging leaves alone.
+    # The tokens that should be a word and a tag, but were read whole as untagged words.
+    malformed: Ints | None = None
+    # For each sentence, the JSON members that came with it, each after a comma.
     extras: Spans | None = None
     # How many sentences came before, where there is no chunk.
     skipped: int = 0
 
+    @property
+    def parser(self) -> "Parser | None":
+        return None if self.chunk is None else self.chunk.parser
+
     def locate(self, word: int) -> str:
         if self.chunk is None:
             return f"sentence {self.skipped + np.searchsorted(self.bounds, word, side='right')}"
+        return f"{self.chunk.source}:{self.lines([word])[0]}"
+
+    def lines(self, words: Ints | list[int] | slice = slice(None)) -> Longs:
+        """The line of the chunk's source on which each of these words stands."""
+        assert self.chunk is not None
+        codes = np.frombuffer(self.chunk.data, np.uint8)
         if self.places is not None:
-            return self.chunk.locate(self.places.starts[word])
-        assert self.offsets is not None
-        before = self.chunk.data.decode()[: self.offsets[word, 0] - self.chunk.offset]
-        return self.chunk.locate(len(before.encode()))
+            positions = self.places.starts[words].astype(np.int64)
+        else:
+            assert self.offsets is not None
+            codes, positions = codes[codes & 0xC0 != 0x80], self.offsets[words, 0]
+            positions = positions - self.chunk.offset
+        return self.chunk.line + np.searchsorted(np.flatnonzero(codes == ord("\n")), positions)
+
+
+class Parser:
+    """Cuts and parses one source. It is sent to workers with each chunk, and never changes."""
+
+    # Its format's name in the table.
+    format = ""
+    # Whether its words are found by a tokeniser.
+    is_running_text = False
+    has_tags = True
+    # Whether a model's tags have a column of their own, as UPOS and XPOS do.
+    has_ud_columns = False
+
+    @property
+    def width(self) -> int:
+        """How many columns there are, if tagging adds its own after them; otherwise 0."""
+        return 0
+
+    def notes(self) -> Iterator[str]:
+        """What the user should know of how the source is read."""
+        return iter(())
+
+    def paragraph_marks(self, data: bytes) -> list[int]:
+        """The places in a chunk that say that the next sentence opens a paragraph."""
+        return []
+
+    def parse(self, chunk: Chunk, wanted: Wanted) -> CorpusBatch:
+        raise NotImplementedError
+
+    def last_boundary(self, pending: bytearray, searched: int, cut: Cut | None) -> int:
+        """Where the last whole sentence ends, or 0. None was found in `pending[:searched]`."""
+        return pending.rfind(b"\n", searched) + 1
+
+    def chunks(self, blocks: Blocks, start: Chunk, cut: Cut | None) -> Iterator[tuple[Chunk, int]]:
+        """Cut the source as it arrives. Each chunk comes with the position of its last block."""
+        pending = bytearray()
+        searched = position = 0
+        for block, position in blocks:
+            pending += block
+            if end := self.last_boundary(pending, searched, cut):
+                chunk, start = start.split_off(pending, end)
+                yield chunk, position
+            searched = len(pending)
+            if searched > MAX_SENTENCE_BYTES:
+                raise CorpusError(
+                    f"{start.locate(0)}: no sentence ends in the next {MAX_SENTENCE_BYTES >> 20} "
+                    f"MB; break it into sentences, or if the file is not in {self.format} format, "
+                    "name its format with --from"
+                )
+        if pending:
+            yield start.split_off(pending, len(pending))[0], position
 
 
 def parse(
@@ -73,28 +162,12 @@ def parse(
     column: TagColumn = None,
     with_tags: bool = True,
     tokenizer: Tokenizer | None = None,
+    layers: Sequence[str] = (),
 ) -> CorpusBatch:
-    """Find the chunk's words, and its tags if it has any and they are wanted."""
-    match chunk.format:
-        case "text":
-            if tokenizer is None:
-                raise no_tokenizer(chunk.source)
-            found = tokenizer.tokenize(chunk.data, chunk.offset)
-            spacing = found.joined, found.multiwords, found.offsets
-            return CorpusBatch(found.words, found.bounds, None, *spacing, chunk=chunk)
-        case "tokens":
-            batch = _parse_tokens(chunk)
-        case "slash":
-            batch = _parse_slash(chunk)
-        case "vertical":
-            batch = _parse_vertical(chunk, column, with_tags)
-        case "conllu":
-            batch = _parse_conllu(chunk, column, with_tags)
-        case _:
-            from tagger.corpus.jsonl import parse_jsonl
-
-            batch = parse_jsonl(chunk)
-    _check_lengths(batch)
+    """Find the chunk's words, and the tags and `layers` that are wanted, if it has them."""
+    batch = chunk.parser.parse(chunk, Wanted(column, with_tags, tokenizer, layers))
+    if not chunk.parser.is_running_text:
+        _check_lengths(batch)
     if batch.tags is None:
         return batch
     return replace(batch, tags=emptied(batch.tags, is_blank(batch.tags)) if with_tags else None)
@@ -109,110 +182,3 @@ def _check_lengths(batch: CorpusBatch) -> None:
             f"{batch.locate(int(lengths.argmax()))}: a word is longer than {MAX_TOKEN_BYTES:,} "
             "bytes; remove it, or name the file's format with --from"
         )
-
-
-def is_blank(fields: Spans) -> Flags:
-    """Whether each field is empty or `_`."""
-    lengths = fields.ends - fields.starts
-    if not fields.data:
-        return lengths == 0
-    first = np.frombuffer(fields.data, np.uint8).take(fields.starts, mode="clip")
-    return (lengths == 0) | ((lengths == 1) & (first == ord("_")))
-
-
-def may_hide_spaces(data: bytes) -> bool:
-    """A quick test for INVISIBLE_SPACE: one byte is much faster to search for than two."""
-    return (b"\xa0" in data and b"\xc2\xa0" in data) or (b"\xef" in data and BOM_UTF8 in data)
-
-
-def _parse_tokens(chunk: Chunk) -> CorpusBatch:
-    data = chunk.data
-    if may_hide_spaces(data):
-        data = re.sub(INVISIBLE_SPACE, lambda space: b" " * len(space[0]), data)
-    starts, ends, bounds = scan_tokens(data)
-    words = Spans(data, starts, ends)
-    return CorpusBatch(words, bounds, chunk=chunk, places=words)
-
-
-def _digit_groups(tokens: Spans, separators: Ints) -> list[int]:
-    """The untagged tokens that belong to the next one, as 20 does in `20 000/NUM`."""
-    untagged = np.flatnonzero(separators < tokens.starts).tolist()
-    if not untagged:
-        return []
-    number = re.compile(SPACED_NUMBER + rb"/\S")
-    return [token for token in untagged if number.match(tokens.data, tokens.starts[token])]
-
-
-def _parse_slash(chunk: Chunk) -> CorpusBatch:
-    batch = _parse_tokens(chunk)
-    marks = last_separators(batch.words, ord(chunk.layout.separator))
-    if groups := _digit_groups(batch.words, marks):
-        tokens = batch.words
-        starts, ends = np.delete(tokens.starts, np.add(groups, 1)), np.delete(tokens.ends, groups)
-        tokens = Spans(tokens.data, starts, ends)
-        bounds = batch.bounds - np.searchsorted(groups, batch.bounds).astype(np.int32)
-        batch = replace(batch, words=tokens, bounds=bounds, places=tokens)
-        marks = np.delete(marks, groups)
-    data, starts, ends = batch.words.data, batch.words.starts, batch.words.ends
-    # A token that is not a word and a tag stays whole, as a word with no tag.
-    clean = (marks > starts) & (marks < ends - 1)
-    tag_data = data.upper() if chunk.layout.upper_tags else data
-    return replace(
-        batch,
-        words=Spans(data, starts, np.where(clean, marks, ends)),
-        tags=Spans(tag_data, np.where(clean, marks + 1, ends), ends),
-        dirt=np.flatnonzero(~clean).astype(np.int32),
-    )
-
-
-def _parse_vertical(chunk: Chunk, column: TagColumn, with_tags: bool) -> CorpusBatch:
-    lines, bounds, joined = scan_vertical(chunk.data)
-    separator = ord(chunk.layout.separator)
-    words = respell(field(lines, 1, separator), b"&", _expand_entities)
-    number = check_column(column)
-    tags = field(lines, number if isinstance(number, int) else 2, separator) if with_tags else None
-    return CorpusBatch(
-        words, bounds, tags, joined if joined.any() else None, chunk=chunk, places=lines
-    )
-
-
-def _expand_entities(word: str) -> str:
-    if ";" not in word:
-        return word
-    from html import unescape
-
-    return re.sub(ENTITY, lambda entity: unescape(entity[0]) or entity[0], word)
-
-
-def _parse_conllu(chunk: Chunk, column: TagColumn, with_tags: bool) -> CorpusBatch:
-    try:
-        (lines, bounds, joined), ranges = scan_conllu(chunk.data)
-    except MalformedLine as error:
-        position, cause = error.args
-        raise CorpusError(
-            f"{chunk.locate(position)}: {cause}. Mend the line, "
-            "or if the file is not CoNLL-U, name its format with --from"
-        ) from None
-    firsts, stops, starts, ends = ranges.T
-    forms = field(Spans(chunk.data, starts, ends), FORM).strings()
-    multiwords = list(map(Multiword, firsts.tolist(), stops.tolist(), forms))
-    column = conllu_column(column) if with_tags else None
-    tags = None if column is None else _conllu_tags(lines, column)
-    words = field(lines, FORM)
-    return CorpusBatch(
-        words, bounds, tags, joined, multiwords, chunk=chunk, places=lines, column=column
-    )
-
-
-def conllu_number(column: str | int) -> int:
-    """The number of a CoNLL-U column; for upos+feats, that of its first half."""
-    return column if isinstance(column, int) else CONLLU_NUMBERS[column]
-
-
-def _conllu_tags(lines: Spans, column: str | int) -> Spans:
-    tags = field(lines, conllu_number(column))
-    if column != "upos+feats":
-        return tags
-    features = field(lines, FEATS)
-    bare = is_blank(tags) | is_blank(features)
-    return weave(tags, choose(bare, "|", ""), emptied(features, bare))

@@ -7,11 +7,14 @@ import cython
 import numpy as np
 
 from tagger.corpus.batch import Batch, Multiword, Spans
+from tagger.corpus.columns import by_sentence
 from tagger.corpus.parsing import CorpusBatch
-from tagger.corpus.splice import distinct
-from tagger.corpus.tag_column import TagColumn
+from tagger.corpus.splice import Picked, distinct
+from tagger.corpus.tag_column import JOINT, TagColumn, given_layers, joint_tag
 
 BATCH_WORDS = 50_000
+# UTF-8 never uses this byte.
+_VALUE_END = b"\xff"
 
 
 class Sentence(list[tuple[str, str | None]]):
@@ -23,6 +26,16 @@ class Sentence(list[tuple[str, str | None]]):
     multiwords: Sequence[Multiword] = ()
     # The CoNLL-U column of the tags.
     column: TagColumn = None
+    # Each word's values in those layers in turn, each ended by _VALUE_END: no object a word.
+    layer_names: tuple[str, ...] = ()
+    packed_layers: bytes = b""
+
+    @property
+    def layers(self) -> dict[str, list[str | None]]:
+        """Each word's lemma, XPOS and features, where the corpus has them, or else None."""
+        values = [value.decode() or None for value in self.packed_layers.split(_VALUE_END)]
+        names = _layer_names(self)
+        return {name: values[at : len(values) - 1 : len(names)] for at, name in enumerate(names)}
 
 
 def sentences_of(batch: Batch) -> list[Sentence]:
@@ -32,8 +45,13 @@ def sentences_of(batch: Batch) -> list[Sentence]:
     tags = [name or None for name in names]
     pairs = [(words[w], tags[t]) for w, t in zip(word_ids.tolist(), tag_ids.tolist(), strict=True)]
     joined = None if batch.joined is None else batch.joined.tobytes()
-    column = getattr(batch, "column", None)
+    column = batch.column if isinstance(batch, CorpusBatch) else None
     bounds = batch.bounds.tolist()
+    layer_names, packed, edges = tuple(batch.layers), b"", []
+    if layer_names:
+        ends = Picked(Spans(_VALUE_END, *np.array([[0], [1]], np.int32)), np.zeros_like(word_ids))
+        rows = by_sentence(batch, *[c for values in batch.layers.values() for c in (values, ends)])
+        packed, edges = rows.data, [0, *rows.ends.tolist()]
     sentences = []
     for index in range(len(bounds) - 1):
         sentence = Sentence(pairs[bounds[index] : bounds[index + 1]])
@@ -41,6 +59,9 @@ def sentences_of(batch: Batch) -> list[Sentence]:
             sentence.joined = joined[bounds[index] : bounds[index + 1]]
         if column is not None:
             sentence.column = column
+        if layer_names:
+            sentence.layer_names = layer_names
+            sentence.packed_layers = packed[edges[index] : edges[index + 1]]
         sentences.append(sentence)
     owners = np.searchsorted(batch.bounds, [token.first for token in batch.multiwords], "right") - 1
     owned: dict[int, list[Multiword]] = {}
@@ -55,25 +76,28 @@ def _shifted(token: Multiword, by: int) -> Multiword:
     return Multiword(token.first + by, token.stop + by, token.form)
 
 
-def batches_of(sentences: Iterable[Any], column: TagColumn = None) -> Iterator[CorpusBatch]:
+def batches_of(
+    sentences: Iterable[Any], column: TagColumn = None, layers: Sequence[str] = ()
+) -> Iterator[CorpusBatch]:
     """Batches from a corpus, or from sentences of pairs, plain words or `conllu` tokens.
 
-    Empty sentences are kept. `column` chooses the tag of `conllu` tokens.
+    Empty sentences are kept. `column` chooses the tag of `conllu` tokens. The batches have those
+    of the `layers` that the sentences have.
     """
     if hasattr(sentences, "batches"):
-        yield from sentences.batches()
+        yield from sentences.batches(layers=layers) if layers else sentences.batches()
         return
     if isinstance(sentences, str | bytes) or not hasattr(sentences, "__iter__"):
         raise TypeError(
             f"expected sentences, got {_show(sentences)}; to read a file, use read_corpus(path)"
         )
-    gathered: _Gatherer = _Gatherer(0)
+    gathered: _Gatherer = _Gatherer(0, layers)
     for number, sentence in enumerate(sentences, 1):
         if type(sentence) is not list and not isinstance(sentence, Sentence):
-            sentence = _as_list(sentence, number, column)
+            sentence = _as_list(sentence, number, column, layers)
         if not gathered.takes(sentence):
             yield gathered.batch()
-            gathered = _Gatherer(number - 1)
+            gathered = _Gatherer(number - 1, layers)
         gathered.add(sentence, number)
     if len(gathered.bounds) > 1:
         yield gathered.batch()
@@ -81,7 +105,7 @@ def batches_of(sentences: Iterable[Any], column: TagColumn = None) -> Iterator[C
 
 @cython.cclass
 class _Gatherer:
-    """Collects sentences that agree on their column, and on whether they record spacing."""
+    """Collects sentences that agree on their column and layers, and on recording spacing."""
 
     words: list
     tags: list
@@ -89,20 +113,26 @@ class _Gatherer:
     multiwords: list
     joined: list
     column: Any
+    wanted_layers: tuple
+    layer_names: tuple
+    packed_layers: list
     tagged: cython.bint
     spaced: cython.bint
     skipped: cython.Py_ssize_t
 
-    def __init__(self, skipped: int) -> None:
+    def __init__(self, skipped: int, layers: Sequence[str]) -> None:
         self.words, self.tags, self.bounds, self.multiwords = [], [], [0], []
-        self.joined = []
+        self.joined, self.packed_layers = [], []
+        self.wanted_layers, self.layer_names = tuple(layers), ()
         self.skipped = skipped
 
     @cython.cfunc
     def takes(self, sentence: Any) -> cython.bint:
         if not self.words or not sentence:
             return True
-        kind = _has_spacing(sentence), getattr(sentence, "column", None)
+        if self.wanted_layers and _layer_names(sentence) != self.layer_names:
+            return False
+        kind = _has_spacing(sentence), sentence.column if isinstance(sentence, Sentence) else None
         return len(self.words) < BATCH_WORDS and kind == (self.spaced, self.column)
 
     @cython.cfunc
@@ -128,21 +158,48 @@ class _Gatherer:
         self.bounds.append(len(self.words))
         if isinstance(sentence, Sentence) and sentence:
             self.column = sentence.column
+            if self.wanted_layers and _layer_names(sentence):
+                self.layer_names = sentence.layer_names
+                self.packed_layers.append(sentence.packed_layers)
             if _has_spacing(sentence):
                 self.spaced = True
                 self.joined.append(sentence.joined)
                 self.multiwords.extend([_shifted(token, first) for token in sentence.multiwords])
 
     def batch(self) -> CorpusBatch:
+        words = Spans.of(self.words)
+        tags = Spans.of(self.tags) if self.tagged else None
         return CorpusBatch(
-            Spans.of(self.words),
+            words,
             np.array(self.bounds, np.int32),
-            Spans.of(self.tags) if self.tagged else None,
+            tags,
             np.frombuffer(bytearray().join(self.joined), np.bool_) if self.spaced else None,
             self.multiwords,
+            layers=given_layers(self._unpacked(), words, tags or words),
             column=self.column,
             skipped=self.skipped,
         )
+
+    def _unpacked(self) -> dict[str, Spans]:
+        if not self.layer_names:
+            return {}
+        data = b"".join(self.packed_layers)
+        ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord(_VALUE_END)).astype(np.int32)
+        starts, step = np.append(np.int32(0), ends + 1)[: len(ends)], len(self.layer_names)
+        return {
+            name: Spans(data, starts[at::step].copy(), ends[at::step].copy())
+            for at, name in enumerate(self.layer_names)
+            if name in self.wanted_layers
+        }
+
+
+@cython.cfunc
+def _layer_names(sentence: Any) -> tuple:
+    """None of them if words were added or removed since the sentence was read."""
+    if not isinstance(sentence, Sentence):
+        return ()
+    whole = sentence.packed_layers.count(_VALUE_END) == len(sentence) * len(sentence.layer_names)
+    return sentence.layer_names if whole else ()
 
 
 @cython.cfunc
@@ -153,7 +210,7 @@ def _has_spacing(sentence: Any) -> cython.bint:
     return sentence.joined is not None and len(sentence.joined) == len(sentence)
 
 
-def _as_list(sentence: Any, number: int, column: TagColumn) -> Any:
+def _as_list(sentence: Any, number: int, column: TagColumn, layers: Sequence[str]) -> Any:
     if isinstance(sentence, str | bytes | Mapping | set) or not hasattr(sentence, "__iter__"):
         raise TypeError(
             f"sentence {number}: expected a list of words or of (word, tag) pairs, "
@@ -161,36 +218,43 @@ def _as_list(sentence: Any, number: int, column: TagColumn) -> Any:
         )
     tokens = list(sentence)
     if tokens and isinstance(tokens[0], Mapping) and "form" in tokens[0]:
-        return _from_token_list(tokens, column or "upos")
+        return _from_token_list(tokens, column or "upos", layers)
     return tokens
 
 
-def _from_token_list(tokens: list[Any], column: TagColumn) -> Sentence:
+def _from_token_list(tokens: list[Any], column: TagColumn, layers: Sequence[str]) -> Sentence:
     sentence = Sentence()
-    joined, multiwords = [], []
+    joined, multiwords, values = [], [], []
     range_stop, range_joined = 0, False
     for token in tokens:
         id_ = token.get("id", 0)
         no_space = (token.get("misc") or {}).get("SpaceAfter") == "No"
         if isinstance(id_, int):
             sentence.append((token["form"], _token_tag(token, column)))
+            values += [_token_cell(token, name).encode() + _VALUE_END for name in layers]
             inside = len(sentence) <= range_stop
             joined.append(range_joined and len(sentence) == range_stop if inside else no_space)
         elif isinstance(id_, tuple) and id_[1] == "-":
             range_stop, range_joined = len(sentence) + 1 + id_[2] - id_[0], no_space
             multiwords.append(Multiword(len(sentence), range_stop, token["form"]))
     sentence.joined, sentence.column = bytes(joined), column
+    sentence.layer_names, sentence.packed_layers = tuple(layers), b"".join(values)
     sentence.multiwords = [token for token in multiwords if token.stop <= len(sentence)]
     return sentence
 
 
 def _token_tag(token: Any, column: TagColumn) -> Any:
-    if column != "upos+feats":
-        return token.get(column)
-    if (token.get("upos") or "_") == "_":
-        return None
-    features = [f"{name}={value}" for name, value in (token.get("feats") or {}).items()]
-    return "|".join([token["upos"], *features])
+    if column == JOINT:
+        return joint_tag(_token_cell(token, "upos"), _token_cell(token, "feats"))
+    return token.get(column)
+
+
+def _token_cell(token: Any, name: str) -> str:
+    """A field of a `conllu` token, as the file has it."""
+    value = token.get(name) or "_"
+    if isinstance(value, Mapping):
+        return "|".join([f"{feature}={setting}" for feature, setting in value.items()])
+    return str(value)
 
 
 def _show(value: object) -> str:

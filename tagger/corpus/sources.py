@@ -1,4 +1,4 @@
-"""Where bytes come from: files, folders, zips, NLTK's corpora and standard input."""
+"""Where bytes come from: files, folders, zips and standard input."""
 
 import os
 import re
@@ -10,15 +10,9 @@ from importlib import import_module
 from typing import Any
 
 from tagger.errors import CorpusError
-from tagger.files import StrPath
 
 BLOCK_BYTES = 512 * 1024
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\xfd7zXZ": "lzma", b"BZh": "bz2"}
-_NOT_CORPUS = (
-    r"(?i)(^|/)((readme|licen[cs]e|copying|copyright|changelog|citation|contributing|notice)"
-    r"(\.[^/]*)?|contents|cats\.txt|categories\.txt|stats\.xml|olac\.xml|thumbs\.db|desktop\.ini"
-    r"|[^/]*(\.(md|log|pdf|bib|py|sh|zip|tagger|bak)|~))$"
-)
 _HIDDEN = r"(^|/)(\.[^./]|__MACOSX/)"
 
 
@@ -69,27 +63,16 @@ class Source:
             raise _unreadable(self.name, error) from error
 
 
-def find_sources(path: StrPath, split: str | None, notes: list[str]) -> list[Source]:
-    """The files that a path stands for. Any choice among them is added to `notes`."""
-    name = os.fspath(path)
-    if name == "-":
-        return [Source("<stdin>")]
-    if name.startswith("nltk:"):
-        from tagger.corpus.nltk_source import find_nltk_sources
-
-        return find_nltk_sources(name.removeprefix("nltk:"))
+def files_within(name: str) -> dict[str, Source] | None:
+    """The files of a folder or a zip, by their paths inside it. None for anything else."""
     try:
         if os.path.isdir(name):
-            files = _folder_files(name)
-        elif name.lower().endswith(".zip"):
-            files = _zip_files(name)
-        else:
-            return [file_source(name)]
+            return _folder_files(name)
+        return _zip_files(name) if name.lower().endswith(".zip") else None
     except CorpusError:
         raise
     except Exception as error:
         raise _unreadable(getattr(error, "filename", None) or name, error) from error
-    return [files[file] for file in _choose_files(name, sorted(files), split, notes)]
 
 
 def file_source(name: str) -> Source:
@@ -133,32 +116,6 @@ def _zip_files(archive: str) -> dict[str, Source]:
             for info in opened.infolist()
             if not info.is_dir() and not re.search(_HIDDEN, info.filename)
         }
-
-
-def _choose_files(place: str, files: list[str], split: str | None, notes: list[str]) -> list[str]:
-    # A treebank's folder also holds its raw text, its statistics and its drafts.
-    treebank = _matching(r"-ud-(train|dev|test)[^/]*\.conllu(\.\w+)?$", files)
-    unwanted = set(_matching(_NOT_CORPUS, files))
-    chosen = (
-        treebank
-        or _matching(r"(?i)\.conllu(\.gz|\.xz|\.bz2)?$", files)
-        or [file for file in files if file not in unwanted]
-    )
-    if not chosen:
-        raise CorpusError(f"{place}: holds no corpus files")
-    if skipped := sorted(set(files) - set(chosen)):
-        notes.append(f"{place}: skipped as not part of the corpus: {abridge(skipped)}")
-    split_file = r"(^|[-_./])({})([-_.][^/]*)?$".format
-    if split and _matching(split_file("train|dev|test"), chosen) == chosen:
-        available, chosen = chosen, _matching(split_file(re.escape(split)), chosen)
-        if not chosen:
-            raise CorpusError(f"{place}: has no {split} file; name one of {abridge(available)}")
-        notes.append(f"{place}: reading only the {split} files: {abridge(chosen)}")
-    return chosen
-
-
-def _matching(pattern: str, files: list[str]) -> list[str]:
-    return list(filter(re.compile(pattern).search, files))
 
 
 def abridge(names: list[str], shown: int = 8) -> str:

@@ -173,6 +173,26 @@ def take(spans: Spans, rows: Any) -> Spans:
     return Spans(spans.data, spans.starts[rows], spans.ends[rows])
 
 
+def first_bytes(strings: Spans) -> NDArray[np.uint8]:
+    """The first byte of each string. That of an empty one means nothing."""
+    return np.frombuffer(strings.data or b"\0", np.uint8).take(strings.starts, mode="clip")
+
+
+def is_empty(strings: Spans) -> Flags:
+    return strings.starts == strings.ends
+
+
+def is_blank(strings: Spans) -> Flags:
+    """Whether each string is empty or `_`."""
+    lengths = strings.ends - strings.starts
+    return (lengths == 0) | ((lengths == 1) & (first_bytes(strings) == ord("_")))
+
+
+def equal_to(strings: Spans, *values: str) -> Flags:
+    """Whether each string is one of the values."""
+    return WordTable(values).number(strings) >= 0
+
+
 def emptied(strings: Spans, where: Flags) -> Spans:
     """The same column, with nothing in the flagged rows."""
     return Spans(strings.data, strings.starts, np.where(where, strings.starts, strings.ends))

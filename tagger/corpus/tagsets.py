@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 
+from tagger.corpus.small_tables import read_rows
 from tagger.errors import CorpusError
 from tagger.files import StrPath
 
@@ -79,6 +80,11 @@ def simplify(tag: str) -> str:
     return re.split(r"(?<=.)[|+*]", bare, maxsplit=1)[0]
 
 
+def is_well_known(tag: str) -> bool:
+    """Whether a tag is universal, the Penn Treebank's or Brown's."""
+    return tag in _classes(False) or (len(tag) > 2 and simplify(tag) in _classes(False))
+
+
 def is_brown(tags: Iterable[str]) -> bool:
     """Whether these tags are Brown's, and could not be the Penn Treebank's."""
     simple = set(map(simplify, tags))
@@ -103,6 +109,11 @@ class Tagset:
 
     name: str
     table: Mapping[str, str] | None = None
+
+    @property
+    def renames_upos(self) -> bool:
+        """Whether it is meant for universal tags, and not only for finer ones."""
+        return self.name == "universal" or not UPOS.isdisjoint(self.table or ())
 
     def lookup(self, tags: Collection[str]) -> dict[str, str]:
         """The new name of each tag that has one.
@@ -131,10 +142,8 @@ def load_tagset(tagset: StrPath | Tagset) -> Tagset:
         return Tagset(name)
     if not os.path.exists(name):
         raise CorpusError(f"unknown tagset {name!r}; choose simple, universal or a map file")
-    from tagger.corpus.lexicon import read_rows
-
     table: dict[str, str] = {}
-    for line, fields in read_rows(name, "utf-8"):
+    for line, fields in read_rows(name):
         if len(fields) != 2 or not all(fields):
             raise CorpusError(f"{name}:{line}: expected a tag, a tab and the tag's new name")
         old, new = fields

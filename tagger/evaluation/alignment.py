@@ -5,7 +5,6 @@ if they cover the same characters. The words of a multiword token, such as the d
 have no characters of their own, so there they are matched by their spelling.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -47,8 +46,8 @@ def _running_text(batch: CorpusBatch) -> bytes:
     gaps = np.ones(len(batch.bounds), np.int32)
     if batch.joined is not None and len(batch.joined):
         gaps[1:] = ~batch.joined[batch.bounds[1:] - 1]
-    if batch.chunk and batch.places and batch.chunk.format == "conllu":
-        marks = [mark.start() for mark in re.finditer(rb"# new(par|doc)\b", batch.chunk.data)]
+    if batch.chunk and batch.places:
+        marks = batch.chunk.parser.paragraph_marks(batch.chunk.data)
         gaps[np.searchsorted(batch.places.starts[batch.bounds[:-1]], marks)] = 2
     sentences = weave(sentence_texts(batch), choose(gaps[1:], "", " ", "\n\n"))
     return b"\n\n" * (int(gaps[0]) == 2) + sentences.data

@@ -8,7 +8,6 @@ import numpy as np
 
 from tagger.corpus.parsing import parse
 from tagger.corpus.sentences import batches_of
-from tagger.corpus.splice import take
 from tagger.corpus.tag_column import TagColumn, output_column
 from tagger.corpus.tagsets import Tagset, load_tagset
 from tagger.evaluation.alignment import align, split_afresh
@@ -78,7 +77,7 @@ def gold_column(systems: Iterable[System | None], tagset: Tagset | None) -> TagC
     """The CoNLL-U column that the first model was trained on, or that suits its tags."""
     for model in systems:
         if isinstance(model, Engine):
-            universal = looks_induced(model.tags, ()) or (tagset and tagset.name == "universal")
+            universal = looks_induced(model.tags, ()) or (tagset and tagset.renames_upos)
             return model.column or ("upos" if universal else output_column(None, model.tags))
     return None
 
@@ -164,8 +163,5 @@ class _Conditions:
 
 def _width(text: TaggedText) -> int:
     """How many columns a vertical file has. It is 0 for other formats."""
-    batch = text.originals[0]
-    if not (batch.chunk and batch.places and batch.chunk.format == "vertical"):
-        return 0
-    [line] = take(batch.places, slice(1)).strings()
-    return len(line.strip().split(batch.chunk.layout.separator.strip(" ") or None))
+    parser = text.originals[0].parser
+    return parser.width if parser else 0

@@ -1,61 +1,33 @@
-"""A corpus on disk, read afresh each time that it is iterated."""
+"""The corpus reader: sources in any format, read afresh each time that they are iterated."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from tagger.corpus.batch import Spans
-from tagger.corpus.chunks import Chunk, Cut, check_encoding, read_chunks
-from tagger.corpus.formats import check_format
-from tagger.corpus.parsing import CorpusBatch, Tokenizer, parse
+from tagger.corpus.chunks import Head, read_chunks
+from tagger.corpus.decoding import check_encoding
+from tagger.corpus.findings import Findings
+from tagger.corpus.parsing import LAYERS, Chunk, CorpusBatch, Cut, Parser, Tokenizer, parse
 from tagger.corpus.sentences import Sentence, sentences_of
-from tagger.corpus.sources import Source, abridge, find_sources
+from tagger.corpus.sources import Source, abridge
 from tagger.corpus.splice import distinct, take
-from tagger.corpus.tag_column import TagColumn, check_column
+from tagger.corpus.tag_column import JOINT, TagColumn, column_choice
 from tagger.corpus.tagsets import Tagset, load_tagset
 from tagger.errors import CorpusError
 from tagger.files import StrPath
+from tagger.formats.file_choice import find_sources
+from tagger.formats.format import Options
+from tagger.formats.table import check_format, choose_parser
 
 
 @dataclass
-class Findings:
-    """What the user should hear about the batches seen so far."""
+class Log:
+    """Where a corpus's latest reading can be watched. It has no say in what is read."""
 
-    dirt: int = 0
-    first_dirt: str = ""
-    unmapped_words: int = 0
-    unmapped: set[str] = field(default_factory=set)
-    first_unmapped: str = ""
-    remarks: list[str] = field(default_factory=list)
-
-    def add_dirt(self, batch: CorpusBatch) -> None:
-        if batch.dirt is None or not len(batch.dirt):
-            return
-        if not self.dirt:
-            [word] = take(batch.words, batch.dirt[:1]).strings()
-            self.first_dirt = f"{word[:40]!r} at {batch.locate(batch.dirt[0])}"
-        self.dirt += len(batch.dirt)
-
-    def absorb_dirt(self, later: "Findings") -> None:
-        self.dirt += later.dirt
-        self.first_dirt = self.first_dirt or later.first_dirt
-
-    def notes(self) -> Iterator[str]:
-        yield from self.remarks
-        if self.dirt:
-            yield (
-                f"tokens that lack a word, a separator or a tag were read as untagged words: "
-                f"{self.dirt:,}, the first being {self.first_dirt}"
-            )
-        if self.unmapped:
-            yield (
-                f"tags that the tagset does not map were kept: {abridge(sorted(self.unmapped))} "
-                f"(words: {self.unmapped_words:,}, the first at {self.first_unmapped})"
-            )
+    latest: "Reading | None" = None
 
 
-@dataclass
+@dataclass(frozen=True)
 class Corpus:
     """Tagged sentences that stream from their sources. Get one from `read_corpus`."""
 
@@ -64,15 +36,13 @@ class Corpus:
     column: TagColumn = None
     tagset: Tagset | None = None
     encoding: str = "utf-8"
+    word_column: str | int | None = None
     # How the sources were chosen.
     choices: Sequence[str] = field(default=(), repr=False)
-    # How far the latest reading has come, out of `total_bytes`.
-    bytes_read: int = field(default=0, init=False, repr=False)
-    findings: Findings = field(default_factory=Findings, init=False, repr=False)
-    _started: bool = field(default=False, init=False, repr=False)
+    log: Log = field(default_factory=Log, repr=False, compare=False)
 
     def __iter__(self) -> Iterator[Sentence]:
-        for batch in self.batches():
+        for batch in self.batches(layers=LAYERS):
             yield from sentences_of(batch)
 
     @property
@@ -87,52 +57,92 @@ class Corpus:
         return None if None in sizes else sum(filter(None, sizes))
 
     @property
+    def bytes_read(self) -> int:
+        """How far the latest reading has come, out of `total_bytes`."""
+        return self.log.latest.bytes_read if self.log.latest else 0
+
+    @property
     def notes(self) -> list[str]:
-        """Files that were skipped or chosen, and the latest reading's dirt and unmapped tags."""
-        return [*self.choices, *self.findings.notes()]
+        """Files that were skipped or chosen, and what the latest reading found."""
+        return [*self.choices, *(self.log.latest.findings.notes() if self.log.latest else ())]
 
     def shards(self) -> list["Corpus"]:
         """A corpus for each source, so that they can be read apart."""
-        return [replace(self, sources=[source], choices=()) for source in self.sources]
+        return [replace(self, sources=[source], choices=(), log=Log()) for source in self.sources]
 
-    def chunks(self, cut: Cut | None = None, mark_ends: bool = False) -> Iterator[Chunk]:
-        """Yield pieces of whole sentences as they arrive. Running text needs `cut`."""
-        for source in self.sources:
-            if source.once and self._started:
+    def reading(self) -> "Reading":
+        """Begin a pass over the sources."""
+        for source in self.sources if self.log.latest else ():
+            if source.once:
                 raise CorpusError(f"{source.name}: can be read only once; save it to a file first")
-        self._started, self.bytes_read, self.findings = True, 0, Findings()
-        for chunk, position in read_chunks(
-            self.sources, self.format, self.encoding, cut, mark_ends
-        ):
+        self.log.latest = Reading(replace(self, log=Log()))
+        return self.log.latest
+
+    def chunks(self, cut: Cut | None = None) -> Iterator[Chunk]:
+        """Yield pieces of whole sentences as they arrive. With `cut`, they may be running text."""
+        return self.reading().chunks(cut, expects_tags=cut is None)
+
+    def batches(
+        self, tokenizer: Tokenizer | None = None, layers: Sequence[str] = ()
+    ) -> Iterator[CorpusBatch]:
+        """Yield the sentences as flat arrays, with those of the `layers` that they have.
+
+        With a `tokenizer` the sources may be running text, and only their words are read.
+        """
+        return self.reading().batches(tokenizer, layers)
+
+
+@dataclass
+class Reading:
+    """One pass over a corpus, with its progress and its findings."""
+
+    corpus: Corpus
+    bytes_read: int = 0
+    findings: Findings = field(default_factory=Findings)
+
+    def chunks(
+        self, cut: Cut | None = None, *, expects_tags: bool = True, mark_ends: bool = False
+    ) -> Iterator[Chunk]:
+        """With `mark_ends`, an empty chunk follows each source."""
+        corpus = self.corpus
+        options = Options(expects_tags, corpus.column, corpus.word_column)
+
+        def choose(head: Head) -> Parser:
+            parser, guessed = choose_parser(head, corpus.format, options)
+            if guessed:
+                self.findings.guesses.setdefault(parser.format, []).append(head.name)
+            self.findings.remarks += parser.notes()
+            return parser
+
+        for chunk, position in read_chunks(corpus.sources, choose, corpus.encoding, cut, mark_ends):
             self.bytes_read = position
             yield chunk
-        self.bytes_read = self.total_bytes or self.bytes_read
+        self.bytes_read = corpus.total_bytes or self.bytes_read
 
-    def batches(self, tokenizer: Tokenizer | None = None) -> Iterator[CorpusBatch]:
-        """Yield the sentences as flat arrays. Running text needs a `tokenizer`."""
+    def batches(self, tokenizer: Tokenizer | None, layers: Sequence[str]) -> Iterator[CorpusBatch]:
+        tagged = tokenizer is None
         source_tags: set[str] = set()
-        for chunk in self.chunks(tokenizer.cut if tokenizer else None):
-            batch = parse(chunk, self.column, tokenizer=tokenizer)
-            self.findings.add_dirt(batch)
+        for chunk in self.chunks(tokenizer.cut if tokenizer else None, expects_tags=tagged):
             if chunk.offset == 0:
                 source_tags.clear()
+            batch = parse(chunk, self.corpus.column, tagged, tokenizer, layers)
+            batch = self._renamed(batch, source_tags)
+            self.findings.merge(Findings.of(batch))
+            self.findings.count_tags(batch)
             if len(batch.words):
-                yield self._renamed(batch, source_tags)
+                yield batch
 
     def _renamed(self, batch: CorpusBatch, source_tags: set[str]) -> CorpusBatch:
-        if self.tagset is None or batch.tags is None:
+        if self.corpus.tagset is None or batch.tags is None:
             return batch
         names, ids = distinct(batch.tags)
         source_tags.update(filter(None, names))
-        known = self.tagset.lookup(source_tags)
-        counts = np.bincount(ids)
-        for index, name in enumerate(names):
-            if name and name not in known:
-                if not self.findings.unmapped:
-                    self.findings.first_unmapped = batch.locate(int((ids == index).argmax()))
-                self.findings.unmapped.add(name)
-                self.findings.unmapped_words += int(counts[index])
-        return replace(batch, tags=take(Spans.of([known.get(name, name) for name in names]), ids))
+        known = self.corpus.tagset.lookup(source_tags)
+        self.findings.unmapped.update(name for name in names if name and name not in known)
+        tags = take(Spans.of([known.get(name, name) for name in names]), ids)
+        # The new names may not be fit for UPOS, so they choose their own column.
+        column = None if batch.column in ("upos", JOINT) else batch.column
+        return replace(batch, tags=tags, column=column)
 
 
 def read_corpus(
@@ -142,12 +152,14 @@ def read_corpus(
     tagset: StrPath | Tagset | None = None,
     encoding: str = "utf-8",
     split: str | None = None,
+    word_column: str | int | None = None,
 ) -> Corpus:
     """Open files, folders, zips, `nltk:NAME` or `-` as one corpus of (word, tag) sentences.
 
     `format` defaults to what each file's extension or first lines show. `column` is `upos`,
-    `xpos`, `upos+feats` or a number from 1. `tagset` is `simple`, `universal` or a map file.
-    `split` picks the `train`, `dev` or `test` files from a treebank's folder.
+    `xpos`, `upos+feats`, a name in the file's header or a number from 1, and `word_column` a name
+    or a number too. `tagset` is `simple`, `universal` or a map file. `split` picks the `train`,
+    `dev` or `test` files from a treebank's folder.
     """
     if not paths:
         raise TypeError("read_corpus() needs at least one path; '-' is standard input")
@@ -156,8 +168,9 @@ def read_corpus(
     return Corpus(
         [source for path in paths for source in find_sources(path, split, choices)],
         None if format is None else check_format(format),
-        check_column(column),
+        column_choice(column),
         None if tagset is None else load_tagset(tagset),
         encoding,
+        column_choice(word_column),
         choices,
     )

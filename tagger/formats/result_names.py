@@ -1,32 +1,31 @@
 """Name the results of many inputs inside one output folder."""
 
 import os
+import re
 import sys
 
-from tagger.corpus.formats import format_of_name, uncompressed_name
+from tagger.corpus.sources import Source
 from tagger.errors import CorpusError
-from tagger.files import StrPath
+from tagger.files import StrPath, without_compression
+from tagger.formats.format import Format
 from tagger.formats.reader import Corpus
+from tagger.formats.table import FORMATS, format_of_name
+from tagger.formats.vertical import VERTICAL
 from tagger.formats.writing import default_output
 
-_EXTENSIONS = {"text": "txt", "vertical": "vrt"}
 
-
-def result_paths(corpus: Corpus, folder: StrPath, to: str | None, confident: bool) -> list[str]:
+def result_paths(corpus: Corpus, folder: StrPath, to: str | None, needs_room: bool) -> list[str]:
     """A path for each source, laid out as the sources are below the folder that they share."""
-    names = [os.path.abspath(source.name if source.path else "stdin") for source in corpus.sources]
+    names = [os.path.abspath(_file_name(source)) for source in corpus.sources]
     try:
         root = os.path.commonpath([os.path.dirname(name) for name in names])
     except ValueError:
         raise CorpusError("the inputs are on different drives; tag each drive's apart") from None
     paths, owners = [], dict[str, str]()
-    for source, name in zip(corpus.sources, names, strict=True):
-        name = uncompressed_name(os.path.relpath(name, root))
-        shown = format_of_name(name)
-        wanted = to or (shown and default_output(corpus.format or shown, confident))
-        # A result must not bear the extension of another format, or it would be misread.
-        if wanted and wanted != shown:
-            name += "." + _EXTENSIONS.get(wanted, wanted)
+    for shard, name in zip(corpus.shards(), names, strict=True):
+        [source] = shard.sources
+        name = without_compression(os.path.relpath(name, root))
+        name += _added_extension(shard, format_of_name(name), to, needs_room)
         paths.append(os.path.join(folder, name))
         key = name.casefold() if sys.platform in ("darwin", "win32") else name
         if key in owners:
@@ -36,3 +35,27 @@ def result_paths(corpus: Corpus, folder: StrPath, to: str | None, confident: boo
             )
         owners[key] = source.name
     return paths
+
+
+def _file_name(source: Source) -> str:
+    """Windows allows no colon in a name, and `nltk:brown` has one."""
+    return re.sub(r"^nltk:", "nltk-", source.name) if source.path else "stdin"
+
+
+def _added_extension(shard: Corpus, shown: Format | None, to: str | None, needs_room: bool) -> str:
+    """A result must not bear the extension of another format, or it would be misread."""
+    if to is None:
+        if shown is None:
+            return ""
+        read_as = FORMATS[shard.format or shown.name]
+        if read_as.output is None:
+            if shard.sources[0].once:
+                return ""
+            chunks = shard.reading().chunks(len, expects_tags=False, mark_ends=True)
+            read_as = FORMATS[next(chunks).parser.format]
+        to = default_output(read_as.name, needs_room)
+        # Such a file is tagged in place, and so stays what its extension says.
+        if shown.output is None and to == read_as.name == VERTICAL.name:
+            return ""
+    extensions = FORMATS[to].extensions
+    return "" if shown is FORMATS[to] else f".{extensions[0] if extensions else 'txt'}"

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from tagger.corpus.batch import Batch, Tagging
-from tagger.corpus.formats import TagColumn
+from tagger.corpus.tag_column import TagColumn
 from tagger.model.list_tagging import ListTagger
 from tagger.model.model import Model, Parameters
 from tagger.model.tagging import Request, tag_batch

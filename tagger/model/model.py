@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tagger.corpus.formats import TagColumn
+from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.word_table import WordTable
 from tagger.model.constraints import Lexicon
 from tagger.model.counts import Counts

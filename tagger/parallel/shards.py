@@ -8,9 +8,10 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 
+from tagger.corpus.findings import Findings
 from tagger.errors import CorpusError
 from tagger.files import StrPath, check_writable, replace_file, writing
-from tagger.formats.reader import Corpus, Findings
+from tagger.formats.reader import Corpus
 from tagger.parallel import Workers
 from tagger.parallel.cluster import true_everywhere
 
@@ -48,7 +49,7 @@ def write_on_workers(
     workers: Workers, write: Write, corpus: Corpus, drafts: str, paths: list[str]
 ) -> None:
     """Have `write(shard, path)` make each source's result, and keep those before any error."""
-    corpus.bytes_read, corpus.findings = 0, Findings()
+    reading = corpus.reading()
     orders = [
         (shard, _stamp(shard.sources[0].path), os.path.join(drafts, str(number)))
         for number, shard in enumerate(corpus.shards())
@@ -59,8 +60,8 @@ def write_on_workers(
             with writing(path):
                 os.makedirs(os.path.dirname(path), exist_ok=True)
                 replace_file(draft, os.path.realpath(path))
-            corpus.findings.absorb_dirt(findings)
-            corpus.bytes_read += shard.total_bytes or 0
+            reading.findings.merge(findings)
+            reading.bytes_read += shard.total_bytes or 0
 
 
 def _write_draft(write: Write, order: tuple[Corpus, Stamp, str]) -> Findings:
@@ -71,7 +72,7 @@ def _write_draft(write: Write, order: tuple[Corpus, Stamp, str]) -> Findings:
             "mount it at the same path on every worker, and leave it unchanged during the run"
         )
     write(shard, draft)
-    return shard.findings
+    return shard.log.latest.findings if shard.log.latest else Findings()
 
 
 def _sees(stamps: dict[str | None, Stamp], drafts: str) -> bool:

@@ -9,14 +9,14 @@ import numpy as np
 
 from tagger.arrays import Ints
 from tagger.corpus.batch import Batch, Multiword, Spans
-from tagger.corpus.chunks import Chunk
+from tagger.corpus.findings import Findings
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
-from tagger.corpus.parsing import parse
+from tagger.corpus.parsing import Chunk, parse
 from tagger.corpus.sentences import batches_of
 from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.word_table import WordTable
 from tagger.errors import CorpusError
-from tagger.formats.reader import Corpus, Findings
+from tagger.formats.reader import Corpus
 from tagger.limits import MAX_TAGS
 from tagger.model.canonical import canonical
 from tagger.parallel import THIS_THREAD, Workers
@@ -52,16 +52,18 @@ def index_corpus(
 
 
 def _parts_of_files(corpus: Corpus, workers: Workers) -> Generator[Part, None, None]:
-    done = workers.map(_index_chunk, corpus.column, corpus.chunks())
+    reading = corpus.reading()
+    done = workers.map(_index_chunk, corpus.column, reading.chunks())
     for part, findings in done:
-        corpus.findings.absorb_dirt(findings)
+        reading.findings.merge(findings)
         if len(part.word_ids):
             yield part
 
 
 def _index_chunk(column: TagColumn, chunk: Chunk) -> tuple[Part, Findings]:
-    batch, findings = parse(chunk, column), Findings()
-    findings.add_dirt(batch)
+    batch = parse(chunk, column)
+    findings = Findings.of(batch)
+    findings.count_tags(batch)
     return index_batch(batch), findings
 
 

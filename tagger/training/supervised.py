@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from tagger.corpus.formats import TagColumn, check_column
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
+from tagger.corpus.tag_column import TagColumn, check_column
 from tagger.errors import CorpusError, TaggerError
 from tagger.model.constraints import Lexicon
 from tagger.model.model import Parameters

@@ -7,10 +7,10 @@ import zipfile
 
 import pytest
 
-from tagger.corpus.formats import FORMATS
 from tagger.corpus.lexicon import read_lexicon
 from tagger.errors import CorpusError
 from tagger.formats.reader import read_corpus
+from tagger.formats.table import FORMATS, WRITABLE
 
 ROUNDS = 150
 INSERTS = [bytes([byte]) for byte in b'\t\n\r /_-.#<>&|"\\{[019\0\xff']
@@ -49,7 +49,7 @@ def test_mutated_corpora(samples, convert, save, name):
         try:
             column, tagset = rng.choice([None, "upos+feats", 3]), rng.choice([None, "universal"])
             sentences = list(read_corpus(path, format=format, column=column, tagset=tagset))
-            to = rng.choice(FORMATS)
+            to = rng.choice(WRITABLE)
             confident = to in ("vertical", "conllu", "jsonl") and rng.random() < 0.5
             output = convert(path, format=format, to=to, confident=confident)
         except CorpusError as error:

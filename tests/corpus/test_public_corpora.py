@@ -90,15 +90,15 @@ def test_universal_tags_agree_with_nltk(nltk_corpora):
         ]
         differing = {old for old, new in set(pairs) if map_tag(table, "universal", old) != new}
         assert differing <= {"DO+PPSS", "JJ$-TL", "WDT+BER+PP", "WDT+DO+PPS", "WRB+IN"}
-        assert not mapped.findings.unmapped
+        assert not any("does not map" in note for note in mapped.notes)
 
 
-def test_masc_reports_its_dirt(nltk_corpora):
+def test_masc_reports_its_malformed_tokens(nltk_corpora):
     corpus = read_corpus(nltk_corpora / "masc_tagged.zip")
     untagged = sum(batch.tags.strings().count("") for batch in corpus.batches())
-    skipped, dirt = corpus.notes
+    skipped, _, malformed, *_ = corpus.notes
     assert skipped.endswith("categories.txt")
-    assert untagged == 87 and "87, the first" in dirt
+    assert untagged == 87 and "87, the first" in malformed
 
 
 def test_conll2000(nltk_corpora):
@@ -112,7 +112,7 @@ def test_nltk_names(nltk_corpora):
     sentences = list(read_corpus("nltk:treebank"))
     assert len(sentences) == 3_914
     assert any(("1/2", "CD") in sentence for sentence in sentences)
-    assert next(read_corpus("nltk:webtext").chunks(len)).format == "text"
+    assert next(read_corpus("nltk:webtext").chunks(len)).parser.format == "text"
     with pytest.raises(CorpusError, match=r"nltk\.downloader alpino"):
         read_corpus("nltk:alpino")
     with pytest.raises(CorpusError, match="no such corpus"):

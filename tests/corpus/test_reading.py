@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 
 from tagger.corpus.batch import Batch, Spans
-from tagger.corpus.formats import detect
 from tagger.corpus.lexicon import read_lexicon
 from tagger.corpus.parsing import parse
 from tagger.errors import CorpusError
@@ -90,21 +89,22 @@ def test_bad_bytes_far_into_a_file(read):
         ("<p>Some prose.</p>\n<p>And some more.</p>\n", "text"),
         ("Well . . . maybe\n", "text"),
         ("I ca n't go .\nDr. Lee , sadly , can .\n", "tokens"),
-        ("the wug runs\na cat sleeps", "tokens"),
-        ("oh/I\n", "slash"),
-        ("p/0 q/1\n", "slash"),
+        ("the wug runs\na cat sleeps", "text"),
+        ("oh/I\n", "text"),
+        ("p/0 q/1\n", "text"),
+        ("He/PRP runs/VBZ\n", "slash"),
         ("The\ndog\nruns\n.\n", "vertical"),
         ("<doc>\n<s>\nHello\n</s>\n", "vertical"),
-        ("1\tNUM\n2\tNUM\n", "vertical"),
+        ("1\tNUM\ncat\tNOUN\n", "vertical"),
         ("# note\n" * 100 + row(1, "a"), "conllu"),
     ],
 )
 def test_detection(save, content, format):
-    assert next(read_corpus(save(content)).chunks(len)).format == format
+    assert next(read_corpus(save(content)).chunks(len)).parser.format == format
 
 
-def test_the_extension_decides_before_the_content():
-    assert detect("a.VRT.gz", b"Hello\n", None, complete=True).format == "vertical"
+def test_the_extension_decides_before_the_content(save):
+    assert next(read_corpus(save("Hello\n", "a.VRT.gz")).chunks(len)).parser.format == "vertical"
 
 
 def test_conllu_words_ranges_and_spacing(read):
@@ -170,13 +170,13 @@ def test_no_break_spaces_part_tokens_but_not_numbers(read):
 
 def test_only_browns_tags_change_case(read):
     assert read("The/at dog/nn-tl\n") == [[("The", "AT"), ("dog", "NN-TL")]]
-    assert read("dog/nn runs/vbz\n", "ca01") == [[("dog", "NN"), ("runs", "VBZ")]]
+    assert read("dog/nn runs/vbz\n", "ch01") == [[("dog", "nn"), ("runs", "vbz")]]
     assert read("el/da0 gato/ncms\n") == [[("el", "da0"), ("gato", "ncms")]]
     assert read("it/prp runs/vbz\n") == [[("it", "prp"), ("runs", "vbz")]]
 
 
-def test_dirt_is_kept_and_reported(save):
-    corpus = read_corpus(save("a_D cat_N b_N c_N\nthe_D stray _N dog_N runs_V\n"))
+def test_malformed_tokens_are_kept_and_reported(save):
+    corpus = read_corpus(save("a_D cat_N b_N c_N\nthe_D stray _N dog_N runs_V\n"), format="slash")
     for _ in range(2):
         assert list(corpus)[1][1:3] == [("stray", None), ("_N", None)]
         [note] = corpus.notes
@@ -196,8 +196,6 @@ def test_dirt_is_kept_and_reported(save):
         ('{"text": "a"}\n', ':1: "tokens" is not'),
         ('{"tokens": ["\\ud800"]}\n', ":1: .*surrogates"),
         ("a/D b/N\rc/D d/N\r", "CR alone"),
-        ("the,DET\ndog,NOUN\n", "spreadsheet"),
-        ('"the"\t"DET"\n"dog"\t"NOUN"\n', "spreadsheet"),
         ("[ the/DT board/NN ]\nmet/VBD\n", "nltk:treebank"),
         ("Plain prose has no tags.\n", "running text"),
         (gzip.compress(b"a/D b/N\n" * 100)[:-10], "damaged"),
@@ -211,7 +209,7 @@ def test_errors_name_the_place_and_cause(read, content, message):
 
 @pytest.mark.parametrize(
     "options",
-    [{"format": "csv"}, {"column": "pos"}, {"column": 0}, {"encoding": "hex"}, {"tagset": "big"}],
+    [{"format": "doc"}, {"column": 0}, {"encoding": "hex"}, {"tagset": "big"}],
 )
 def test_unknown_options(save, options):
     with pytest.raises(CorpusError, match="unknown"):
@@ -227,7 +225,7 @@ def test_missing_and_empty_sources(tmp_path, read):
 
 
 def test_a_sentence_has_a_size_limit(read, monkeypatch):
-    monkeypatch.setattr("tagger.corpus.chunks.MAX_SENTENCE_BYTES", 1 << 20)
+    monkeypatch.setattr("tagger.corpus.parsing.MAX_SENTENCE_BYTES", 1 << 20)
     assert len(read("a\tD\n" * 200_000)[0]) == 200_000
     with pytest.raises(CorpusError, match="corpus:3: no sentence ends in the next 1 MB"):
         read("a\tD\n\n" + "a\tD\n" * 400_000)
@@ -240,7 +238,7 @@ def test_folders_and_zips_skip_what_is_not_corpus(save, tmp_path):
             save(content, f"c/{name}")
             archive.writestr(f"c/{name}", content)
     for path in (tmp_path / "c", tmp_path / "c.zip"):
-        corpus = read_corpus(path)
+        corpus = read_corpus(path, format="slash")
         assert list(corpus) == TOY
         assert corpus.bytes_read == corpus.total_bytes == 24
         assert len(corpus.notes) == 1 and corpus.notes[0].endswith("README")

@@ -22,7 +22,7 @@ def test_universal_tells_brown_from_penn():
 def test_a_map_file_keeps_and_reports_what_it_lacks(save):
     corpus = read_corpus(save("a/DT #/#\ncat/NN b/_ c/NN\n"), tagset=save("DT\tD\n#\tS\n", "map"))
     assert [[tag for _, tag in sentence] for sentence in corpus] == [["D", "S"], ["NN", None, "NN"]]
-    [note] = corpus.notes
+    note = corpus.notes[-1]
     assert "NN (words: 2" in note and note.endswith("corpus:2)")
 
 

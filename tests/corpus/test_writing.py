@@ -11,7 +11,7 @@ from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.splice import Picked, weave
 from tagger.errors import CorpusError
 from tagger.formats.reader import read_corpus
-from tagger.formats.writing import render
+from tagger.formats.writing import render_piece
 
 CONLLU = (
     "\ufeff# free  comment\r\n# a = 1\r\n# a = 2\r\n"
@@ -150,7 +150,7 @@ def test_a_spaced_number_from_running_text_survives_slash(save):
     tokens = ["Il", "a", "1 200 000", "3", "20 000,5"]
     chunk = next(read_corpus(save("Il a 1 200 000 3 20 000,5"), format="text").chunks(len))
     batch = CorpusBatch(Spans.of(tokens), np.array([0, 3, 5], np.int32), chunk=chunk)
-    output = render(batch, Tagging(["X"], np.zeros(5, np.int32), np.zeros(5, bool)))
+    output = render_piece(batch, Tagging(["X"], np.zeros(5, np.int32), np.zeros(5, bool))).data
     assert output == b"Il/X a/X 1 200 000/X\n3/X 20 000,5/X\n"
     assert words(save(output), format="slash") == [tokens[:3], tokens[3:]]
 

@@ -8,11 +8,13 @@ from cython.cimports.libc.string import memchr, memcmp
 
 from tagger.arrays import Flags, Ints
 from tagger.corpus.batch import Spans
+from tagger.corpus.utf8 import count_lines
 
 TAB = cython.declare(cython.const[cython.int], 9)
 NEWLINE = cython.declare(cython.const[cython.int], 10)
 RETURN = cython.declare(cython.const[cython.int], 13)
 SPACE = cython.declare(cython.const[cython.int], 32)
+QUOTE = cython.declare(cython.const[cython.int], 34)
 
 
 class Rows(NamedTuple):
@@ -118,11 +120,6 @@ def _is_boundary(text: cython.p_const_char, start: cython.int, end: cython.int) 
     )
 
 
-def count_lines(data: bytes) -> int:
-    """The number of line feeds; many times quicker than `bytes.count`."""
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == NEWLINE))
-
-
 def last_break(data: bytearray, searched: cython.int, markup: cython.bint) -> int:
     """The end of the last line that ends a sentence, or 0. None ends in `data[:searched]`."""
     text: cython.p_const_char = data
@@ -188,8 +185,30 @@ def last_separators(tokens: Spans, separator: cython.char) -> Ints:
     return positions
 
 
-def field(lines: Spans, number: cython.int, separator: cython.char = 9) -> Spans:
-    """Column `number` (from 1) of each line, trimmed; empty where the line is too short."""
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _past_quotes(text: cython.p_const_char, start: cython.int, end: cython.int) -> cython.int:
+    """The end of the quoted cell that begins at `start`, or else `start`."""
+    at: cython.int = start
+    while at < end and text[at] == QUOTE:
+        at = _find(text, at + 1, end, QUOTE) + 1
+    return at if at <= end else start
+
+
+def field(
+    lines: Spans,
+    number: cython.int,
+    separator: cython.char = 9,
+    aligned: cython.bint = False,
+    quoted: cython.bint = False,
+) -> Spans:
+    """Column `number` (from 1) of each line, trimmed; empty where the line is too short.
+
+    In `aligned` lines a run of separators is one. In `quoted` ones a cell in quotes may hold them.
+    """
+    skipped: cython.char = separator if aligned else SPACE
     text: cython.p_const_char = lines.data
     result = Spans(lines.data, lines.starts.copy(), lines.ends.copy())
     starts: cython.int[::1] = result.starts
@@ -201,13 +220,15 @@ def field(lines: Spans, number: cython.int, separator: cython.char = 9) -> Spans
             start: cython.int = starts[line]
             end: cython.int = ends[line]
             for _column in range(1, number):
+                if quoted:
+                    start = _past_quotes(text, start, end)
                 start = _find(text, start, end, separator)
                 if start == end:
                     break
                 start += 1
-                while start < end and text[start] == SPACE:
+                while start < end and (text[start] == SPACE or text[start] == skipped):
                     start += 1
-            end = _find(text, start, end, separator)
+            end = _find(text, _past_quotes(text, start, end) if quoted else start, end, separator)
             trimmed: cython.int = _trim_end(text, start, end)
             starts[line] = start
             # A no-break space with nothing else in its column is a token.
@@ -291,15 +312,30 @@ class _RowScanner:
         )
 
 
-def scan_vertical(data: bytes) -> Rows:
-    """The token lines of a vertical file. A `<g/>` line joins the word before it to the next."""
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _has_only(
+    text: cython.p_const_char, start: cython.int, end: cython.int, byte: cython.char
+) -> cython.bint:
+    while start < end and text[start] == byte:
+        start += 1
+    return start == end
+
+
+def scan_vertical(data: bytes, markup: cython.bint, separator: cython.char) -> Rows:
+    """The token lines of a vertical file. In `markup`, `<g/>` joins a word to the next."""
     scan: _RowScanner = _RowScanner(data)
     text: cython.p_const_char = data
     with cython.nogil:
         while scan.advance():
-            if scan.start == scan.stop:
+            if _has_only(text, scan.start, scan.stop, separator) or (
+                text[scan.start] == ord("-")
+                and _begins(text, scan.start, scan.stop, b"-DOCSTART-", 10)
+            ):
                 scan.end_sentence()
-            elif not _is_markup(text, scan.start, scan.stop):
+            elif not (markup and _is_markup(text, scan.start, scan.stop)):
                 scan.add_word()
             elif _is_boundary(text, scan.start, scan.stop):
                 scan.end_sentence()
@@ -328,7 +364,7 @@ def _count_columns(text: cython.p_const_char, start: cython.int, end: cython.int
 @cython.nogil
 @cython.exceptval(check=False)
 def _read_number(text: cython.p_const_char, at: cython.p_int) -> cython.int:
-    """Read the digits at `at[0]`, which a tab follows sooner or later; -1 if there are none."""
+    """Read the digits at `at[0]`, which another byte follows sooner or later; -1 if there are none."""
     number: cython.int = -1
     while ord("0") <= text[at[0]] <= ord("9") and number < 100_000_000:
         number = max(number, 0) * 10 + text[at[0]] - ord("0")
@@ -340,8 +376,21 @@ def _read_number(text: cython.p_const_char, at: cython.p_int) -> cython.int:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
+def _column_start(
+    text: cython.p_const_char, start: cython.int, end: cython.int, number: cython.int
+) -> cython.int:
+    _column: cython.int
+    for _column in range(1, number):
+        start = min(_find(text, start, end, TAB) + 1, end)
+    return start
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
 def _no_space_after(text: cython.p_const_char, start: cython.int, stop: cython.int) -> cython.bint:
-    """Whether the line's last column says SpaceAfter=No."""
+    """Whether the column that ends at `stop` says SpaceAfter=No."""
     at: cython.int = stop
     while at > start and (text[at] != TAB or at == stop):
         at -= 1
@@ -350,8 +399,13 @@ def _no_space_after(text: cython.p_const_char, start: cython.int, stop: cython.i
     return False
 
 
-def scan_conllu(data: bytes) -> tuple[Rows, Ints]:
-    """The word lines, and [range, 4]: its first word, stop word, line start and line end."""
+def scan_conllu(
+    data: bytes, width: cython.int, id_column: cython.int, misc_column: cython.int
+) -> tuple[Rows, Ints]:
+    """The word lines, and [range, 4]: its first word, stop word, line start and line end.
+
+    Lines have `width` columns. The number of a column that they lack is 0.
+    """
     scan: _RowScanner = _RowScanner(data)
     text: cython.p_const_char = data
     range_array = np.empty((scan.starts.shape[0], 4), np.int32)
@@ -366,23 +420,34 @@ def scan_conllu(data: bytes) -> tuple[Rows, Ints]:
                     break
                 scan.end_sentence()
                 continue
-            if text[scan.start] == ord("#"):
+            if text[scan.start] == ord("#") and (id_column == 1 or text[scan.start + 1] != TAB):
                 continue
             columns: cython.int = _count_columns(text, scan.start, scan.stop)
-            if columns > 10 or (columns < 10 and _count_columns(text, scan.start, scan.end) < 10):
+            if columns > width or (
+                columns < width and _count_columns(text, scan.start, scan.end) < width
+            ):
                 with cython.gil:
                     raise MalformedLine(
-                        scan.start, f"expected 10 columns with tabs between them, found {columns}"
+                        scan.start,
+                        f"expected {width} columns parted by tabs, found {columns}",
                     )
+            misc_end: cython.int = scan.stop
+            if 0 < misc_column < width:
+                misc_end = _column_start(text, scan.start, scan.end, misc_column + 1) - 1
+            joined: cython.bint = _no_space_after(text, scan.start, misc_end)
+            if id_column == 0:
+                scan.joined[scan.words] = joined
+                scan.add_word()
+                continue
             expected: cython.int = scan.words - scan.sentence_start + 1
-            at = scan.start
+            at = _column_start(text, scan.start, scan.end, id_column)
             first: cython.int = _read_number(text, cython.address(at))
             last: cython.int = first
             mark: cython.char = text[at]
             if mark in b"-.":
                 at += 1
                 last = _read_number(text, cython.address(at))
-            if first < 0 or last < 0 or not _is_space(text[at]):
+            if first < 0 or last < 0 or not (at == scan.end or _is_space(text[at])):
                 with cython.gil:
                     raise MalformedLine(scan.start, "the ID is not like 1, 1-2 or 1.1")
             if mark == ord("."):
@@ -404,11 +469,49 @@ def scan_conllu(data: bytes) -> tuple[Rows, Ints]:
                 ranges[count, 2], ranges[count, 3] = scan.start, scan.end
                 count += 1
                 range_stop = stop
-                scan.joined[stop - 1] = _no_space_after(text, scan.start, scan.stop)
+                scan.joined[stop - 1] = joined
             else:
                 if range_stop <= scan.words:
-                    scan.joined[scan.words] = _no_space_after(text, scan.start, scan.stop)
+                    scan.joined[scan.words] = joined
                 scan.add_word()
     if range_stop > scan.words:
         raise MalformedLine(ranges[count - 1, 2], "the sentence ends inside this range")
     return scan.rows(), range_array[:count]
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _space_size(text: cython.p_const_uchar) -> cython.int:
+    """How many bytes the white space at `text` has, by Unicode's definition; 0 if it is none."""
+    if text[0] <= SPACE:
+        return _is_space(text[0]) or text[0] >= 0x1C
+    if text[0] == 0xC2:
+        return 2 * (text[1] == 0x85 or text[1] == 0xA0)
+    if not 0xE1 <= text[0] <= 0xE3:
+        return 0
+    code: cython.int = (text[0] & 15) << 12 | (text[1] & 63) << 6 | text[2] & 63
+    return 3 * (
+        0x2000 <= code <= 0x200A or code in (0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000)
+    )
+
+
+def badly_spaced(strings: Spans) -> Flags:
+    """Whether each string has white space at an edge, or twice in a row."""
+    text: cython.p_const_uchar = strings.data
+    starts: cython.const_int[::1] = np.ascontiguousarray(strings.starts)
+    ends: cython.const_int[::1] = np.ascontiguousarray(strings.ends)
+    flag_array = np.zeros(len(strings), np.uint8)
+    flags: cython.uchar[::1] = flag_array
+    row: cython.Py_ssize_t
+    at: cython.int
+    with cython.nogil:
+        for row in range(starts.shape[0]):
+            after_space: cython.int = starts[row]
+            for at in range(starts[row], ends[row]):
+                size: cython.int = _space_size(text + at)
+                if size:
+                    flags[row] |= at == after_space or at + size == ends[row]
+                    after_space = at + size
+    return flag_array.view(np.bool_)

@@ -63,8 +63,11 @@ def _reader(name: str) -> Any:
 
 def _json_line(sentence: list[tuple[str, str | None]]) -> str:
     # The Penn Treebank writes a slash as \/. A tag with no word stays, as it does in `slash`.
+    # Its traces are not words, and no text has them.
     pairs = [
-        (word.replace("\\/", "/"), tag) if word else (f"_{tag}", None) for word, tag in sentence
+        (word.replace("\\/", "/"), tag) if word else (f"_{tag}", None)
+        for word, tag in sentence
+        if tag != "-NONE-"
     ]
     record = {"tokens": [word for word, _ in pairs], "tags": [tag for _, tag in pairs]}
     return json.dumps(record) + "\n"

@@ -7,17 +7,20 @@ import numpy as np
 from tagger.arrays import Longs
 from tagger.corpus.batch import Batch, Spans, Tagging
 from tagger.corpus.columns import (
-    alternatives,
     by_sentence,
     constant,
     is_last,
     multiword_ranges,
-    probability_column,
     sentence_texts,
-    tag_column,
     written_tokens,
 )
-from tagger.corpus.splice import Column, choose, decimals, respell, weave
+from tagger.corpus.parsing import CorpusBatch
+from tagger.corpus.splice import Column, choose, decimals, is_empty, respell, weave
+from tagger.corpus.tag_column import TagColumn
+from tagger.formats.cells import alternatives, probability_cells, tag_cells
+from tagger.formats.format import Piece
+from tagger.formats.jsonl_parser import other_members
+from tagger.formats.scan_json import scan_members
 
 _NEEDS_ESCAPE = bytes(range(32)) + b'"\\'
 
@@ -34,7 +37,7 @@ def _key(name: str, before: str) -> str:
     return "" if name == "_" else f"{before}{_quoted(name)}: "
 
 
-def make_jsonl(batch: Batch, tagging: Tagging) -> bytes:
+def write_jsonl(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piece:
     """Tokens, tags and offsets, and the rest of what the tagging or the input line holds."""
     words, sentences = len(batch.words), len(batch.bounds) - 1
     last = is_last(batch)
@@ -44,17 +47,21 @@ def make_jsonl(batch: Batch, tagging: Tagging) -> bytes:
         return [constant(f"{opening}: [", sentences), items, constant("]", sentences)]
 
     members = array('{"tokens"', constant('"', words), _escaped(batch.words), closing='"')
-    members += array(', "tags"', tag_column(tagging.names, tagging.tags, _quoted))
+    members += array(', "tags"', tag_cells(tagging.names, tagging.tags, _quoted))
+    for name, values in tagging.layers.items():
+        empty = is_empty(values)
+        value = choose(empty, '"', "null"), _escaped(values), choose(empty, '"', "")
+        members += array(f', "{name}"', *value)
     if tagging.confidence is not None:
-        members += array(', "confidence"', probability_column(tagging.confidence))
+        members += array(', "confidence"', probability_cells(tagging.confidence))
         members += array(', "guessed"', choose(tagging.guessed, "false", "true"))
     if ranks := alternatives(tagging):
         item: list[Column] = [constant("{", words)]
         for rank, (tags, probabilities) in enumerate(ranks):
-            item += [tag_column(tagging.names, tags, _key, ", " if rank else ""), probabilities]
+            item += [tag_cells(tagging.names, tags, _key, ", " if rank else ""), probabilities]
         members += array(', "alternatives"', *item, closing="}")
-    if (extras := getattr(batch, "extras", None)) is not None:
-        members.append(extras)
+    if batch.extras is not None:
+        members.append(_without_layers(batch.extras, tagging))
     else:
         starts, ends = (_offsets_in_sentence(batch) if batch.offsets is None else batch.offsets).T
         pair = constant("[", words), decimals(starts), constant(", ", words), decimals(ends)
@@ -62,7 +69,16 @@ def make_jsonl(batch: Batch, tagging: Tagging) -> bytes:
         if batch.offsets is None:
             text = _escaped(sentence_texts(batch))
             members += [constant(', "text": "', sentences), text, constant('"', sentences)]
-    return weave(*members, constant("}\n", sentences)).data
+    return Piece(weave(*members, constant("}\n", sentences)).data)
+
+
+def _without_layers(extras: Spans, tagging: Tagging) -> Spans:
+    """Drop the input's members that the tagging's layers take the place of."""
+    if not any(f'"{name}"'.encode() in extras.data for name in tagging.layers):
+        return extras
+    # A first member lets the others keep their commas.
+    objects = weave(constant('{"tokens": 0', len(extras)), extras, constant("}\n", len(extras)))
+    return other_members(scan_members(objects.data), "tokens", *tagging.layers)
 
 
 def _offsets_in_sentence(batch: Batch) -> Longs:

@@ -1,0 +1,96 @@
+"""What the user should hear about a reading of a corpus."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tagger.corpus.near_misses import near_miss_note, near_misses
+from tagger.corpus.parsing import CorpusBatch
+from tagger.corpus.sources import abridge
+from tagger.corpus.splice import distinct, take
+from tagger.corpus.tagsets import is_well_known
+from tagger.limits import MAX_TAGS
+
+# With more rare tags than this, each one character from another, that is how the tagset is built.
+MAX_SLIPS = 5
+
+
+@dataclass
+class Findings:
+    """They can be gathered for each batch apart, and merged in order."""
+
+    remarks: list[str] = field(default_factory=list)
+    # For each format that was guessed, the sources.
+    guesses: dict[str, list[str]] = field(default_factory=dict)
+    malformed: int = 0
+    first_malformed: str = ""
+    tag_counts: Counter[str] = field(default_factory=Counter)
+    # The file and line where each tag is first seen.
+    tag_places: dict[str, str] = field(default_factory=dict)
+    # The tags that a tagset kept as they were, for want of a new name.
+    unmapped: set[str] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, batch: CorpusBatch) -> "Findings":
+        findings = cls()
+        if batch.malformed is not None and len(batch.malformed):
+            [word] = take(batch.words, batch.malformed[:1]).strings()
+            findings.malformed = len(batch.malformed)
+            findings.first_malformed = f"{word[:40]!r} at {batch.locate(batch.malformed[0])}"
+        return findings
+
+    def count_tags(self, batch: CorpusBatch) -> None:
+        if not batch.tags or batch.chunk is None or len(self.tag_counts) > MAX_TAGS:
+            return
+        names, ids = distinct(batch.tags)
+        self.tag_counts.update(dict(zip(names, np.bincount(ids).tolist(), strict=True)))
+        if not self.tag_places.keys() >= set(names):
+            # Tags are numbered in order of appearance.
+            firsts = np.searchsorted(np.maximum.accumulate(ids), np.arange(len(names)))
+            for name, line in zip(names, batch.lines(firsts.tolist()).tolist(), strict=True):
+                self.tag_places.setdefault(name, f"{batch.chunk.source}:{line}")
+
+    def merge(self, later: "Findings") -> None:
+        self.remarks += later.remarks
+        for format, sources in later.guesses.items():
+            self.guesses.setdefault(format, []).extend(sources)
+        self.malformed += later.malformed
+        self.first_malformed = self.first_malformed or later.first_malformed
+        self.tag_counts.update(later.tag_counts)
+        for tag, place in later.tag_places.items():
+            self.tag_places.setdefault(tag, place)
+
+    def notes(self) -> Iterator[str]:
+        for format, sources in self.guesses.items():
+            yield f"{abridge(sources, 2)}: read as {format}, by a guess; --from names the format"
+        yield from self.remarks[:10]
+        if len(self.remarks) > 10:
+            yield f"and {len(self.remarks) - 10:,} more such notes"
+        if self.malformed:
+            yield (
+                f"tokens that lack a word, a separator or a tag were read as untagged words: "
+                f"{self.malformed:,}, the first being {self.first_malformed}"
+            )
+        if self.unmapped:
+            words = sum(self.tag_counts[tag] for tag in self.unmapped)
+            first = next(place for tag, place in self.tag_places.items() if tag in self.unmapped)
+            yield (
+                f"tags that the tagset does not map were kept: {abridge(sorted(self.unmapped))} "
+                f"(words: {words:,}, the first at {first})"
+            )
+        yield from self._slips()
+
+    def _slips(self) -> Iterator[str]:
+        counts = {tag: count for tag, count in self.tag_counts.items() if tag}
+        if len(counts) > MAX_TAGS:
+            return
+        recased, misspelt = [], []
+        for tag, meant in near_misses(counts).items():
+            if tag.casefold() == meant.casefold():
+                recased.append((tag, meant))
+            elif not is_well_known(tag) and "=" not in tag:
+                misspelt.append((tag, meant))
+        for tag, meant in recased[:MAX_SLIPS] + (misspelt if len(misspelt) <= MAX_SLIPS else []):
+            yield near_miss_note(self.tag_places[tag], tag, meant, counts[tag])

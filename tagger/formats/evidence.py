@@ -1,0 +1,71 @@
+"""Signs, in a sample, that words are already split, or already tagged."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from tagger.corpus.tagsets import is_well_known
+from tagger.errors import CorpusError
+
+# The marks that end a sentence, and those that may still follow them.
+STOPS = (
+    ".",
+    "!",
+    "?",
+    "!!",
+    "?!",
+    "!?",
+    "??",
+    "!!!",
+    "???",
+    "。",
+    "\uff01",
+    "\uff1f",
+    "؟",
+    "।",
+    "\u06d4",
+)
+CLOSERS = ('"', "''", "”", "\u2019", "»", ")", "]", "-RRB-", "」", "』")
+# Fewer tokens than this show nothing by their statistics.
+MIN_SAMPLE = 20
+
+
+def has_attached_punctuation(token: str) -> bool:
+    """Whether a word still has the punctuation that follows it. A full stop may be its own."""
+    return token[-1:] in tuple(",;!?。\uff0c") and token[-2:-1].isalpha()
+
+
+def ends_in_attached_stop(line: str) -> bool:
+    return bool(re.search(r"[^\W\d_]{2}\.$", line[-3:]))
+
+
+def are_tags(pairs: Sequence[tuple[str, str]], source: str, format: str) -> bool:
+    """Whether what follows these words is beyond doubt their tags. Real doubt is an error."""
+    words, tags = "".join(word for word, _ in pairs), Counter(tag for _, tag in pairs)
+    if len(tags) < 2 or words.isupper():
+        return False
+    stops = sum(word in (",", *STOPS) for word, _ in pairs)
+    punctuated = 0 < stops <= len(pairs) / 2
+    capitals = not any(tag[0].islower() or tag[0].isdigit() for tag in tags)
+    known = {tag: count for tag, count in tags.items() if is_well_known(tag.upper())}
+    if sum(known.values()) >= 0.9 * len(pairs):
+        # Short ones, such as IN, TO and MD, are words and abbreviations too.
+        telling = sum(len(tag) > 2 or (len(tag) == 2 and capitals) for tag in known)
+        if punctuated or telling > 2 or (capitals and max(map(len, known)) > 2):
+            return True
+    recurring = len(pairs) >= MIN_SAMPLE and 3 <= len(tags) <= 0.6 * len(pairs)
+    if recurring and punctuated and any(tag[0].isalpha() for tag in tags):
+        return True
+    if capitals and (recurring or (punctuated and len(tags) > 2)):
+        raise CorpusError(
+            f"{source}: this may be running text, or words that already have tags, such as "
+            f"{pairs[0][0][:40]!r} with {pairs[0][1][:40]!r}; pass --from text or --from {format}"
+        )
+    return False
+
+
+def wrong_guess(place: str, format: str) -> CorpusError:
+    return CorpusError(
+        f"{place}: the first lines looked like {format} format, but this one looks like running "
+        f"text; pass --from text or --from {format}"
+    )
