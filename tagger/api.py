@@ -5,13 +5,16 @@ from functools import cached_property, partial
 from itertools import chain, pairwise, starmap, tee
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from tagger.corpus.parsing import LAYERS
 from tagger.corpus.sentences import batches_of
 from tagger.corpus.tag_column import TagColumn
 from tagger.defaults import INDUCTION_ROUNDS, REFINEMENT_ROUNDS
 from tagger.files import StrPath
 from tagger.model.constraints import Lexicon, unknown_tag
 from tagger.model.engine import Engine
-from tagger.model.results import Pairs, Token, pairs_of, tokens_of
+from tagger.model.layers.names import LayerNames
+from tagger.model.model import Parameters
+from tagger.model.results import Pairs, Token, pairs_of, tokens_of, with_spaced_offsets
 from tagger.model.tagging import Request, given_tags, tag_posteriors
 from tagger.parallel import Workers
 from tagger.storage import model_file
@@ -40,6 +43,7 @@ class Tagger(Engine):
         preset: str = "fast",
         order: int = 2,
         column: TagColumn = None,
+        layers: LayerNames = "all",
         jobs: int = 1,
         client: Any = None,
     ) -> "Tagger":
@@ -47,12 +51,17 @@ class Tagger(Engine):
 
         The `accurate` preset makes fewer errors than `fast`, and is slower to train and to tag.
         `column` is the CoNLL-U column that the tags belong in, where the sentences do not say.
+        `layers` chooses among the lemmas, fine tags and features that the sentences have.
         `jobs` threads, or a Dask `client`'s workers, share the reading; the model is the same.
         """
         from tagger.training.supervised import train
 
         workers = Workers(jobs, client)
-        return cls(train(sentences, preset=preset, order=order, column=column, workers=workers))
+        return cls(
+            train(
+                sentences, preset=preset, order=order, column=column, layers=layers, workers=workers
+            )
+        )
 
     @classmethod
     def induce(
@@ -75,10 +84,13 @@ class Tagger(Engine):
         from tagger.corpus.lexicon import read_lexicon
         from tagger.training.unsupervised.induction import induce
 
+        lemmas = {}
         if lexicon is not None and not isinstance(lexicon, Mapping):
-            lexicon = read_lexicon(lexicon, encoding).words
+            listed = read_lexicon(lexicon, encoding)
+            lexicon, lemmas = listed.words, listed.lemmas
         workers = Workers(jobs, client)
-        return cls(induce(raw_sentences, lexicon, states, seed, iterations, on_round, workers))
+        induced = induce(raw_sentences, lexicon, states, seed, iterations, on_round, workers)
+        return cls(_with_lemmas(induced, lemmas))
 
     def refine(
         self,
@@ -153,14 +165,39 @@ class Tagger(Engine):
         return [*chain.from_iterable(starmap(pairs_of, zip(batches, taggings, strict=True)))]
 
     def tag_text(
-        self, text: str, *, decoder: str = "viterbi", confidence: bool = False
+        self,
+        text: str,
+        *,
+        decoder: str = "viterbi",
+        confidence: bool = False,
+        layers: LayerNames = None,
     ) -> list[list[Token]]:
         """Split running text as the training corpus was split, and tag it."""
         if not isinstance(text, str):
             raise TypeError(f"expected a str, not {type(text).__name__}; `tag` takes a word list")
         batch = self.tokenizer.tokenize(text.encode(errors="surrogatepass"))
-        tagging = self.tag_batch(batch, Request(decoder, confidence))
+        tagging = self.tag_batch(
+            batch, Request(decoder, confidence, layers=self.choose_layers(layers))
+        )
         return tokens_of(batch, tagging)
+
+    def annotate(
+        self,
+        words: Iterable[Any],
+        *,
+        layers: LayerNames = "all",
+        decoder: str = "viterbi",
+        confidence: bool = False,
+        keep_tags: bool = False,
+    ) -> list[Token]:
+        """Tokens with every layer that the model has, for one sentence that is already split.
+
+        Their offsets are those of the words joined by spaces.
+        """
+        names = self.layers if layers == "all" else self.choose_layers(layers)
+        [batch] = batches_of([_sentence(words)], self.column, LAYERS if keep_tags else ())
+        tagging = self.tag_batch(batch, Request(decoder, confidence, 0, keep_tags, names))
+        return tokens_of(with_spaced_offsets(batch), tagging)[0]
 
     def tag_files(
         self,
@@ -172,6 +209,7 @@ class Tagger(Engine):
         confidence: bool = False,
         alternatives: int = 0,
         keep_tags: bool = False,
+        layers: LayerNames = None,
         jobs: int = 1,
         client: Any = None,
     ) -> list[str]:
@@ -182,7 +220,8 @@ class Tagger(Engine):
         """
         from tagger.pipeline import as_corpus, tag_files
 
-        corpus, request = as_corpus(inputs), Request(decoder, confidence, alternatives, keep_tags)
+        request = Request(decoder, confidence, alternatives, keep_tags, self.choose_layers(layers))
+        corpus = as_corpus(inputs)
         tag_files(self, corpus, output, request, to, Workers(jobs, client))
         return corpus.notes
 
@@ -227,7 +266,7 @@ class Tagger(Engine):
     def with_lexicon(
         self, lexicon: StrPath | Mapping[str, Iterable[str]], *, encoding: str = "utf-8"
     ) -> "Tagger":
-        """A tagger that gives the listed words only their listed tags."""
+        """A tagger that gives the listed words only their listed tags, and a file's lemmas."""
         tags, parameters = self.model.tags, self.model.parameters
         if not isinstance(lexicon, Mapping):
             from tagger.corpus.lexicon import read_lexicon
@@ -236,7 +275,7 @@ class Tagger(Engine):
             for tag in listed.tag_lines:
                 if tag not in tags:
                     raise unknown_tag(listed.locate(tag), tag, tags)
-            lexicon = listed.words
+            lexicon, parameters = listed.words, _with_lemmas(parameters, listed.lemmas)
         entries = {**parameters.lexicon.entries(tags), **Lexicon.of(lexicon, tags).entries(tags)}
         return Tagger(parameters._replace(lexicon=Lexicon.of(entries, tags)))
 
@@ -258,6 +297,14 @@ class Tagger(Engine):
     def __repr__(self) -> str:
         counts = self.model.parameters.counts
         return f"<Tagger: {len(counts.tags):,} tags, {len(counts.words):,} words>"
+
+
+def _with_lemmas(parameters: Parameters, lemmas: Mapping[tuple[str, str], str]) -> Parameters:
+    if not lemmas:
+        return parameters
+    from tagger.training.layers.lexicon import with_listed_lemmas
+
+    return with_listed_lemmas(parameters, lemmas)
 
 
 def _sentence(words: Iterable[Any]) -> Iterable[Any]:

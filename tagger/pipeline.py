@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import BinaryIO, NamedTuple
 
 from tagger.corpus.findings import Findings
-from tagger.corpus.parsing import Chunk, parse
+from tagger.corpus.parsing import LAYERS, Chunk, parse
 from tagger.corpus.tag_column import TagColumn, output_column
 from tagger.files import StrPath, atomic_write, is_folder, refuse_overwrite
 from tagger.formats.format import Piece
@@ -104,7 +104,7 @@ def _tag_into_files(
 
 
 def _needs_room(request: Request) -> bool:
-    return request.confidence or request.alternatives > 0
+    return request.confidence or request.alternatives > 0 or bool(request.layers)
 
 
 def _chunks(job: Job, reading: Reading, mark_ends: bool = False) -> Iterator[Chunk]:
@@ -158,7 +158,8 @@ def tag_chunk(job: Job, order: Order) -> tuple[Piece | None, Findings]:
     if chunk.parser.has_ud_columns:
         target = column = column or target
     tokenizer = tagger.tokenizer if chunk.parser.is_running_text else None
-    batch = parse(chunk, column, request.keep_tags, tokenizer)
+    kept = LAYERS if request.keep_tags and request.layers else ()
+    batch = parse(chunk, column, request.keep_tags, tokenizer, kept)
     return render_piece(batch, tagger.tag_batch(batch, request), to, target), Findings.of(batch)
 
 

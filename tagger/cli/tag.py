@@ -30,6 +30,10 @@ class Wanted(NamedTuple):
     keep_tags: Annotated[
         bool, option(INPUT, "--keep-tags", "Keep the input's tags, and fill in the missing ones.")
     ] = False
+    layers: Annotated[
+        str | None,
+        option(OUTPUT, "--layers LAYERS", "Also give all, or some of lemma,xpos,feats."),
+    ] = None
 
 
 def tag(
@@ -66,6 +70,7 @@ def tag(
     # A bar would get in the way of output on the screen, or of someone typing.
     typed = any(source.path is None for source in corpus.sources) and sys.stdin.isatty()
     shown = not typed and (output is not None or not sys.stdout.isatty())
-    request, protected = Request(**wanted._asdict()), [locate(model), *filter(None, [lexicon])]
+    request = Request(**wanted._asdict() | {"layers": tagger.choose_layers(wanted.layers)})
+    protected = [locate(model), *filter(None, [lexicon])]
     with parallel.connected() as workers, reading(corpus, "Tagging", shown=shown):
         tag_files(tagger, corpus, output or sys.stdout.buffer, request, to, workers, protected)

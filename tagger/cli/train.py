@@ -19,6 +19,15 @@ def train(
     column: options.Column = None,
     tagset: options.Tagset = None,
     training: options.Training,
+    layers: Annotated[
+        str,
+        options.option(
+            options.TRAINING,
+            "--layers LAYERS",
+            "What to learn beside the tags: all that there is, none, or some of lemma,xpos,feats.",
+        ),
+    ] = "all",
+    lexicon: options.Lexicon = None,
     parallel: options.Parallel,
 ) -> None:
     """Train a model on tagged text."""
@@ -27,13 +36,17 @@ def train(
 
     checks.check_model_output(output)
     corpus = input.open(files, column=column, tagset=tagset, split="train")
-    checks.protect_inputs(output, corpus, tagset)
+    checks.protect_inputs(output, corpus, tagset, lexicon)
     with parallel.connected() as workers, reading(corpus, "Training"):
-        tagger = Tagger.train(corpus, **options.given(**training._asdict()), **workers._asdict())
+        settings = options.given(**training._asdict())
+        tagger = Tagger.train(corpus, layers=layers, **settings, **workers._asdict())
+        if lexicon:
+            tagger = tagger.with_lexicon(lexicon, encoding=input.encoding)
         tagger.save(output)
     facts = summarise(tagger.model.parameters)
     hidden = f", and {facts['raw_tokens']:,} untagged tokens" if facts["raw_tokens"] else ""
+    learned = f", with the layers {', '.join(tagger.layers)}" if tagger.layers else ""
     tell(
         f"Saved {output}: {len(facts['tags']):,} tags and {facts['words']:,} words, "
-        f"from {facts['tokens']:,} tokens in {facts['sentences']:,} sentences{hidden}"
+        f"from {facts['tokens']:,} tokens in {facts['sentences']:,} sentences{hidden}{learned}"
     )

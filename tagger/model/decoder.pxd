@@ -15,7 +15,7 @@ cdef class Decoder:
     cdef readonly Viterbi viterbi
     cdef readonly ForwardBackward forward_backward
     cdef Emissions emissions
-    cdef Respeller respeller
+    cdef readonly Respeller respeller
     # Only a model of the accurate preset has one.
     cdef Rescorer rescorer
     cdef WordTable known_words

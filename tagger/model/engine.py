@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 from tagger.corpus.batch import Batch, Tagging
 from tagger.corpus.tag_column import TagColumn
+from tagger.model.layers.names import LayerNames, lacking, named_layers
 from tagger.model.list_tagging import ListTagger
 from tagger.model.model import Model, Parameters
 from tagger.model.tagging import Request, tag_batch
@@ -34,6 +35,22 @@ class Engine:
     def column(self) -> TagColumn:
         """The CoNLL-U column that it was trained on, if it was."""
         return self.model.parameters.column
+
+    @property
+    def layers(self) -> tuple[str, ...]:
+        """Those of lemma, xpos and feats that it predicts beside its tags."""
+        layers = self.model.parameters.layers
+        return layers.names if layers else ()
+
+    def choose_layers(self, layers: LayerNames) -> tuple[str, ...]:
+        """The names that "all", "none", "lemma,feats" or a list stands for, if it has them."""
+        names = named_layers(layers)
+        if names is None and not self.layers:
+            raise lacking(None, ())
+        for name in names or ():
+            if name not in self.model.annotator.names:
+                raise lacking(name, self.layers)
+        return self.layers if names is None else names
 
     @cached_property
     def tokenizer(self) -> "Tokenizer":

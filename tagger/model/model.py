@@ -1,6 +1,7 @@
 """A trained model: what its file holds, and the tables that are derived from that."""
 
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.word_table import WordTable
@@ -9,6 +10,7 @@ from tagger.model.counts import Counts
 from tagger.model.emissions import Emissions, EmissionTables
 from tagger.model.expected_counts import Learned, with_learned
 from tagger.model.guesser.regression import Guesser, GuesserWeights
+from tagger.model.layers.parameters import Layers
 from tagger.model.network.rescoring import NetworkRescorer
 from tagger.model.network.weights import ContextTables, Network, aligned, tempered
 from tagger.model.provenance import Provenance
@@ -18,6 +20,9 @@ from tagger.model.smoothing import estimate_transitions, state_priors
 from tagger.model.states import map_states
 from tagger.model.vocabulary import Vocabulary
 from tagger.tokenizer.conventions import Conventions
+
+if TYPE_CHECKING:
+    from tagger.model.layers.annotator import Annotator
 
 
 class Parameters(NamedTuple):
@@ -35,6 +40,7 @@ class Parameters(NamedTuple):
     # What the accurate preset adds.
     network: Network | None = None
     provenance: Provenance = Provenance()
+    layers: Layers | None = None
 
 
 class Model:
@@ -68,6 +74,13 @@ class Model:
         self.known_columns = emissions.of_known_words()
         self.lexicon_words = WordTable.of(parameters.lexicon.words)
         self.lexicon_columns = emissions.of_lexicon(parameters.lexicon)
+
+    @cached_property
+    def annotator(self) -> "Annotator":
+        """Only those who ask for layers pay for loading it."""
+        from tagger.model.layers.annotator import Annotator
+
+        return Annotator(self.parameters.layers or Layers(self.tags), self.parameters.column)
 
     def new_rescorer(self) -> Rescorer | None:
         network, settings = self.parameters.network, self.parameters.settings

@@ -1,5 +1,6 @@
 """Tag a batch: build its lattice, search it, and report what was asked for."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,8 @@ class Request(NamedTuple):
     confidence: bool = False
     alternatives: int = 0
     keep_tags: bool = False
+    # As `Engine.choose_layers` gives them.
+    layers: tuple[str, ...] = ()
 
     def check(self) -> None:
         if self.decoder not in ("viterbi", "posterior"):
@@ -33,6 +36,16 @@ class Request(NamedTuple):
 
 def tag_batch(model: Model, decoder: Decoder, batch: Batch, request: Request) -> Tagging:
     request.check()
+    tagging = _decode(model, decoder, batch, request)
+    if not request.layers:
+        return tagging
+    kept = batch.layers if request.keep_tags else None
+    words = batch.words, batch.bounds, tagging.tags
+    layers = model.annotator.annotate(*words, request.layers, kept, decoder.respeller)
+    return replace(tagging, layers=layers)
+
+
+def _decode(model: Model, decoder: Decoder, batch: Batch, request: Request) -> Tagging:
     given = given_tags(model, batch) if request.keep_tags else None
     confident = request.confidence or request.alternatives > 0
     if request.decoder == "viterbi" and not confident:

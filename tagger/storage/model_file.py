@@ -6,10 +6,11 @@ import zlib
 from tagger.errors import ModelError
 from tagger.files import StrPath
 from tagger.model.model import Parameters
+from tagger.storage.checks import require
 from tagger.storage.migrations import migrate
 from tagger.storage.parts import Contents
 from tagger.storage.schema import MODEL
-from tagger.storage.validation import require, validate
+from tagger.storage.validation import validate
 from tagger.tensor_file import TAGGING_MODEL, open_tensors, write_tensors
 
 FORMAT_VERSION = TAGGING_MODEL.version

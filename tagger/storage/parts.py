@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tagger.corpus.batch import Spans
-from tagger.storage.validation import require
+from tagger.storage.checks import require
 from tagger.tensor_file import Arrays
 
 

@@ -5,13 +5,20 @@ part is a `Maybe` or a `Many`, so that files without it still open, and has its 
 `validation.py`. Any other change needs a new format, and a step in `migrations.py`.
 """
 
-from numpy import float32, float64, int8, int32, int64
+from numpy import float32, float64, int8, int16, int32, int64, uint64
 
 from tagger.lattice.lattice import Columns
 from tagger.model.constraints import Lexicon
 from tagger.model.counts import Counts, States, Trigrams
 from tagger.model.expected_counts import Learned
 from tagger.model.guesser.regression import GuesserWeights
+from tagger.model.layers.parameters import (
+    Entries,
+    Layers,
+    LemmatiserWeights,
+    ListedLemmas,
+    MorphologyWeights,
+)
 from tagger.model.model import Parameters
 from tagger.model.network.weights import Network
 from tagger.model.provenance import Provenance, Source
@@ -97,6 +104,41 @@ NETWORK = Record(
     tag_vectors=Array("tag_vectors", float32, 2),
     least_doubt=Maybe(Value("least_doubt", float), 0.0),
 )
+ENTRIES = {"rows": Array("rows", uint64), "counts": Array("counts", int16)}
+MORPHOLOGY = Record(
+    "morphologies",
+    MorphologyWeights,
+    names=Value("names", list),
+    values=Strings("values"),
+    tag_bounds=Array("tag_bounds", int32),
+    open_counts=Array("open_counts", int32),
+    part_bounds=Array("part_bounds", int32),
+    parts=Array("parts", int32),
+    settling_counts=Array("settling_counts", int32),
+    words=Record("words", Entries, **ENTRIES),
+    weights=Array("weights", int8),
+    reads_lemmas=Value("reads_lemmas", bool),
+)
+LEMMATISER = Record(
+    "lemmatiser",
+    LemmatiserWeights,
+    rules=Array("rules", int32, 2),
+    letters=Array("letters", int32),
+    readings=Array("readings", int32, 2),
+    words=Record("words", Entries, **ENTRIES),
+    stems=Record("stems", Entries, **ENTRIES),
+    cuts=Record("cuts", Entries, **ENTRIES),
+    reaches=Array("reaches", int32, 2),
+    weights=Array("weights", int8),
+)
+LAYERS = Record(
+    "layers",
+    Layers,
+    tags=Value("tags", list),
+    morphologies=Many(MORPHOLOGY),
+    lemmatiser=Maybe(LEMMATISER),
+    listed=Maybe(Record("listed", ListedLemmas, keys=Strings("keys"), lemmas=Strings("lemmas"))),
+)
 SOURCE = Record(
     "sources",
     Source,
@@ -125,4 +167,5 @@ MODEL = Record(
     learned=Maybe(EXPECTED_COUNTS),
     network=Maybe(NETWORK),
     provenance=PROVENANCE,
+    layers=Maybe(LAYERS),
 )

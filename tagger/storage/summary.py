@@ -30,6 +30,7 @@ def summarise(parameters: Parameters) -> dict[str, Any]:
         "sources": [source._asdict() for source in provenance.sources],
         "teacher": provenance.teacher,
         "column": parameters.column,
+        "layers": list(parameters.layers.names if parameters.layers else ()),
         "preset": "accurate" if parameters.network else "fast",
         "order": parameters.settings.order,
         "sentences": sentences,

@@ -4,9 +4,7 @@ import sys
 
 import numpy as np
 
-from tagger.corpus.batch import Spans
 from tagger.corpus.tag_column import check_column
-from tagger.corpus.word_table import WordTable
 from tagger.limits import MAX_STATES, MAX_TAGS
 from tagger.model.constraints import Lexicon
 from tagger.model.counts import CAPITALISED, ENDING, FAMILY, LOWER_CASE, Counts
@@ -16,13 +14,10 @@ from tagger.model.model import Parameters
 from tagger.model.network.context import WIDTH
 from tagger.model.network.weights import MAX_TEMPLATES, Network
 from tagger.model.settings import Settings
+from tagger.storage.checks import check_ragged, check_range, check_words, require
+from tagger.storage.layer_validation import check_layers
 
 MAX_COUNT = 1e15
-
-
-def require(condition: object, fault: str) -> None:
-    if not condition:
-        raise ValueError(fault)
 
 
 def validate(parameters: Parameters) -> None:
@@ -33,6 +28,8 @@ def validate(parameters: Parameters) -> None:
     _check_guesser(parameters.guesser, len(parameters.counts.tags))
     if parameters.network is not None:
         _check_network(parameters.network, len(parameters.counts.tags))
+    if parameters.layers is not None:
+        check_layers(parameters.layers, parameters.counts.tags)
     _check_lexicon(parameters.lexicon, len(parameters.counts.tags))
     _check_settings(parameters.settings)
     require(check_column(parameters.column) == parameters.column, "the column is unknown")
@@ -116,17 +113,3 @@ def _check_settings(settings: Settings) -> None:
     require(max(*fractions, *powers) <= 1, "a fraction is over 1")
     smoothing = settings.backoff, settings.guess_weight
     require(min(smoothing) >= 1e-3, "the smoothing is too weak")
-
-
-def check_words(name: str, words: Spans) -> None:
-    require(len(WordTable.of(words)) == len(words), f"one of the {name} is listed twice")
-
-
-def check_ragged(name: str, bounds: np.ndarray, rows: int, *items: np.ndarray) -> None:
-    whole = len(bounds) == rows + 1 and bounds[0] == 0 and (bounds[1:] >= bounds[:-1]).all()
-    require(whole and all(len(item) == bounds[-1] for item in items), f"the {name} do not line up")
-
-
-def check_range(name: str, values: np.ndarray, low: float, high: float) -> None:
-    inside = not values.size or (low <= values.min() and values.max() <= high)
-    require(inside, f"the {name} are out of range")

@@ -1,6 +1,7 @@
 """Number the words and tags of a corpus. Parts can be numbered apart and merged in order."""
 
-from collections.abc import Generator, Iterable
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 from tagger.arrays import Ints
 from tagger.corpus.batch import Batch, Multiword, Spans
 from tagger.corpus.findings import Findings
-from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
+from tagger.corpus.indexed import UNLABELLED, IndexedCorpus, IndexedLayer
 from tagger.corpus.parsing import Chunk, parse
 from tagger.corpus.sentences import batches_of
 from tagger.corpus.tag_column import TagColumn
@@ -35,33 +36,41 @@ class Part(NamedTuple):
     layout: Batch
     column: TagColumn
     place: str
+    # Each layer's distinct values, of which the first is empty, and each word's number in them.
+    layers: Mapping[str, tuple[Spans, Ints]]
 
 
 def index_corpus(
-    sentences: Iterable[Any], column: TagColumn = None, workers: Workers = THIS_THREAD
+    sentences: Iterable[Any],
+    column: TagColumn = None,
+    workers: Workers = THIS_THREAD,
+    layers: Sequence[str] = (),
 ) -> tuple[IndexedCorpus, TagColumn]:
     """`merge_parts` for a corpus or any sentences, with the same result for any workers."""
     # What a tagset makes of a tag can depend on the tags before it, so it is applied in order.
     if isinstance(sentences, Corpus) and sentences.tagset is None:
-        parts = _parts_of_files(sentences, workers)
+        parts = _parts_of_files(sentences, layers, workers)
     else:
-        batches = batches_of(sentences, column)
+        batches = batches_of(sentences, column, layers)
         parts = workers.map(_index_parsed, None, batches)
     with closing(parts):
         return merge_parts(parts)
 
 
-def _parts_of_files(corpus: Corpus, workers: Workers) -> Generator[Part, None, None]:
+def _parts_of_files(
+    corpus: Corpus, layers: Sequence[str], workers: Workers
+) -> Generator[Part, None, None]:
     reading = corpus.reading()
-    done = workers.map(_index_chunk, corpus.column, reading.chunks())
+    done = workers.map(_index_chunk, (corpus.column, layers), reading.chunks())
     for part, findings in done:
         reading.findings.merge(findings)
         if len(part.word_ids):
             yield part
 
 
-def _index_chunk(column: TagColumn, chunk: Chunk) -> tuple[Part, Findings]:
-    batch = parse(chunk, column)
+def _index_chunk(wanted: tuple[TagColumn, Sequence[str]], chunk: Chunk) -> tuple[Part, Findings]:
+    column, layers = wanted
+    batch = parse(chunk, column, layers=layers)
     findings = Findings.of(batch)
     findings.count_tags(batch)
     return index_batch(batch), findings
@@ -78,7 +87,31 @@ def index_batch(batch: Batch) -> Part:
     layout = Batch(Spans.of([]), np.unique(batch.bounds), None, batch.joined, batch.multiwords)
     place = batch.locate(len(word_ids) - 1) if len(word_ids) else ""
     column = getattr(batch, "column", None)
-    return Part(words.spans(), tags.spans(), word_ids, tag_ids, layout, column, place)
+    layers = {name: _numbered(values) for name, values in batch.layers.items()}
+    return Part(words.spans(), tags.spans(), word_ids, tag_ids, layout, column, place, layers)
+
+
+def _numbered(values: Spans) -> tuple[Spans, Ints]:
+    table = WordTable([""])
+    ids = table.number(values, add=True)
+    return table.spans(), ids
+
+
+class _Layer:
+    """One layer of the parts so far. A part may lack it."""
+
+    def __init__(self) -> None:
+        self.values = WordTable([""])
+        self.runs: list[tuple[int, Ints]] = []
+
+    def add(self, first: int, values: Spans, ids: Ints) -> None:
+        self.runs.append((first, self.values.number(values, add=True)[ids] + UNLABELLED))
+
+    def merged(self, size: int) -> IndexedLayer:
+        ids = np.full(size, UNLABELLED, np.int32)
+        for first, run in self.runs:
+            ids[first : first + len(run)] = run
+        return IndexedLayer(self.values.spans().strings()[1:], ids)
 
 
 def merge_parts(
@@ -89,6 +122,7 @@ def merge_parts(
     word_ids, tag_ids = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
     bounds, joined = [np.zeros(1, np.int64)], [np.zeros(0, np.bool_)]
     multiwords: list[Multiword] = []
+    layers: dict[str, _Layer] = defaultdict(_Layer)
     column: TagColumn = None
     size, spaced = 0, False
     for part in parts:
@@ -102,6 +136,8 @@ def merge_parts(
             np.zeros(len(part.word_ids), bool) if layout.joined is None else layout.joined
         )
         multiwords += [Multiword(m.first + size, m.stop + size, m.form) for m in layout.multiwords]
+        for name, numbered in part.layers.items():
+            layers[name].add(size, *numbered)
         column = column or part.column
         size += len(part.word_ids)
     names = tags.spans().strings()
@@ -114,6 +150,7 @@ def merge_parts(
         np.concatenate(bounds),
         np.concatenate(joined) if spaced else None,
         multiwords,
+        {name: layer.merged(size) for name, layer in layers.items()},
     )
     return corpus if as_written else _with_canonical_words(corpus), column
 

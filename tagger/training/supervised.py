@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
+from tagger.corpus.parsing import LAYERS
 from tagger.corpus.tag_column import TagColumn, check_column
 from tagger.errors import CorpusError, TaggerError
 from tagger.model.constraints import Lexicon
+from tagger.model.layers.names import LayerNames, named_layers
 from tagger.model.model import Parameters
 from tagger.model.settings import Settings
 from tagger.parallel import THIS_THREAD, Workers
@@ -27,6 +29,7 @@ def train(
     preset: str = "fast",
     order: int = 2,
     column: TagColumn = None,
+    layers: LayerNames = "all",
     workers: Workers = THIS_THREAD,
 ) -> Parameters:
     """See `Tagger.train`."""
@@ -35,13 +38,18 @@ def train(
     if order not in (1, 2):
         raise TaggerError(f"the order must be 1 or 2, not {order!r}")
     column = check_column(column)
-    corpus, found = index_corpus(sentences, column, workers)
+    named = named_layers(layers)
+    corpus, found = index_corpus(sentences, column, workers, LAYERS if named is None else named)
     name = getattr(sentences, "name", "the corpus")
     parameters = _estimate(corpus, found or column, Settings(order=order), name)
     if preset == "accurate":
         from tagger.training.network.examples import with_network
 
         parameters = with_network(parameters, corpus)
+    if corpus.layers or named:
+        from tagger.training.layers import layers_of
+
+        parameters = parameters._replace(layers=layers_of(corpus, found or column, named, name))
     return parameters
 
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 # A shorter run of letters in the middle of a word may be in its lemma by chance.
 MIN_INNER_STEM = 3
-MAX_START_CUT = 10
+# Only so many letters are cut off the start, and none off a word so long that it is no word.
+MAX_START_CUT, MAX_WORD = 10, 100
 
 
 def _lower(word: str) -> str:
@@ -66,7 +67,7 @@ def _stem(word: str, lemma: str) -> tuple[int, int, int]:
     while size < shorter and word[size] == lemma[size]:
         size += 1
     best, size = (0, 0, size), max(size, MIN_INNER_STEM - 1)
-    for start in range(min(len(word) - size, MAX_START_CUT + 1)):
+    for start in range(min(len(word) - size, MAX_START_CUT + 1) if len(word) < MAX_WORD else 0):
         while start + size < len(word) and (at := lemma.find(word[start : start + size + 1])) >= 0:
             size += 1
             best = start, at, size

@@ -1,0 +1,55 @@
+"""One decision of a log-linear model: candidates, their hashed features, and the best of them."""
+
+import cython
+from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.tagger.model.layers.choice import LANES, TAG_PARTS
+
+from tagger.arrays import Bytes
+
+
+@cython.final
+@cython.cclass
+class Choice:
+    """A reusable list of candidates. `choice.pxd` has the functions that fill it.
+
+    A candidate's score is the sum of its own features' weights and of its parts' scores. A part's
+    score is the sum of its weight in each window, which is a feature of the word or its context.
+    So `Case=Gen` is learned from every analysis that has it. All of this is done in integers.
+    """
+
+    def __init__(self, weights: Bytes) -> None:
+        self.weights = weights
+        self.cells = len(weights) - TAG_PARTS
+
+    def best(self) -> cython.int:
+        """The place of the candidate with the highest score. A tie goes to the earlier."""
+        part_scores = cython.declare(cython.short[256])
+        candidate: cython.int
+        at: cython.int
+        part: cython.int
+        parts: cython.int
+        block: cython.int
+        lane: cython.int
+        for parts in range(2):
+            for block in range(self.widths[parts] // LANES):
+                part = block * LANES
+                sums = cython.declare(cython.short[16])
+                memset(sums, 0, cython.sizeof(sums))
+                for at in range(self.window_counts[parts]):
+                    weights: cython.p_const_schar = cython.address(
+                        self.weights[self.windows[parts][at] + part]
+                    )
+                    for lane in range(LANES):
+                        sums[lane] += weights[lane]
+                memcpy(part_scores + parts * TAG_PARTS + part, sums, cython.sizeof(sums))
+        best: cython.int = 0
+        highest: cython.int = -(1 << 30)
+        for candidate in range(self.size):
+            score: cython.int = 0
+            for at in range(self.own_bounds[candidate], self.own_bounds[candidate + 1]):
+                score += self.weights[self.own[at]]
+            for at in range(self.part_counts[candidate]):
+                score += part_scores[self.parts[candidate][at]]
+            if score > highest:
+                best, highest = candidate, score
+        return best
