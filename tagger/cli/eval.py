@@ -85,7 +85,7 @@ def eval(
     """Score a model, or any tagger's output, against gold tags."""
     from tagger.api import Tagger
     from tagger.evaluation.cross_validation import cross_validate
-    from tagger.evaluation.evaluate import evaluate, gold_column
+    from tagger.evaluation.evaluate import evaluate
     from tagger.storage.named_models import locate
 
     models, predicted, against = systems.model or [], systems.predicted or [], systems.against or []
@@ -120,7 +120,6 @@ def eval(
             name = next(iter(models + predicted), None)
             first = open_system(name, not predicted)
             others = {other: open_system(other, _is_model(other)) for other in against}
-            corpus.column = corpus.column or gold_column([first, *others.values()], corpus.tagset)
             names = name or "en", ""
             report = evaluate(first, corpus, against=others, raw=raw, decoder=decoder, names=names)
     for note in report.notes:

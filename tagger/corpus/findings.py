@@ -10,7 +10,6 @@ from tagger.corpus.near_misses import near_miss_note, near_misses
 from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.sources import abridge
 from tagger.corpus.splice import distinct, take
-from tagger.corpus.tagsets import is_well_known
 from tagger.limits import MAX_TAGS
 
 # With more rare tags than this, each one character from another, that is how the tagset is built.
@@ -90,7 +89,7 @@ class Findings:
         for tag, meant in near_misses(counts).items():
             if tag.casefold() == meant.casefold():
                 recased.append((tag, meant))
-            elif not is_well_known(tag) and "=" not in tag:
+            else:
                 misspelt.append((tag, meant))
         for tag, meant in recased[:MAX_SLIPS] + (misspelt if len(misspelt) <= MAX_SLIPS else []):
             yield near_miss_note(self.tag_places[tag], tag, meant, counts[tag])

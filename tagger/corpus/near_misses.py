@@ -2,34 +2,12 @@
 
 from collections.abc import Collection, Mapping
 
-from tagger.corpus.tagsets import UPOS
+from tagger.corpus.tagsets import is_well_known
 
 # Short tags are all one edit from each other, as NN, NNS and NNP are.
 MIN_MISSPELT_LENGTH = 3
 # Within one corpus, the tag that was meant is at least this common.
 MIN_MEANT_COUNT = 5
-# However rare these are in a corpus, they were meant.
-STANDARD = UPOS | {
-    *[
-        "JJR",
-        "JJS",
-        "NNP",
-        "NNPS",
-        "NNS",
-        "PRP$",
-        "RBR",
-        "RBS",
-        "VBD",
-        "VBG",
-        "VBN",
-        "VBP",
-        "VBZ",
-        "PDT",
-        "WDT",
-        "WP$",
-        "WRB",
-    ]
-}
 
 
 def near_misses(
@@ -48,7 +26,7 @@ def near_misses(
         if accepted is not None and tag in accepted:
             continue
         meant: str | None = by_letters.get(_letters(tag), tag)
-        if meant == tag and count == 1 and len(tag) >= MIN_MISSPELT_LENGTH and tag not in STANDARD:
+        if meant == tag and count == 1 and _may_be_misspelt(tag):
             meant = next((other for other in common if _one_edit_apart(tag, other)), None)
         if meant not in (None, tag):
             found[tag] = str(meant)
@@ -63,6 +41,11 @@ def near_miss_note(place: str, tag: str, meant: str, count: int) -> str:
         f"{place}: the tag {tag!r}, seen {times}, differs {how} from {meant!r}, and counts as "
         "another tag"
     )
+
+
+def _may_be_misspelt(tag: str) -> bool:
+    """Standard tags were meant, and so were features, which differ as Person=1 and Person=2 do."""
+    return len(tag) >= MIN_MISSPELT_LENGTH and not is_well_known(tag) and "=" not in tag
 
 
 def _letters(tag: str) -> str:

@@ -89,6 +89,4 @@ def _run_folds(
     sentences, tokens = np.mean(sizes, axis=0).tolist()
     accuracies = evaluator.accuracy(tags), evaluator.accuracy_among(tags, ~known)
     point = CurvePoint(round(sentences), round(tokens), *accuracies)
-    return Predictions(
-        "", gold.tags, tags, confidence, Familiarity(known, *rest), source=gold
-    ), point
+    return Predictions("", gold.tags, tags, confidence, Familiarity(known, *rest)), point

@@ -47,9 +47,6 @@ def _slips(
         near_misses(only_gold, set(system.inventory)),
         near_misses(only_given, set(gold.tags)),
     )
-    if system.source:
-        # What a model was trained on is accepted, but two files may share a slip.
-        ours = near_misses(gold.tag_counts()) | ours
     ours = {
         tag: meant
         for tag, meant in ours.items()

@@ -45,10 +45,8 @@ class TaggedText(IndexedCorpus):
             for batch in batches:
                 if keep:
                     originals.append(batch)
-                if batch.chunk and batch.places:
-                    feeds = np.flatnonzero(np.frombuffer(batch.chunk.data, np.uint8) == ord("\n"))
-                    numbers = batch.chunk.line + np.searchsorted(feeds, batch.places.starts)
-                    lines.append((first, batch.chunk.source, numbers.astype(np.int32)))
+                if batch.chunk:
+                    lines.append((first, batch.chunk.source, batch.lines().astype(np.int32)))
                 first += len(batch.words)
                 yield index_batch(batch)
 
