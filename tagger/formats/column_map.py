@@ -89,7 +89,9 @@ def is_header(row: Row, options: Options) -> bool:
     roles += [_matching(row, _SENTENCE), _matching(row, _DOCUMENT)]
     # `word NOUN word` is a token, and so is `lemma NOUN lemma`.
     tagged = any(is_well_known(cell) and cell != "POS" for cell in row)
-    return len(set(roles) - {0}) > 1 and not tagged
+    names = [cell for cell in row if cell]
+    distinct = len(set(names)) == len(names)
+    return len(set(roles) - {0}) > max(1, len(names) / 8) and distinct and not tagged
 
 
 def map_columns(names: Row, rows: Sequence[Row], options: Options, source: str) -> ColumnMap:
@@ -113,7 +115,9 @@ def map_columns(names: Row, rows: Sequence[Row], options: Options, source: str) 
         sentence, document = max((n for n in keys if n != counter), default=0), 0
     free = [n for n in others if n not in (*layers.values(), sentence, document)]
     # A column with nothing in it is the tag column of a file that has yet to be tagged.
-    tag = _named(names, _TAG) or min(free, key=lambda n: (n < word, n), default=width + 1)
+    tag = _named(names, _TAG) or min(
+        free, key=lambda n: (n < word, n), default=max(width, word) + 1
+    )
     if not names and width == 2 and word == 1:
         tag, layers = 2, {}
     first = min((cell for cell in cells.get(counter, []) if cell.isdecimal()), key=int, default="1")

@@ -41,22 +41,32 @@ def ends_in_attached_stop(line: str) -> bool:
 
 def are_tags(pairs: Sequence[tuple[str, str]], source: str, format: str) -> bool:
     """Whether what follows these words is beyond doubt their tags. Real doubt is an error."""
-    words, tags = "".join(word for word, _ in pairs), Counter(tag for _, tag in pairs)
-    if len(tags) < 2 or words.isupper():
+    tags = Counter(tag for _, tag in pairs)
+    if len(tags) < 2 or "".join(word for word, _ in pairs).isupper():
         return False
-    stops = sum(word in (",", *STOPS) for word, _ in pairs)
-    punctuated = 0 < stops <= len(pairs) / 2
+    stops = [tag for word, tag in pairs if word in (",", *STOPS)]
+    lettered = {tag for word, tag in pairs if word.isalpha()}
+    punctuated = 0 < len(stops) <= len(pairs) / 2 and lettered.isdisjoint(stops)
+    vocabulary = {word for word, _ in pairs}
+    # Few tags are words too.
+    names = {tag for tag in tags if tag[0].isalpha()}
+    if len(names & vocabulary) >= len(names) / 4:
+        return False
     capitals = not any(tag[0].islower() or tag[0].isdigit() for tag in tags)
-    known = {tag: count for tag, count in tags.items() if is_well_known(tag.upper())}
-    if sum(known.values()) >= 0.9 * len(pairs):
+    known = [tag for tag in tags if is_well_known(tag.upper())]
+    if sum(tags[tag] for tag in known) >= 0.9 * len(pairs):
         # Short ones, such as IN, TO and MD, are words and abbreviations too.
-        telling = sum(len(tag) > 2 or (len(tag) == 2 and capitals) for tag in known)
-        if punctuated or telling > 2 or (capitals and max(map(len, known)) > 2):
+        named = [tag for tag in known if tag in names]
+        long = any(len(tag) > 2 for tag in named)
+        if len(named) > 3 or (capitals and (long or (punctuated and len(named) > 1))):
             return True
     recurring = len(pairs) >= MIN_SAMPLE and 3 <= len(tags) <= 0.6 * len(pairs)
-    if recurring and punctuated and any(tag[0].isalpha() for tag in tags):
+    # A word seldom changes its tag.
+    steady = recurring and punctuated and len(set(pairs)) <= 1.2 * len(vocabulary)
+    # In `./configure`, what follows the stop is a word.
+    if steady and len(names) > 3 and not any(map(str.islower, stops)):
         return True
-    if capitals and (recurring or (punctuated and len(tags) > 2)):
+    if steady or (capitals and (recurring or (punctuated and len(tags) > 2))):
         raise CorpusError(
             f"{source}: this may be running text, or words that already have tags, such as "
             f"{pairs[0][0][:40]!r} with {pairs[0][1][:40]!r}; pass --from text or --from {format}"

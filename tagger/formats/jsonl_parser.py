@@ -34,7 +34,7 @@ class JsonlParser(Parser):
         words, tags, layers = unescaped(words, chunk), None, {}
         if wanted.tags or wanted.layers:
             tags = lists.aligned(_tags_key(members, wanted), strict=True)
-            cells = {name: lists.aligned(name, f"{name}s") for name in wanted.layers}
+            cells = {name: lists.aligned(_layer_key(members, name)) for name in wanted.layers}
             layers = given_layers(cells, words, tags)
             if wanted.column == JOINT:
                 tags = joint_tags(tags, lists.aligned("feats"))
@@ -58,6 +58,11 @@ def _tags_key(members: Members, wanted: Wanted) -> str:
     return "tags" if key in COLUMNS and not equal_to(members.keys, key).any() else key
 
 
+def _layer_key(members: Members, name: str) -> str:
+    """Beside `tokens` and `tags`, others write `lemmas`."""
+    return name if equal_to(members.keys, name).any() else f"{name}s"
+
+
 @dataclass(frozen=True)
 class _Lists:
     """The members that have an item for each token. `lengths` counts each object's tokens."""
@@ -66,16 +71,16 @@ class _Lists:
     members: Members
     lengths: Ints
 
-    def aligned(self, *keys: str, strict: bool = False) -> Spans:
+    def aligned(self, key: str, *, strict: bool = False) -> Spans:
         """Each token's item. Unless it is `strict`, a list of another kind counts as absent."""
-        values = values_of(self.members, *keys)
+        values = values_of(self.members, key)
         items, counts = scan_strings(values)
         fits = counts == self.lengths
         if not fits.all():
             wrong = ~(fits | is_empty(values) | equal_to(values, "null"))
             if strict and wrong.any():
                 at = int(wrong.argmax())
-                cause = f'"{keys[0]}" is not a list of {self.lengths[at]} strings, one a token'
+                cause = f'"{key}" is not a list of {self.lengths[at]} strings, one a token'
                 raise _bad_line(self.chunk, self.members.object_starts[at], cause)
             items, given = scan_strings(take(values, fits))[0], np.repeat(fits, self.lengths)
             starts, ends = np.zeros((2, len(given)), np.int32)

@@ -25,7 +25,7 @@ class NltkSource(Source):
             if self.format == "text":
                 yield reader.raw(self.member).encode(), 0
                 return
-            sentences = iter(reader.tagged_sents())
+            sentences = iter(_tagged_sentences(reader)())
             while group := list(islice(sentences, 2_000)):
                 yield "".join(map(_json_line, group)).encode(), 0
         except Exception as error:  # NLTK's readers have no error class of their own.
@@ -35,13 +35,19 @@ class NltkSource(Source):
 def find_nltk_sources(name: str) -> list[Source]:
     """One source for a tagged corpus, or one for each file of a raw one."""
     reader = _reader(name)
-    if hasattr(reader, "tagged_sents"):
+    if _tagged_sentences(reader):
         return [NltkSource(f"nltk:{name}", name, format="jsonl")]
     if not isinstance(reader, PlaintextCorpusReader):
         raise CorpusError(f"nltk:{name}: has neither tagged sentences nor plain text")
     return [
         NltkSource(f"nltk:{name}/{file}", name, file, format="text") for file in reader.fileids()
     ]
+
+
+def _tagged_sentences(reader: Any) -> Any:
+    """The reader's method for them, or None. Chat has posts, and speech has turns."""
+    names = "tagged_sents", "tagged_posts", "tagged_turns"
+    return next((getattr(reader, name) for name in names if hasattr(reader, name)), None)
 
 
 def _reader(name: str) -> Any:

@@ -79,6 +79,7 @@ def _leaves_nothing_open(rows: list[str], with_tags: bool) -> bool:
         or " " in "".join(words)
         or (len(cells[0]) > 1 and words[0].isdecimal())
         or (len(rows) == 1 and is_header(cells[0], Options()))
+        or (with_tags and _stands_out([row[-1] for row in cells]))
         or has_inner_stop(words)
     )
 
@@ -123,9 +124,12 @@ def open_rows(
     if aligned:
         body = [[row[0], *filter(None, row[1:])] for row in body]
     columns = map_columns(names, body, options, head.name)
-    if options.expects_tags and not names and isinstance(options.column, str | None):
-        _refuse_unknown_header(
-            body, columns.tag, f"{head.name}:{sample.rows[0][0]}" if body else ""
+    tags = [row[columns.tag - 1] for row in body if columns.tag <= len(row)]
+    chosen = names or isinstance(options.column, int) or not options.expects_tags
+    if not chosen and len(tags) > MIN_SAMPLE and _stands_out(tags):
+        raise CorpusError(
+            f"{head.name}:{sample.rows[0][0]}: this row looks like a header. If it is, name the "
+            f"tags' column with --column {tags[0]!r}; if not, pass --column {columns.tag}"
         )
     counts = [row[columns.counter - 1] for row in body] if columns.counter else []
     marked = sample.marks_sentences or columns.sentence or columns.first_count in counts[1:]
@@ -141,12 +145,13 @@ def open_rows(
         quoted=quoted,
         splits_at_stops=not marked,
         on_trial=options.on_trial,
+        sample_tags=frozenset(tags),
         remarks=tuple(f"{head.name}: {note}" for note in _remarks(columns, at, options)),
     )
 
 
 def _has_quoted_cell(row: str) -> bool:
-    return bool(re.search(r'(^|\t)"[^\t]+"(\t|$)', row.rstrip()))
+    return bool(re.search(r'^"[^\t]+"\t|\t"[^\t]+"(\t|$)', row.rstrip()))
 
 
 def find_header(rows: list[list[str]], options: Options, *, lone: bool = False) -> int:
@@ -172,21 +177,12 @@ def _usual_width(rows: list[list[str]]) -> int:
     return width if count >= 0.6 * widths.total() else 0
 
 
-def _refuse_unknown_header(rows: list[list[str]], tag: int, place: str) -> None:
-    """A first tag that is unlike all the others is the name of its column."""
-    first, *others = [row[tag - 1] if tag <= len(row) else "" for row in rows] or [""]
-    if len(others) < MIN_SAMPLE or not first or first in others:
-        return
-    others = [other for other in others if other not in ("", "_")]
-    if others and all(map(is_well_known, others)):
-        odd = first == "POS" or (not is_well_known(first.upper()) and not first.isupper())
-    else:
-        odd = "".join(others).isupper() and (first == "POS" or first != first.upper())
-    if odd:
-        raise CorpusError(
-            f"{place}: this row looks like a header. If it is, name the tags' column with "
-            f"--column {first!r}; if not, pass --column {tag}"
-        )
+def _stands_out(tags: list[str]) -> bool:
+    """Whether the first tag is so unlike the others that it may be the name of their column."""
+    first, *others = tags
+    if first in others or not "".join(others).isupper():
+        return False
+    return first == "POS" or (first != first.upper() and not is_well_known(first.upper()))
 
 
 def _remarks(columns: ColumnMap, header: int, options: Options) -> Iterator[str]:

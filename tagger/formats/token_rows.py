@@ -53,6 +53,7 @@ class RowParser(Parser):
     splits_at_stops: bool = False
     # Whether the format is a guess, which running text would disprove.
     on_trial: bool = False
+    sample_tags: frozenset[str] = frozenset()
     remarks: tuple[str, ...] = ()
 
     def notes(self) -> Iterator[str]:
@@ -120,7 +121,8 @@ class RowParser(Parser):
             flags |= np.all([equal_to(self.cells(lines, n), name) for n, name in numbered], axis=0)
         if self.has_comments:
             suspects = np.flatnonzero(first_bytes(lines) == ord("#"))
-            flags[suspects] |= [bool(re.match(COMMENT, s)) for s in take(lines, suspects).strings()]
+            comments = [bool(re.match(COMMENT, line)) for line in take(lines, suspects).strings()]
+            flags[suspects[comments]] = True
         if self.columns.counter:
             ids = self._field(lines, self.columns.counter)
             for row in containing(ids, b"-."):
@@ -169,7 +171,7 @@ class RowParser(Parser):
             )
         short = np.flatnonzero(is_empty(self._field(lines, self.usual_width)))
         short = short[containing(take(lines, short), b" ")]
-        names = set(distinct(tags)[0]) if len(short) else set()
+        names = self.sample_tags.union(distinct(tags)[0]) if len(short) else frozenset()
         for row, line in zip(short, take(lines, short).strings(), strict=True):
             if any(not names.isdisjoint(cell.split()[1:]) for cell in line.split("\t")):
                 raise CorpusError(

@@ -46,7 +46,11 @@ def _may_hide_spaces(data: bytes) -> bool:
 def _resembles(head: Head, options: Options) -> bool:
     detached = attached = lines = 0
     bare = True
-    for row in head.rows():
+    for row in map(str.strip, head.lines()):
+        if not row:
+            if lines and not detached and not options.expects_tags:
+                return False
+            continue
         # French sets a space before ! and ?, so only full stops and commas are evidence.
         tokens = re.sub(r"(^|\s)\.(\s+\.)+(?!\S)", " ", row).split()
         detached += tokens.count(".") + tokens.count(",")

@@ -101,10 +101,14 @@ def _has_short_rows(head: Head) -> bool:
     alone = [row for row in rows if len(row) <= 40 and len(row.split()) == 1]
     if tabbed:
         return tabbed + len(alone) >= 0.8 * len(rows)
+    if not all(re.fullmatch(_TAG_LINE, line) for line in sample.markup) and not rows:
+        return False
     if len(rows) < 2 and not sample.markup:
         return False
     if len(alone) >= 0.8 * len(rows):
-        return sum(bool(re.search(r"\w\w[.,;!?]|[,;]\w", row)) for row in alone) <= 0.3 * len(rows)
+        return sum(bool(re.search(r"\w\w[.,;!?]|[,;]\S\S", row)) for row in alone) <= 0.3 * len(
+            rows
+        )
     cells = [row.split() for row in rows]
     tags = [row[1] for row in cells if len(row) > 1]
     even = sum(len(row) == len(cells[-1]) for row in cells) >= 0.8 * len(rows)
@@ -151,10 +155,13 @@ def leaves_no_doubt(head: Head, options: Options) -> bool:
     structured = any(re.match(_STRUCTURE, line) for line in sample.markup)
     if sum(" " in word for word in words) > len(words) / 3 or (sample.markup and not structured):
         return False
-    if parser.header and parser.header_line == sample.rows[0][0]:
-        return True
-    if parser.header or not rows:
-        return structured and bool(rows)
+    if "\t" in parser.header and parser.header_line == sample.rows[0][0]:
+        # The last columns may have yet to be filled, but no row is wider than its header.
+        return all(len(row) <= parser.usual_width for row in rows) and (
+            len(rows) == len(sample.rows) - 1 and all(words)
+        )
+    if not rows or (parser.header and parser.header_line > sample.rows[0][0]):
+        return False
     if width := max(map(len, rows)) - 1:
         enclosed = structured and parser.separator == "\t" and parser.usual_width > 0
         found = enclosed or _has_tag_column(rows, parser.columns.word, width + 1, head.name)

@@ -110,7 +110,7 @@ def test_conll2000(nltk_corpora):
 
 def test_nltk_names(nltk_corpora):
     sentences = list(read_corpus("nltk:treebank"))
-    assert len(sentences) == 3_914
+    assert (len(sentences), sum(map(len, sentences))) == (3_914, 100_676 - 6_592)
     assert any(("1/2", "CD") in sentence for sentence in sentences)
     assert next(read_corpus("nltk:webtext").chunks(len)).parser.format == "text"
     with pytest.raises(CorpusError, match=r"nltk\.downloader alpino"):
