@@ -2,7 +2,7 @@
 
 import json
 import os
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from tagger.cli import checks, options
 from tagger.cli.options import INPUT, MODEL, OUTPUT, TRAINING, WrongCall, option
@@ -36,6 +36,14 @@ class Systems(NamedTuple):
         list[str] | None,
         option(
             MODEL, "--against MODEL_OR_FILE", "Compare with another system. Repeat it for more."
+        ),
+    ] = None
+    layers: Annotated[
+        str | None,
+        option(
+            MODEL,
+            "--layers LAYERS",
+            "Score all, none, or some of lemma,xpos,feats; by default, all it can.",
         ),
     ] = None
     raw: Annotated[
@@ -91,6 +99,7 @@ def eval(
     models, predicted, against = systems.model or [], systems.predicted or [], systems.against or []
     raw, (folds, curve) = systems.raw, validation
     settings = options.given(**training._asdict())
+    scoring: dict[str, Any] = {"decoder": decoder, "layers": systems.layers}
     if len(models + predicted) > 1:
         raise WrongCall("give either --model or --predicted, once; to compare them, use --against")
     if folds and (models or predicted or against or raw):
@@ -115,13 +124,13 @@ def eval(
     outputs.protect(corpus, tagset)
     with reading(corpus, "Evaluating"):
         if folds:
-            report = cross_validate(corpus, folds, curve=curve, decoder=decoder, **settings)
+            report = cross_validate(corpus, folds, curve=curve, **scoring, **settings)
         else:
             name = next(iter(models + predicted), None)
             first = open_system(name, not predicted)
             others = {other: open_system(other, _is_model(other)) for other in against}
             names = name or "en", ""
-            report = evaluate(first, corpus, against=others, raw=raw, decoder=decoder, names=names)
+            report = evaluate(first, corpus, against=others, raw=raw, names=names, **scoring)
     for note in report.notes:
         if note not in corpus.notes:
             tell(note)

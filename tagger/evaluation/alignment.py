@@ -66,11 +66,15 @@ def align(gold: TaggedText, system: TaggedText, predictions: Predictions) -> Pre
         for word, other in _common_subsequence(_folded(gold, words), _folded(system, others)):
             partners[words[word]] = others[other]
 
+    def carried(values: Ints) -> Ints:
+        return np.append(values, np.int32(UNLABELLED))[partners]
+
     matched = partners[partners >= 0]
     confidence = predictions.confidence
     return replace(
         predictions,
-        tags=np.append(predictions.tags, np.int32(UNLABELLED))[partners],
+        tags=carried(predictions.tags),
+        layers={name: carried(values) for name, values in predictions.layers.items()},
         confidence=None if confidence is None else np.append(confidence, np.nan)[partners],
         spurious=np.delete(predictions.tags, matched),
         splitting=(

@@ -54,6 +54,8 @@ class Comparison:
     # Tokens that only the first system gets right, and that only this one does.
     wins: int
     losses: int
+    # Its accuracy in those of the scored layers that it has.
+    layers: dict[str, float]
     # The tags that change most tokens come first.
     tags: dict[str, TagDifference]
     # The numbers of all the sentences that they tag differently, and the most one-sided of them.

@@ -23,7 +23,8 @@ class Labelling(NamedTuple):
 
     names: Sequence[str]
     gold: Ints
-    systems: Sequence[Ints]
+    # None for a system that lacks the layer.
+    systems: Sequence[Ints | None]
     # Whether any of the systems is wrong about each token.
     wrong: Flags
     confidence: Doubles | None = None
@@ -52,12 +53,14 @@ class ErrorList(NamedTuple):
 
     def rows(self) -> Iterator[list[Any]]:
         """In the order of the text. Sentences and their tokens count from 1."""
-        layers, count = list(self.labellings.items()), len(self.labellings["tag"].systems)
+        layers = list(self.labellings.items())
         wrong = np.column_stack([labelling.wrong for _, labelling in layers])
         for token, number in np.argwhere(wrong):
             layer, (names, truth, systems, _, confidence) = layers[number]
             example = example_of(self.gold, int(token), confidence)
-            given = [names[each[token]] if each[token] >= 0 else None for each in systems]
+            given = [
+                None if ids is None or ids[token] < 0 else names[ids[token]] for ids in systems
+            ]
             yield [
                 *self.gold.file_and_line(token),
                 example.sentence,
@@ -66,7 +69,6 @@ class ErrorList(NamedTuple):
                 layer,
                 names[truth[token]],
                 *given,
-                *[None] * (count - len(given)),
                 None if example.confidence is None else round(example.confidence, 4),
                 example.before,
                 example.after,

@@ -6,19 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from tagger.corpus.parsing import parse
+from tagger.corpus.parsing import Chunk, CorpusBatch, parse
 from tagger.corpus.sentences import batches_of
 from tagger.corpus.tag_column import TagColumn, output_column
 from tagger.corpus.tagsets import Tagset, load_tagset
 from tagger.evaluation.alignment import align, split_afresh
 from tagger.evaluation.clusters import looks_induced
 from tagger.evaluation.evaluator import Evaluator
+from tagger.evaluation.layer_choice import layers_to_read, require_layers
 from tagger.evaluation.predictions import Predictions, check_same_words, familiarity, run_model
 from tagger.evaluation.report import Report
 from tagger.evaluation.tagged_text import TaggedText
 from tagger.files import StrPath
 from tagger.formats.reader import Corpus
 from tagger.model.engine import Engine
+from tagger.model.layers.names import LayerNames, named_layers
 from tagger.storage import model_file
 
 # A model, or the sentences that some tagger has tagged.
@@ -34,6 +36,7 @@ def evaluate(
     raw: bool = False,
     tagset: StrPath | Tagset | None = None,
     decoder: str = "viterbi",
+    layers: LayerNames = None,
     names: tuple[str, str] = MODEL_NAMES,
 ) -> Report:
     """Score a `Tagger`, or sentences that are already tagged, against gold `sentences`.
@@ -42,18 +45,23 @@ def evaluate(
     by name. Otherwise `names` are what to call two models.
     With `raw`, a system splits the text itself, and a word that it splits wrongly is an error.
     `tagset` renames the tags of all sides, and defaults to that of the gold corpus.
+    `layers` defaults to all that both the system and the gold text have.
     """
     others = _by_name(against, names[1])
     systems = [model, *others.values()]
     are_models = [isinstance(system, Engine) for system in systems]
     mapping = choose_tagset(tagset, sentences)
     column = getattr(sentences, "column", None) or gold_column(systems, mapping)
-    gold = read_text(sentences, column, mapping, "the gold text", keep=raw or not all(are_models))
+    keep, wanted = raw or not all(are_models), layers_to_read(layers, column, model)
+    gold = read_text(sentences, column, mapping, "the gold text", keep=keep, layers=wanted)
     evaluator = Evaluator(gold)
+    require_layers(layers, gold)
     if raw and any(are_models) and all(batch.joined is None for batch in gold.originals):
         evaluator.notes.append("the gold text records no spacing, so a space follows every token")
-    conditions = _Conditions(evaluator, mapping, column, decoder, raw)
+    conditions = _Conditions(evaluator, mapping, column, decoder, raw, layers)
     predictions, checksum = conditions.run(model, names[0], in_full=True)
+    if predictions.source:
+        require_layers(layers, predictions.source)
     compared = [conditions.run(system, name) for name, system in others.items()]
     settings = {
         "tagset": mapping and mapping.name,
@@ -93,13 +101,16 @@ def read_text(
     name: str,
     *,
     keep: bool = False,
+    layers: Sequence[str] = (),
 ) -> TaggedText:
     """`column` and `name` serve where the sentences have none of their own."""
     if not isinstance(sentences, Corpus):
-        return TaggedText.read(batches_of(sentences, column), name, keep=keep).renamed(tagset)
+        return TaggedText.read(batches_of(sentences, column, layers), name, keep=keep).renamed(
+            tagset
+        )
     if sentences.column is None and column is not None:
         sentences = replace(sentences, column=column)
-    text = TaggedText.read(sentences.batches(), sentences.name, keep=keep)
+    text = TaggedText.read(sentences.batches(layers=layers), sentences.name, keep=keep)
     # A corpus renames its own tags, and they must not be renamed twice.
     text = text.renamed(None if sentences.tagset == tagset else tagset)
     return replace(text, notes=sentences.notes)
@@ -114,6 +125,7 @@ class _Conditions:
     column: TagColumn
     decoder: str
     raw: bool
+    layers: LayerNames
 
     def run(self, system: System, name: str, *, in_full: bool = False) -> tuple[Predictions, str]:
         """A system's predictions, and its checksum."""
@@ -123,27 +135,51 @@ class _Conditions:
         name = "the predicted text" if name in MODEL_NAMES else name
         gold, text = self.evaluator.gold, self._read_output(system, name)
         tags = self.evaluator.numbers.of(text.tags)[text.tag_ids]
-        predictions = Predictions(text.name, text.tags, tags, source=text)
+        layers = {n: self.evaluator.layers[n].number_layer(ids) for n, ids in text.layers.items()}
+        predictions = Predictions(text.name, text.tags, tags, layers=layers, source=text)
         if self.raw:
-            return align(gold, text, predictions), text.checksum()
-        check_same_words(gold, text)
-        return predictions, text.checksum()
+            predictions = align(gold, text, predictions)
+        else:
+            check_same_words(gold, text)
+        predictions = self._without_copied_layers(predictions)
+        return predictions, text.checksum(predictions.layers)
+
+    def _without_copied_layers(self, system: Predictions) -> Predictions:
+        """A tagger that errs in its tags, and in nothing else, has only passed the layers on."""
+        evaluator, names = self.evaluator, ", ".join(system.layers)
+        copied = all(evaluator.layers[n].correct(ids).all() for n, ids in system.layers.items())
+        if (
+            self.layers is not None
+            or not (names and copied)
+            or evaluator.accuracy(system.tags) == 1
+        ):
+            return system
+        evaluator.notes.append(
+            f"{system.name}: its layers ({names}) are the gold ones, as if copied, and so were not "
+            "scored; --layers all scores them"
+        )
+        return replace(system, layers={})
 
     def _ask_model(self, tagger: Engine, name: str, in_full: bool) -> Predictions:
         gold = self.evaluator.gold
         text = split_afresh(gold, tagger.tokenizer) if self.raw else gold
         inventory = self.tagset.rename(tagger.tags) if self.tagset else list(tagger.tags)
         numbers = self.evaluator.numbers.of(inventory)
-        tags, confidence = run_model(tagger, text, numbers, self.decoder, confidence=in_full)
+        wanted = [*self.evaluator.layers.values()]
+        tags, confidence, layers = run_model(
+            tagger, text, numbers, self.decoder, confidence=in_full, layers=wanted
+        )
         supervised = not tagger.model.unlabelled.all()
         seen = familiarity(tagger.model, gold, numbers) if in_full and supervised else None
-        predictions = Predictions(name, inventory, tags, confidence, seen)
+        predictions = Predictions(name, inventory, tags, confidence, seen, layers=layers)
         return align(gold, text, predictions) if self.raw else predictions
 
     def _read_output(self, sentences: Iterable[Any], name: str) -> TaggedText:
         """Taggers pass other columns through, so a file may hold the gold tags beside its own."""
         gold, notes = self.evaluator.gold, self.evaluator.notes
-        text = read_text(sentences, self.column, self.tagset, name, keep=True)
+        text = read_text(
+            sentences, self.column, self.tagset, name, keep=True, layers=[*gold.layers]
+        )
         text.require_tags()
         notes += text.notes
         copied = text.tags == gold.tags and np.array_equal(text.tag_ids, gold.tag_ids)
@@ -157,8 +193,19 @@ class _Conditions:
             return text
         added = _width(gold) + 1
         notes.append(f"{text.name}: scoring column {added}, which the gold text does not have")
-        batches = (parse(batch.chunk, added) for batch in text.originals if batch.chunk)
+        # Tagging puts the layers after its tag, in the order that they were asked for.
+        layers = dict(
+            zip(named_layers(self.layers) or (), range(added + 1, _width(text) + 1), strict=False)
+        )
+        batches = (
+            _from_columns(batch.chunk, added, layers) for batch in text.originals if batch.chunk
+        )
         return TaggedText.read(batches, text.name, keep=True).renamed(self.tagset)
+
+
+def _from_columns(chunk: Chunk, tags: int, layers: Mapping[str, int]) -> CorpusBatch:
+    values = {name: parse(chunk, column).tags for name, column in layers.items()}
+    return replace(parse(chunk, tags), layers={name: each for name, each in values.items() if each})
 
 
 def _width(text: TaggedText) -> int:

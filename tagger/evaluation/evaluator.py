@@ -4,7 +4,7 @@ accuracy = tokens tagged right / tokens, over all of them, or over the known, un
 words. The baseline gives each word its most frequent tag. Tokens with no gold tag are not scored.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +17,7 @@ from tagger.evaluation.clusters import Clustering, looks_induced, map_classes
 from tagger.evaluation.comparison import Comparison, find_disagreements, tag_differences
 from tagger.evaluation.error_analysis import find_errors
 from tagger.evaluation.error_list import ErrorList, Labelling
+from tagger.evaluation.layer_scores import GoldLayer, LayerScore
 from tagger.evaluation.mismatches import check_tagsets
 from tagger.evaluation.precision_recall import Score, tag_scores
 from tagger.evaluation.predictions import Predictions
@@ -35,6 +36,7 @@ class Evaluator:
         self.gold, self.scored, self.notes = gold, gold.labelled, list(gold.notes)
         self.numbers = Numbering()
         self.numbers.of(gold.tags)
+        self.layers = {name: GoldLayer(name, gold) for name in gold.layers}
         self._used = gold.per_sentence(self.scored) > 0
         self._sizes = self._by_sentence(self.scored)
         self.tokens = int(self._sizes.sum())
@@ -65,7 +67,8 @@ class Evaluator:
         )
         others = [self._in_gold_terms(other)[0] for other in others]
         comparisons = [self._compare(system, other) for other in others]
-        facts = {"tagger": __version__, "data": gold.checksum(), "column": gold.column}
+        facts = {"tagger": __version__, "data": gold.checksum(system.layers), "column": gold.column}
+        facts["layers"], by_layer = ",".join(system.layers), self._by_layer(system)
         return Report(
             system=system.name,
             data=gold.name,
@@ -81,14 +84,14 @@ class Evaluator:
             confusions=confusions,
             common_errors=common_errors,
             calibration=self._calibration(system),
+            layers={name: score.recall for name, score in by_layer.items()},
+            layer_details=by_layer,
             clusters=clusters,
             raw=self._segmentation(system),
             comparison=next(iter(comparisons), None),
             comparisons=comparisons,
             notes=list(dict.fromkeys(self.notes)),
-            _errors=ErrorList(
-                replace(gold, originals=()), {"tag": self._labelling(system, *others)}
-            ),
+            _errors=ErrorList(replace(gold, originals=()), dict(self._labellings(system, *others))),
             **self._by_familiarity(system),
         )
 
@@ -104,6 +107,11 @@ class Evaluator:
             facts[f"{name}_tokens"] = int(np.count_nonzero(group & self.scored))
             facts[f"{name}_accuracy"] = self.accuracy_among(system.tags, group)
         return facts
+
+    def _by_layer(self, system: Predictions) -> dict[str, LayerScore]:
+        words = system.splitting[2].predicted if system.splitting else len(self.gold)
+        known = system.familiarity.known if system.familiarity else None
+        return {n: self.layers[n].score(given, words, known) for n, given in system.layers.items()}
 
     def _calibration(self, system: Predictions) -> Calibration | None:
         if system.confidence is None:
@@ -132,15 +140,23 @@ class Evaluator:
             p_value=paired_p_value(leads),
             wins=int((ours & ~theirs).sum()),
             losses=int((theirs & ~ours).sum()),
+            layers={
+                name: self.layers[name].accuracy(given) for name, given in other.layers.items()
+            },
             tags=tag_differences(gold, self.by_tag(system), self.by_tag(other), ours & ~theirs),
             differing_sentences=sentences,
             disagreements=disagreements,
         )
 
-    def _labelling(self, *systems: Predictions) -> Labelling:
+    def _labellings(self, *systems: Predictions) -> Iterator[tuple[str, Labelling]]:
         tags = [system.tags for system in systems]
         wrong = self.scored & ~np.all([self.correct(each) for each in tags], axis=0)
-        return Labelling(self.numbers.names, self.gold.tag_ids, tags, wrong, systems[0].confidence)
+        names, confidence = self.numbers.names, systems[0].confidence
+        yield "tag", Labelling(names, self.gold.tag_ids, tags, wrong, confidence)
+        for name in systems[0].layers:
+            layer, values = self.layers[name], [system.layers.get(name) for system in systems]
+            right = np.all([layer.correct(each) for each in values if each is not None], axis=0)
+            yield name, Labelling(layer.numbers.names, layer.truth, values, ~right)
 
     def _in_gold_terms(self, system: Predictions) -> tuple[Predictions, Clustering | None]:
         """Induced classes become the gold tags that they most often have."""

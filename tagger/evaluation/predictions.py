@@ -1,5 +1,6 @@
 """What a system says of each gold token, whether it is a model or a file of tags."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 from tagger.arrays import Doubles, Flags, Ints
 from tagger.corpus.batch import Spans, Tagging
 from tagger.errors import CorpusError
+from tagger.evaluation.layer_scores import GoldLayer
 from tagger.evaluation.precision_recall import Score
 from tagger.evaluation.tagged_text import Numbering, TaggedText
 from tagger.model.canonical import canonical
@@ -41,6 +43,8 @@ class Predictions:
     # that the gold text lacks.
     splitting: tuple[Score, Score, Score] | None = None
     spurious: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
+    # Its values in the layers that are scored, as each `GoldLayer` numbers them.
+    layers: Mapping[str, Ints] = field(default_factory=dict)
     # The text that they were read from, unless a model made them.
     source: TaggedText | None = None
 
@@ -52,17 +56,26 @@ def run_model(
     decoder: str = "viterbi",
     *,
     confidence: bool = True,
-) -> tuple[Ints, Doubles | None]:
-    """Tag the text. `numbers` renumbers the model's tags, and may merge some."""
+    layers: Sequence[GoldLayer] = (),
+) -> tuple[Ints, Doubles | None, dict[str, Ints]]:
+    """Tag the text, and add those of the `layers` that the model has.
+
+    `numbers` renumbers the model's tags, and may merge some.
+    """
+    layers = [layer for layer in layers if layer.name in tagger.model.annotator.names]
     merging = confidence and len(set(numbers.tolist())) < len(numbers)
-    request = Request(decoder, confidence, MERGED_ALTERNATIVES * merging)
+    values = {layer.name: [np.zeros(0, np.int32)] for layer in layers}
+    request = Request(decoder, confidence, MERGED_ALTERNATIVES * merging, layers=tuple(values))
     tags, shares = [np.zeros(0, np.int32)], [np.zeros(0)]
     for batch in text.batches():
         tagging = tagger.tag_batch(batch, request)
         tags.append(numbers[tagging.tags])
         if confidence:
             shares.append(_merged_confidence(tagging, numbers))
-    return np.concatenate(tags), np.concatenate(shares) if confidence else None
+        for layer in layers:
+            values[layer.name].append(layer.number_spans(tagging.layers[layer.name]))
+    joined = {name: np.concatenate(parts) for name, parts in values.items()}
+    return np.concatenate(tags), np.concatenate(shares) if confidence else None, joined
 
 
 def _merged_confidence(tagging: Tagging, numbers: Ints) -> Doubles:

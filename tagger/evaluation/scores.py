@@ -6,6 +6,7 @@ from tagger.evaluation.calibration import Calibration
 from tagger.evaluation.clusters import Clustering
 from tagger.evaluation.comparison import Comparison
 from tagger.evaluation.error_analysis import CommonError, Confusion
+from tagger.evaluation.layer_scores import LayerScore
 from tagger.evaluation.precision_recall import Score
 
 
@@ -55,6 +56,9 @@ class Scores:
     baseline_accuracy: float | None = None
     calibration: Calibration | None = None
 
+    # Each layer's accuracy, and its other figures.
+    layers: dict[str, float] = field(default_factory=dict)
+    layer_details: dict[str, LayerScore] = field(default_factory=dict)
     clusters: Clustering | None = None
     raw: Segmentation | None = None
     # The first of `comparisons`.

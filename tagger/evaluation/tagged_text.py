@@ -92,9 +92,11 @@ class TaggedText(IndexedCorpus):
     def labelled(self) -> Flags:
         return self.tag_ids != UNLABELLED
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self, layers: Sequence[str] = ()) -> Iterator[Batch]:
         """The sentences in the form that tagging and training take."""
         tags = Spans.of([*self.tags, ""])
+        wanted = [(name, layer) for name, layer in self.layers.items() if name in layers]
+        tables = [(name, Spans.of([*values, ""]), ids) for name, (values, ids) in wanted]
         cuts = np.searchsorted(self.bounds, np.arange(0, len(self), BATCH_WORDS)).tolist()
         for first, last in pairwise(sorted({*cuts, len(self.bounds) - 1})):
             bounds = self.bounds[first : last + 1]
@@ -103,12 +105,16 @@ class TaggedText(IndexedCorpus):
                 take(self.spellings, self.word_ids[span]),
                 (bounds - bounds[0]).astype(np.int32),
                 take(tags, self.tag_ids[span]),
+                layers={name: take(values, ids[span]) for name, values, ids in tables},
             )
 
     def select(self, sentences: Longs) -> "TaggedText":
         bounds, at = gather(self.bounds, sentences)
         ids = self.word_ids[at], self.tag_ids[at]
-        return TaggedText(self.words, self.tags, *ids, bounds, name=self.name, column=self.column)
+        layers = {name: layer._replace(ids=layer.ids[at]) for name, layer in self.layers.items()}
+        return TaggedText(
+            self.words, self.tags, *ids, bounds, layers=layers, name=self.name, column=self.column
+        )
 
     def per_sentence(self, flags: Flags) -> Longs:
         """How many of each sentence's tokens are flagged."""
@@ -132,12 +138,14 @@ class TaggedText(IndexedCorpus):
         sentence = np.searchsorted(self.bounds, token, "right")
         return f"{file}:{line}" if file else f"{self.name}, sentence {sentence}"
 
-    def checksum(self) -> str:
-        """It depends on the words, tags and sentence ends, and not on the file's format."""
+    def checksum(self, layers: Iterable[str] = ()) -> str:
+        """It depends on the words, tags, `layers` and sentence ends, not on the file's format."""
         value = zlib.crc32("\n".join(self.tags).encode(errors="surrogatepass"))
         value = zlib.crc32(self.spellings.data, value)
         for array in self.spellings.ends, self.word_ids, self.tag_ids, self.bounds:
             value = zlib.crc32(array.data, value)
+        for values, ids in (self.layers[name] for name in layers if name in self.layers):
+            value = zlib.crc32(ids.data, zlib.crc32(Spans.of(values).data, value))
         return f"{value:08x}"
 
 

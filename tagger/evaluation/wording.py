@@ -5,12 +5,14 @@ from statistics import stdev
 from typing import NamedTuple
 
 from tagger.evaluation.comparison import Comparison, DisputedToken
+from tagger.evaluation.error_analysis import CommonError
 from tagger.evaluation.precision_recall import Score
 from tagger.evaluation.resampling import SHUFFLES
 from tagger.evaluation.scores import Scores
 
 NOTHING = "(none)"
 SIGNIFICANT = 0.05
+LAYER_TITLES = {"lemma": "Lemmas", "xpos": "XPOS", "feats": "Features"}
 
 
 class Figure(NamedTuple):
@@ -112,6 +114,8 @@ def curve_table(report: Scores) -> Table | None:
 
 def occasional_tables(report: Scores) -> Iterator[Table]:
     """Those that only some kinds of evaluation have."""
+    if report.layers:
+        yield _layer_table(report)
     if report.raw:
         rows = [
             [level.capitalize(), f"{score.gold:,}", f"{score.predicted:,}"]
@@ -127,6 +131,28 @@ def occasional_tables(report: Scores) -> Iterator[Table]:
         yield Table("Folds", caption, ["Fold", "Accuracy"], rows)
 
 
+def _layer_table(report: Scores) -> Table:
+    scores = report.layer_details.values()
+    columns = {
+        "Layer": [LAYER_TITLES[name] for name in report.layer_details],
+        "Gold words right" if report.raw else "Accuracy": [percent(s.recall) for s in scores],
+    }
+    if report.raw:
+        columns["F1 from raw text"] = [percent(s.f1) for s in scores]
+    if report.unknown_tokens:
+        columns["Unknown words"] = [percent(s.unknown_accuracy) for s in scores]
+    rows = [*map(list, zip(*columns.values(), strict=True))]
+    return Table("Layers", "As the official UD scorer counts them.", [*columns], rows)
+
+
+def common_errors(report: Scores) -> dict[str, list[CommonError]]:
+    """Those of the tags and of each layer, by their titles."""
+    titled = {"Commonest errors": report.common_errors}
+    for name, score in report.layer_details.items():
+        titled[f"{LAYER_TITLES[name]}: commonest errors"] = score.common_errors
+    return {title: errors for title, errors in titled.items() if errors}
+
+
 def comparison_table(report: Scores, other: Comparison) -> Table:
     p = other.p_value
     chance = f"p ≤ {p:.4f}" if p <= 1 / (SHUFFLES + 1) else f"p = {p:.3g}"
@@ -140,9 +166,11 @@ def comparison_table(report: Scores, other: Comparison) -> Table:
         [f"A: {report.system}", percent(report.accuracy), f"{other.wins:,}"],
         [f"B: {other.system}", percent(other.accuracy), f"{other.losses:,}"],
     ]
-    return Table(
-        f"Comparison with {other.system}", caption, ["System", "Accuracy", "Alone right"], rows
-    )
+    shared = [name for name in report.layers if name in other.layers]
+    for row, layers in zip(rows, (report.layers, other.layers), strict=True):
+        row += [percent(layers[name]) for name in shared]
+    headings = ["System", "Accuracy", "Alone right", *(LAYER_TITLES[name] for name in shared)]
+    return Table(f"Comparison with {other.system}", caption, headings, rows)
 
 
 def difference_table(other: Comparison) -> Table:

@@ -215,3 +215,17 @@ def test_a_slip_in_a_tag_is_pointed_out_with_its_line(call, scored, tmp_path, sl
 def test_a_whole_tagset_in_another_case_is_refused_with_a_line(call, tmp_path):
     (tmp_path / "lower.vrt").write_text("the\tdet\ndog\tnoun\n")
     assert "lower.vrt:1: the tag 'det'" in call("eval", "lower.vrt", status=1).err
+
+
+def test_a_models_layers_are_scored_unless_they_are_turned_off(call, scored, model):
+    model.save("m.tagger")
+    options = "gold.conllu", "-m", "m.tagger"
+    layers = scored(*options)["layers"]
+    assert layers == scored(*options, "--layers", "xpos")["layers"]
+    assert 0.8 < layers["xpos"] < 1
+    shown = call("eval", *options).out
+    assert f"{layers['xpos']:.2%}" in shown
+    assert "XPOS: commonest errors" in shown
+    assert scored(*options, "--layers", "none")["layers"] == {}
+    assert "no lemma layer" in call("eval", *options, "--layers", "lemma", status=1).err
+    assert list(scored("gold.conllu", "--folds", 2, "--layers", "xpos")["layers"]) == ["xpos"]

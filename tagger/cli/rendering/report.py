@@ -7,6 +7,7 @@ from rich.console import RenderableType
 from tagger.cli.rendering.screen import grid, styled, titled
 from tagger.evaluation import wording
 from tagger.evaluation.comparison import Comparison
+from tagger.evaluation.error_analysis import CommonError
 from tagger.evaluation.report import Report
 
 TAGS_SHOWN = 50
@@ -38,16 +39,19 @@ def report_parts(report: Report) -> Iterator[RenderableType]:
     for table in filter(None, [*optional, by_tag, wording.review_table(report)]):
         yield from titled(table)
 
+    for title, errors in wording.common_errors(report).items():
+        yield from ("", styled(title, "bold"), _errors(errors))
+
+
+def _errors(errors: list[CommonError]) -> RenderableType:
     rows = []
-    for common in report.common_errors[:ERRORS_SHOWN]:
+    for common in errors[:ERRORS_SHOWN]:
         example = common.examples[0]
         before, after = example.before.split(" ")[-4:], example.after.split(" ")[:4]
         line = styled(" ".join([*before, ""]).lstrip())
         line += styled(f"»{example.word}«", "bold red") + styled(" ".join(["", *after]))
         rows.append((common.gold, common.predicted or wording.NOTHING, f"{common.count:,}", line))
-    if rows:
-        yield from ("", styled("Commonest errors", "bold"))
-        yield grid(["Gold", "Given", "Tokens", "Example"], rows, "llrl")
+    return grid(["Gold", "Given", "Tokens", "Example"], rows, "llrl")
 
 
 def _abridged(table: wording.Table) -> wording.Table:
