@@ -47,6 +47,7 @@ def write_inputs(folder: Path, models: Path, sentences: list) -> None:
     for format in "slash", "vertical", "conllu", "jsonl":
         english.tag_files(tokens, folder / format, to=format)
     Tagger.load(models / "brown").tag_files(tokens, folder / "brown", to="vertical")
+    Tagger.load(models / "accurate").tag_files(tokens, folder / "layered.conllu", layers="all")
     words = lines.split()
     distorted = {
         "capitals": lines.upper(),
@@ -116,6 +117,20 @@ def features(folder: Path, models: Path, sentences: list) -> Iterator[Feature]:
         ["eval", *source("conllu"), "--html", out],
         lambda: lambda tagger=Tagger.load(): evaluate(tagger, read("conllu")).to_html(),  # noqa: B008
     )
+
+    def compared() -> Callable:
+        tagger, other = Tagger.load(), Tagger.load(models / "accurate")
+        return lambda: evaluate(tagger, read("conllu"), against=other).write_errors(out)
+
+    command = ["eval", *source("conllu"), "--against", models / "accurate", "--errors", out]
+    yield "eval, compared, with errors", command, compared
+
+    def by_layer() -> Callable:
+        tagger, gold = Tagger.load(models / "accurate"), read_corpus(folder / "layered.conllu")
+        return partial(evaluate, tagger, gold, layers="all")
+
+    command = ["eval", folder / "layered.conllu", "-m", models / "accurate", "--layers", "all"]
+    yield "eval, every layer", command, by_layer
     for name, tagged, preset in [
         ("train", "conllu", "fast"),
         ("train, 443 tags", "brown", "fast"),

@@ -103,8 +103,8 @@ def test_a_model_on_a_treebank(treebank, files, raw):
     gold.write_text("\n\n".join([*sentences, ""]), encoding="utf-8")
     source = gold.with_suffix(".txt") if raw else gold
     if raw:
-        texts = re.findall(r"# text = (.*)", "\n".join(sentences))
-        source.write_text(" ".join(texts), encoding="utf-8")
+        texts = [re.search(r"# text = (.*)", s)[1] + " " * (s[-3:] != "=No") for s in sentences]
+        source.write_text("".join(texts), encoding="utf-8")
     model.tag_files(source, predicted, layers="all")
     report = evaluate(model, read_corpus(gold), raw=raw, against=read_corpus(predicted))
     assert_official(report, *files, ["lemma", "feats"])

@@ -58,7 +58,7 @@ def installed_lines(treebank: Treebank, report: "Report") -> Iterator[str]:
     yield _fact("language", _language(treebank.code))
     yield _fact("file", path_of(treebank.code))
     yield _fact("test words", f"{report.tokens:,}, split as in the treebank")
-    for name, accuracy in {"upos": report.accuracy}.items():
+    for name, accuracy in {"upos": report.accuracy, **report.layers}.items():
         yield _fact(f"{name} accuracy", f"{accuracy:.2%}")
     yield from _licence(treebank.licence)
     yield from _source(treebank.provenance.sources[0])
