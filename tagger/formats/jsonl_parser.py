@@ -1,4 +1,4 @@
-"""Parse JSON Lines in which an object is a sentence: its `tokens`, and perhaps `tags` and layers."""
+"""Parse JSON Lines in which an object is a sentence: `tokens`, and perhaps `tags` and layers."""
 
 import json
 from dataclasses import dataclass

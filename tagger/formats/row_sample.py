@@ -80,6 +80,7 @@ def _leaves_nothing_open(rows: list[str], with_tags: bool) -> bool:
         or (len(cells[0]) > 1 and words[0].isdecimal())
         or (len(rows) == 1 and is_header(cells[0], Options()))
         or (with_tags and _stands_out([row[-1] for row in cells]))
+        or _are_tags(words)
         or has_inner_stop(words)
     )
 
@@ -124,6 +125,12 @@ def open_rows(
     if aligned:
         body = [[row[0], *filter(None, row[1:])] for row in body]
     columns = map_columns(names, body, options, head.name)
+    words = [row[columns.word - 1] for row in body if columns.word < len(row)]
+    if options.word_column is None and not names and _are_tags(words):
+        raise CorpusError(
+            f"{head.name}: column {columns.word} holds tags, not words. Are the word and tag "
+            f"columns swapped? Pass --word-column {columns.word + 1} --column {columns.word}"
+        )
     tags = [row[columns.tag - 1] for row in body if columns.tag <= len(row)]
     chosen = names or isinstance(options.column, int) or not options.expects_tags
     if not chosen and len(tags) > MIN_SAMPLE and _stands_out(tags):
@@ -175,6 +182,10 @@ def _usual_width(rows: list[list[str]]) -> int:
     widths = Counter(len(row) for row in rows if len(row) > 1)
     width, count = widths.most_common(1)[0] if widths else (1, 0)
     return width if count >= 0.6 * widths.total() else 0
+
+
+def _are_tags(cells: list[str]) -> bool:
+    return len(set(filter(str.isalpha, cells))) > 2 and all(map(is_well_known, cells))
 
 
 def _stands_out(tags: list[str]) -> bool:

@@ -1,8 +1,8 @@
 """Parse files with one token a row: vertical files, and token tables from a spreadsheet."""
 
+import dataclasses
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -28,14 +28,14 @@ from tagger.formats.evidence import ends_in_attached_stop, has_attached_punctuat
 from tagger.formats.scan import Rows, field, last_break, scan_vertical
 from tagger.formats.unmarked import after_stops, last_opening, with_openings
 
-COMMENT = r"# ?[\w.]+ ?=.*|# new(doc|par)\b.*"
+COMMENT = r"# ?[\w.]+ ?=.*|# new(doc|par)\b.*|#+ \w[^\t]*: [^\t]+"
 # A cell that a spreadsheet has put in quotes, for the sake of a quote or a delimiter in it.
 NEEDED_QUOTES = r'"(?=.*[",;].*")([^"]|"")+"'
 # What TreeTagger writes where it has no lemma.
 _NO_LEMMAS = ("<unknown>", "@card@", "@ord@")
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class RowParser(Parser):
     columns: ColumnMap
     separator: str = "\t"
@@ -67,10 +67,15 @@ class RowParser(Parser):
         return field(lines, number, ord(self.separator), self.aligned, self.quoted)
 
     def last_boundary(self, pending: bytearray, searched: int, cut: Cut | None) -> int:
-        end = last_break(pending, searched, self.has_markup)
+        end = 0 if self._names_sentences else last_break(pending, searched, self.has_markup)
         if self._has_unmarked_ends and not end:
             return last_opening(pending, searched, self._openings)
         return end
+
+    @property
+    def _names_sentences(self) -> bool:
+        """Whether a column says where each sentence ends, so that an empty row does not."""
+        return bool(self.header and self.columns.sentence)
 
     @property
     def _has_unmarked_ends(self) -> bool:
@@ -101,7 +106,10 @@ class RowParser(Parser):
         layers = given_layers(cells, words, tags)
         if wanted.column == JOINT and "feats" in numbers:
             tags = joint_tags(tags, self.cells(lines, numbers["feats"]))
-        return CorpusBatch(words, bounds, tags, spacing, layers=layers, chunk=chunk, places=lines)
+        # A row that stops short of the tag's column may be a stray title.
+        short = np.flatnonzero(is_empty(tags) & (lines.ends == words.ends)).astype(np.int32)
+        malformed = short if self.usual_width > 1 else None
+        return dataclasses.replace(batch, tags=tags, layers=layers, malformed=malformed)
 
     def _rows(self, chunk: Chunk) -> Rows:
         rows = scan_vertical(chunk.data, self.has_markup, ord(self.separator))
@@ -109,7 +117,8 @@ class RowParser(Parser):
             rows = _without(rows, self._not_tokens(rows.lines, chunk))
         if not self._has_unmarked_ends:
             return rows
-        return rows._replace(bounds=with_openings(rows.bounds, self._opens_sentence(rows.lines)))
+        bounds = rows.bounds[:1] if self._names_sentences else rows.bounds
+        return rows._replace(bounds=with_openings(bounds, self._opens_sentence(rows.lines)))
 
     def _not_tokens(self, lines: Spans, chunk: Chunk) -> Flags:
         """The header and what is above it, its repeats, comments, and ranges of words."""
@@ -151,6 +160,17 @@ class RowParser(Parser):
                     f"{batch.locate(int(spare.argmax()))}: this row does not have the "
                     f"{self.usual_width} columns of the others, parted by {self.separator!r}; "
                     "mend it, or save the file with tabs between its columns"
+                )
+        if self.quoted and b'"' in lines.data:
+            cells = self._field(lines, self.columns.word)
+            rows = np.flatnonzero(
+                (first_bytes(cells) == ord('"')) & (cells.ends > cells.starts + 1)
+            )
+            unclosed = rows[np.frombuffer(cells.data, np.uint8)[cells.ends[rows] - 1] != ord('"')]
+            if len(unclosed):
+                raise CorpusError(
+                    f"{batch.locate(int(unclosed[0]))}: a quote is not closed on its line; a "
+                    "word cannot hold a line break, and a quote within it must be doubled"
                 )
         if self.on_trial and b" " in lines.data:
             rows = containing(batch.words, b" ")

@@ -136,6 +136,27 @@ def test_a_mistyped_row_is_refused_with_its_line(read, late, message):
         read(rows(BAKERY * 100, "{w}\t{t}") + late + "\n")
 
 
+def test_swapped_columns_are_refused(read):
+    with pytest.raises(TaggerError, match="--word-column 2 --column 1"):
+        read(rows(BAKERY, "{t}\t{w}"))
+
+
+def test_a_line_break_inside_a_word_is_refused(read):
+    with pytest.raises(TaggerError, match=r"a\.csv:2: a quote is not closed"):
+        read('word,tag\n"a\nb",X\n', "a.csv")
+
+
+def test_an_empty_row_does_not_end_a_named_sentence(read):
+    content = "sentence,word,tag\n" + rows(BAKERY, "{s},{w},{t}\n,,")
+    assert read(content, "a.csv") == BAKERY
+
+
+def test_a_row_with_no_tag_cell_is_told(save):
+    corpus = read_corpus(save("Stray title\n\n" + rows(BAKERY, "{w}\t{t}"), "a.vrt"))
+    assert list(corpus)[1:] == BAKERY
+    assert "'Stray title' at" in corpus.notes[0]
+
+
 def test_an_untagged_name_is_not_a_mistyped_row(read):
     assert read(rows(BAKERY, "{w}\t{t}") + "New York\n")[-1] == [("New York", None)]
 
