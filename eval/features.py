@@ -5,6 +5,7 @@ the bundled model, and the large one is Brown's. Tagged input is labelled by tho
 """
 
 import argparse
+import csv
 import gc
 import tempfile
 from collections.abc import Callable, Iterator
@@ -57,10 +58,14 @@ def write_inputs(folder: Path, models: Path, sentences: list) -> None:
         ),
         "one sentence": " ".join(words),
     }
+    tagged = list(read_corpus(folder / "slash", format="slash"))
+    with open(folder / "token table", "w", encoding="utf-8", newline="") as table:
+        rows = ((n, *pair) for n, sentence in enumerate(tagged, 1) for pair in sentence)
+        csv.writer(table).writerows([("sentence", "word", "tag"), *rows])
     for name, text in distorted.items():
         (folder / name).write_text(text, encoding="utf-8")
     allowed: dict[str, set[str]] = {}
-    for word, tag in chain.from_iterable(read_corpus(folder / "slash", format="slash")):
+    for word, tag in chain.from_iterable(tagged):
         allowed.setdefault(word, set()).add(tag or "X")
     entries = ("\t".join([word, *sorted(tags)]) + "\n" for word, tags in allowed.items())
     (folder / "lexicon").write_text("".join(entries), encoding="utf-8")
@@ -70,7 +75,8 @@ def features(folder: Path, models: Path, sentences: list) -> Iterator[Feature]:
     out, lexicon = folder / "out", folder / "lexicon"
 
     def read(name: str) -> object:
-        format = name if name in FORMATS else "vertical" if name == "brown" else "tokens"
+        others = {"brown": "vertical", "token table": "csv"}
+        format = name if name in FORMATS else others.get(name, "tokens")
         return read_corpus(folder / name, format=format)
 
     def source(name: str) -> list[object]:
@@ -96,6 +102,7 @@ def features(folder: Path, models: Path, sentences: list) -> Iterator[Feature]:
         yield f"{format} in and out", *files(format, "--to", format, to=format)
     for format in "tokens", "vertical", "conllu", "jsonl":
         yield f"text to {format}", *files("text", "--to", format, to=format)
+    yield "token table to vertical", *files("token table", "--to", "vertical", to="vertical")
     yield "conllu to text", *files("conllu", "--to", "text", to="text")
     yield "accurate preset", *tagging("tokens", "accurate")
     yield "443 tags", *tagging("tokens", "brown")

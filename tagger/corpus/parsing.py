@@ -13,7 +13,7 @@ from tagger.corpus.splice import emptied, is_blank
 from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.utf8 import count_lines, measure
 from tagger.errors import CorpusError
-from tagger.limits import MAX_SENTENCE_BYTES, MAX_TOKEN_BYTES
+from tagger.limits import MAX_SENTENCE_BYTES, MAX_SENTENCE_WORDS, MAX_TOKEN_BYTES
 
 # The last place in some running text at which a sentence surely ends, or 0.
 Cut = Callable[[bytes], int]
@@ -174,6 +174,11 @@ def parse(
 
 
 def _check_lengths(batch: CorpusBatch) -> None:
+    if (sizes := np.diff(batch.bounds)).max(initial=0) > MAX_SENTENCE_WORDS:
+        raise CorpusError(
+            f"{batch.locate(batch.bounds[sizes.argmax()])}: a sentence has over "
+            f"{MAX_SENTENCE_WORDS:,} words; break it up, or if it is running text, pass --from text"
+        )
     lengths = batch.words.ends - batch.words.starts
     if lengths.min(initial=1) == 0:
         raise CorpusError(f"{batch.locate(int(lengths.argmin()))}: the word is empty")

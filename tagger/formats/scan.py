@@ -364,7 +364,7 @@ def _count_columns(text: cython.p_const_char, start: cython.int, end: cython.int
 @cython.nogil
 @cython.exceptval(check=False)
 def _read_number(text: cython.p_const_char, at: cython.p_int) -> cython.int:
-    """Read the digits at `at[0]`, which another byte follows sooner or later; -1 if there are none."""
+    """Read the digits at `at[0]`, which some other byte follows; -1 if there are none."""
     number: cython.int = -1
     while ord("0") <= text[at[0]] <= ord("9") and number < 100_000_000:
         number = max(number, 0) * 10 + text[at[0]] - ord("0")
@@ -515,3 +515,20 @@ def badly_spaced(strings: Spans) -> Flags:
                     flags[row] |= at == after_space or at + size == ends[row]
                     after_space = at + size
     return flag_array.view(np.bool_)
+
+
+def starting_with(strings: Spans, byte: cython.char, shortest: cython.int) -> Ints:
+    """The indices of the strings that begin with `byte`, and are no shorter than `shortest`."""
+    text: cython.p_const_char = strings.data
+    starts: cython.const_int[::1] = np.ascontiguousarray(strings.starts)
+    ends: cython.const_int[::1] = np.ascontiguousarray(strings.ends)
+    row_array = np.empty(len(strings), np.int32)
+    rows: cython.int[::1] = row_array
+    found: cython.int = 0
+    row: cython.int
+    with cython.nogil:
+        for row in range(starts.shape[0]):
+            if text[starts[row]] == byte and ends[row] - starts[row] >= shortest:
+                rows[found] = row
+                found += 1
+    return row_array[:found]

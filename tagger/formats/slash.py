@@ -1,6 +1,7 @@
 """`slash`: a sentence a line, or a token a line, written `word/TAG` or `word_TAG`."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -93,16 +94,17 @@ class SlashParser(TokensParser):
 
 def _without_markup(data: bytes) -> bytes:
     """Markup becomes spaces, and the end of an `s` element the end of a line."""
-    if b"<" not in data or not re.search(rb"<[/?!A-Za-z]", data):
-        return data
 
     def blank(markup: re.Match[bytes]) -> bytes:
         return (b"\n" if markup[0].lower() == b"</s>" else b" ").ljust(len(markup[0]))
 
-    def blank_line(line: re.Match[bytes]) -> bytes:
-        return re.sub(_MARKUP.encode(), blank, line[0].replace(b"\xef\xbb\xbf", b"   "))
-
-    return re.sub(rb"(?m)^[^<\n]*<.*", blank_line, data)
+    parts, done = [], 0
+    while (bracket := data.find(b"<", done)) >= 0:
+        start, end = data.rfind(b"\n", 0, bracket) + 1, data.find(b"\n", bracket) + 1 or len(data)
+        line = data[start:end].replace(BOM_UTF8, b"   ")
+        parts += [data[done:start], re.sub(_MARKUP.encode(), blank, line) if b">" in line else line]
+        done = end
+    return b"".join([*parts, data[done:]]) if parts else data
 
 
 def _digit_groups(batch: CorpusBatch, separators: Ints) -> list[int]:
@@ -231,11 +233,10 @@ def _write(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piece:
     words = batch.words
     if batch.parser and batch.parser.is_running_text:
         # The default output must take the numbers that our own tokeniser makes.
-        words = weave(words)
-        words = respell(words, b" ", _unbroken)
+        words = respell(weave(words), b" ", _unbroken)
         check_spaceless(batch, words, "slash", _SPACED_NUMBER.encode())
-    else:
-        check_spaceless(batch, words, "slash")
+    elif not isinstance(batch.parser, TokensParser):
+        check_spaceless(batch, weave(words), "slash")
     check_tags(tagging, "slash", SPACES + "/")
     tokens = weave(words, tag_cells(tagging.names, tagging.tags, between, "/", " "))
     data = bytearray(tokens.data)

@@ -14,7 +14,6 @@ from tagger.corpus.splice import (
     distinct,
     emptied,
     equal_to,
-    first_bytes,
     is_empty,
     replace,
     respell,
@@ -25,7 +24,7 @@ from tagger.corpus.word_table import WordTable
 from tagger.errors import CorpusError
 from tagger.formats.column_map import ColumnMap
 from tagger.formats.evidence import ends_in_attached_stop, has_attached_punctuation, wrong_guess
-from tagger.formats.scan import Rows, field, last_break, scan_vertical
+from tagger.formats.scan import Rows, field, last_break, scan_vertical, starting_with
 from tagger.formats.unmarked import after_stops, last_opening, with_openings
 
 COMMENT = r"# ?[\w.]+ ?=.*|# new(doc|par)\b.*|#+ \w[^\t]*: [^\t]+"
@@ -129,7 +128,7 @@ class RowParser(Parser):
             numbered = enumerate(self.columns.names[:3], 1)
             flags |= np.all([equal_to(self.cells(lines, n), name) for n, name in numbered], axis=0)
         if self.has_comments:
-            suspects = np.flatnonzero(first_bytes(lines) == ord("#"))
+            suspects = starting_with(lines, ord("#"), 2)
             comments = [bool(re.match(COMMENT, line)) for line in take(lines, suspects).strings()]
             flags[suspects[comments]] = True
         if self.columns.counter:
@@ -163,9 +162,7 @@ class RowParser(Parser):
                 )
         if self.quoted and b'"' in lines.data:
             cells = self._field(lines, self.columns.word)
-            rows = np.flatnonzero(
-                (first_bytes(cells) == ord('"')) & (cells.ends > cells.starts + 1)
-            )
+            rows = starting_with(cells, ord('"'), 2)
             unclosed = rows[np.frombuffer(cells.data, np.uint8)[cells.ends[rows] - 1] != ord('"')]
             if len(unclosed):
                 raise CorpusError(
@@ -195,8 +192,8 @@ class RowParser(Parser):
         for row, line in zip(short, take(lines, short).strings(), strict=True):
             if any(not names.isdisjoint(cell.split()[1:]) for cell in line.split("\t")):
                 raise CorpusError(
-                    f"{batch.locate(int(row))}: {line[:60]!r} has a space where the other rows have a "
-                    "tab; put a tab there, or if this is one untagged word, give it the tag _"
+                    f"{batch.locate(int(row))}: {line[:60]!r} has a space where other rows have "
+                    "a tab; put a tab there, or if this is one untagged word, give it the tag _"
                 )
 
 
@@ -219,8 +216,7 @@ def _unquoted(cells: Spans, any_cell: bool) -> Spans:
     """Take off a spreadsheet's quotes: from `any_cell`, or only from those that need them."""
     if b'"' not in cells.data:
         return cells
-    rows = np.flatnonzero(first_bytes(cells) == ord('"'))
-    rows = rows[cells.ends[rows] - cells.starts[rows] > (1 if any_cell else 2)]
+    rows = starting_with(cells, ord('"'), 2 if any_cell else 3)
     rows = rows[np.frombuffer(cells.data, np.uint8)[cells.ends[rows] - 1] == ord('"')]
     if not any_cell:
         rows = rows[[bool(re.fullmatch(NEEDED_QUOTES, c)) for c in take(cells, rows).strings()]]

@@ -66,12 +66,11 @@ def _resembles(head: Head, options: Options) -> bool:
     return detached > lines / 3
 
 
-def check_spaceless(batch: CorpusBatch, words: Spans, to: str, allowed: bytes = rb"(?!)") -> None:
-    """Refuse words that would read back as several, unless they match `allowed`."""
-    if isinstance(batch.parser, TokensParser):
-        return
-    # Packed, the words are free of the spaces between them, and one search clears them all.
-    packed = weave(words)
+def check_spaceless(batch: CorpusBatch, packed: Spans, to: str, allowed: bytes = rb"(?!)") -> None:
+    """Refuse words that would read back as several, unless they match `allowed`.
+
+    `packed` are the words without what lay between them, so that one search clears them all.
+    """
     if any(space in packed.data for space in SPACES.encode()) or 0 in packed.ends - packed.starts:
         check_cells(batch, to, SPACES.replace(" ", "").encode())
         rows = containing(packed, b" ")
@@ -84,7 +83,8 @@ def check_spaceless(batch: CorpusBatch, words: Spans, to: str, allowed: bytes = 
 
 
 def _write(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piece:
-    check_spaceless(batch, batch.words, "tokens")
+    if not isinstance(batch.parser, TokensParser):
+        check_spaceless(batch, weave(batch.words), "tokens")
     return Piece(weave(batch.words, choose(is_last(batch), " ", "\n")).data)
 
 

@@ -3,13 +3,11 @@
 import re
 from collections.abc import Iterator
 
-import numpy as np
-
 from tagger.corpus.batch import Spans, Tagging
 from tagger.corpus.chunks import Head
 from tagger.corpus.columns import constant, is_last
 from tagger.corpus.parsing import CorpusBatch
-from tagger.corpus.splice import Column, choose, edit, first_bytes, replace, respell, take, weave
+from tagger.corpus.splice import Column, choose, edit, replace, respell, take, weave
 from tagger.corpus.tag_column import TagColumn
 from tagger.errors import CorpusError
 from tagger.formats.cells import (
@@ -31,6 +29,7 @@ from tagger.formats.row_sample import (
     split_row,
     take_sample,
 )
+from tagger.formats.scan import starting_with
 from tagger.formats.token_rows import COMMENT, NEEDED_QUOTES, RowParser, is_prose
 
 _ENTITY = r"&(amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});"
@@ -227,7 +226,7 @@ def _guarded_quotes(value: str) -> str:
 def _as_it_reads_back(values: Spans) -> Spans:
     """Escape only what the parser would take for an entity, or for a spreadsheet's quotes."""
     values = respell(values, b"&", lambda value: re.sub(_ENTITY, r"&amp;\1;", value))
-    rows = np.flatnonzero((first_bytes(values) == ord('"')) & (values.ends - values.starts > 2))
+    rows = starting_with(values, ord('"'), 3)
     return replace(values, rows, list(map(_guarded_quotes, take(values, rows).strings())))
 
 

@@ -231,6 +231,12 @@ def test_a_sentence_has_a_size_limit(read, monkeypatch):
         read("a\tD\n\n" + "a\tD\n" * 400_000)
 
 
+def test_a_sentence_has_a_limit_of_words(read, monkeypatch):
+    monkeypatch.setattr("tagger.corpus.parsing.MAX_SENTENCE_WORDS", 3)
+    with pytest.raises(CorpusError, match="corpus:2: a sentence has over 3 words"):
+        read("a b c\na b c d\n", format="tokens")
+
+
 def test_folders_and_zips_skip_what_is_not_corpus(save, tmp_path):
     files = {"b": "a/D cat/N\n", "a": "the/D café/N\n", "README": "Hi.", ".DS_Store": "\0"}
     with zipfile.ZipFile(tmp_path / "c.zip", "w") as archive:
