@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 
-from tagger.model.layers.choice import MAX_OPEN, TAG_PARTS
+from tagger.model.layers.choice import TAG_PARTS
 from tagger.model.layers.parameters import (
     NONE,
     RULE_CASES,
@@ -35,16 +35,14 @@ def check_layers(layers: Layers, tags: list[str]) -> None:
 def _check_morphology(morphology: MorphologyWeights, tag_count: int) -> None:
     settling = morphology.settling_counts
     whole = morphology.names and len(morphology.values) == len(settling) * len(morphology.names)
-    require(whole and len(morphology.open_counts) == tag_count, "the analyses do not line up")
+    require(whole, "the analyses do not line up")
     check_ragged("analyses", morphology.tag_bounds, tag_count, settling)
-    sizes = np.diff(morphology.tag_bounds)
-    check_range("open analyses", morphology.open_counts[sizes > 0], 1, MAX_OPEN)
-    require((morphology.open_counts <= sizes).all(), "a tag has too many open analyses")
     check_ragged("parts", morphology.part_bounds, len(settling), morphology.parts)
     check_range("parts", morphology.parts, 0, 2 * TAG_PARTS - 1)
     check_range("numbers of parts", np.diff(morphology.part_bounds), 0, 2 * TAG_PARTS)
     check_range("settling counts", settling, 1, 1e6)
     _check_entries("analyses", morphology.words, len(settling))
+    _check_entries("endings", morphology.endings, len(settling))
     _check_weights(morphology.weights)
 
 

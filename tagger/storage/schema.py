@@ -111,11 +111,11 @@ MORPHOLOGY = Record(
     names=Value("names", list),
     values=Strings("values"),
     tag_bounds=Array("tag_bounds", int32),
-    open_counts=Array("open_counts", int32),
     part_bounds=Array("part_bounds", int32),
     parts=Array("parts", int32),
     settling_counts=Array("settling_counts", int32),
     words=Record("words", Entries, **ENTRIES),
+    endings=Record("endings", Entries, **ENTRIES),
     weights=Array("weights", int8),
     reads_lemmas=Value("reads_lemmas", bool),
 )

@@ -57,7 +57,7 @@ class Annotator:
         A `given` value that is not empty is kept, and the word's other layers agree with it.
         """
         given = _to_keep(given or {}, bounds)
-        table = WordTable(capacity=len(words) // 8)
+        table = WordTable(capacity=len(words) // 4)
         word_ids = table.number(words, add=True)
         typed = table.spans()
         forms = Forms(canonical_words(typed, respeller or Respeller()), word_ids, tags)
@@ -103,7 +103,8 @@ class Annotator:
             tags = choose(forms.tags[row_forms], *(f"\t{tag}" for tag in self.layers.tags))
             listed = self.listed.number(weave(words, tags))
             lemmas = _overlaid(lemmas, take(self.layers.listed.lemmas, listed), listed != NONE)
-        return take(lemmas, rows)
+        places = rows.astype(np.intp)
+        return Spans(lemmas.data, lemmas.starts.take(places), lemmas.ends.take(places))
 
 
 def _or_empty(cell: str) -> str:
@@ -146,13 +147,14 @@ def _analyse(
         analyser.analyse(bounds, numbers, wanted)
     else:
         analyser.analyse(bounds)
+    places = analyses.astype(np.intp)
     for column, name in enumerate(names):
         # NONE picks the empty string that is put at the end.
         starts, ends = (
             np.append(edges[column :: len(names)], np.int32(0))
             for edges in (values.starts, values.ends)
         )
-        found[name] = Spans(values.data, starts.take(analyses), ends.take(analyses))
+        found[name] = Spans(values.data, starts.take(places), ends.take(places))
     return analyses
 
 

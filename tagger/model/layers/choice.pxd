@@ -1,5 +1,6 @@
 cimport cython
 
+from tagger.machine cimport prefetch
 from tagger.model.hashing cimport window
 
 cpdef enum:
@@ -7,8 +8,6 @@ cpdef enum:
     TAG_PARTS = 128
     # So many parts are scored at once.
     LANES = 16
-    # A new word has no more analyses than this to choose among.
-    MAX_OPEN = 512
 
 cdef enum:
     MAX_CANDIDATES = 640
@@ -74,6 +73,7 @@ cdef inline void add_window(Choice choice, int parts, int kind, unsigned long lo
     cdef int at = choice.window_counts[parts]
     if at < MAX_WINDOWS:
         choice.windows[parts][at] = place(choice, key, kind)
+        prefetch(&choice.weights[choice.windows[parts][at]])
         choice.window_counts[parts] = at + 1
 
 

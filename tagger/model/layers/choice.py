@@ -2,7 +2,7 @@
 
 import cython
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.tagger.model.layers.choice import LANES, TAG_PARTS
+from cython.cimports.tagger.model.layers.choice import LANES, OWN, TAG_PARTS
 
 from tagger.arrays import Bytes
 
@@ -30,6 +30,8 @@ class Choice:
         parts: cython.int
         block: cython.int
         lane: cython.int
+        if self.widths[OWN]:
+            memset(part_scores + TAG_PARTS, 0, TAG_PARTS * cython.sizeof(cython.short))
         for parts in range(2):
             for block in range(self.widths[parts] // LANES):
                 part = block * LANES

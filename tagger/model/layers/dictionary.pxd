@@ -1,5 +1,7 @@
 cimport cython
 
+from tagger.machine cimport prefetch
+
 cdef enum:
     VALUE_BITS = 24
 
@@ -21,3 +23,13 @@ cdef class Dictionary:
 
 cdef inline int value_at(Dictionary dictionary, int row) noexcept nogil:
     return dictionary.rows[row] & ((1 << VALUE_BITS) - 1)
+
+
+cdef inline void expect(
+    Dictionary dictionary, unsigned long long later, unsigned long long soon
+) noexcept nogil:
+    # Start to fetch what two keys will need. Waiting for memory is most of a search.
+    cdef int row = dictionary.buckets[soon >> dictionary.shift]
+    prefetch(&dictionary.buckets[later >> dictionary.shift])
+    prefetch(&dictionary.rows[row])
+    prefetch(&dictionary.counts[row])

@@ -5,6 +5,8 @@ from tagger.model.spelling cimport Spelling
 cdef enum:
     SUFFIXES = 6
     PREFIXES = 3
+    # Loops look up to twice this far ahead, so there are that many blank forms after the last.
+    AHEAD = 6
 
 
 cdef struct Form:

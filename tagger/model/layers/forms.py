@@ -4,7 +4,7 @@ import cython
 import numpy as np
 from cython.cimports.tagger.corpus.word_table import WordTable
 from cython.cimports.tagger.model.hashing import mix
-from cython.cimports.tagger.model.layers.forms import PREFIXES, SUFFIXES, Form
+from cython.cimports.tagger.model.layers.forms import AHEAD, PREFIXES, SUFFIXES, Form
 from cython.cimports.tagger.model.respelling import Respeller
 from cython.cimports.tagger.model.spelling import Spelling
 from cython.cimports.tagger.model.word import Word
@@ -29,7 +29,7 @@ class Forms:
         self.word_ids, self.tags, self.size = word_ids[firsts], tags[firsts], len(firsts)
         self.words = take(words, self.word_ids)
         self.text, self.starts, self.ends = words.data, self.words.starts, self.words.ends
-        self.memory = np.zeros(self.size * cython.sizeof(Form) // 8 + 1, np.uint64)
+        self.memory = np.zeros((self.size + 2 * AHEAD) * cython.sizeof(Form) // 8, np.uint64)
         memory: cython.ulonglong[::1] = self.memory
         self.items = cython.cast(cython.pointer[Form], cython.address(memory[0]))
         form_tags: cython.const_int[::1] = self.tags
@@ -47,6 +47,14 @@ class Forms:
                     form.suffixes[at] = spelling.suffixes[min(at + 1, spelling.length)]
                 for at in range(PREFIXES):
                     form.prefixes[at] = spelling.prefixes[min(at + 1, spelling.length)]
+
+    def endings(self, size: cython.int) -> Keys:
+        """The hash of so many last letters of each form."""
+        keys: cython.ulonglong[::1] = np.zeros(self.size, np.uint64)
+        number: cython.Py_ssize_t
+        for number in range(self.size if size else 0):
+            keys[number] = self.items[number].suffixes[size - 1]
+        return np.asarray(keys)
 
     def spell(self, form: cython.Py_ssize_t, spelling: Spelling) -> None:
         spelling.read(self.text + self.starts[form], self.ends[form] - self.starts[form])

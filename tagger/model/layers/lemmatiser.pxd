@@ -63,7 +63,7 @@ cdef class RuleChooser:
     cdef Guess guesses[MAX_GUESSES]
 
     cdef void read(self, Py_ssize_t form, const Rule* held_out) noexcept nogil
-    cdef Rule _choose(self) noexcept nogil
+    cdef Rule _guess(self, Py_ssize_t form, int other_casing) noexcept nogil
     cdef void note_lemma(self, const Rule* rule) noexcept nogil
     cdef void describe_edits(self) noexcept nogil
     cdef void describe_cases(self) noexcept nogil

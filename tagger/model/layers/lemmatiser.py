@@ -11,8 +11,8 @@ from cython.cimports.tagger.model.layers.choice import (
     clear,
     magnitude,
 )
-from cython.cimports.tagger.model.layers.dictionary import Dictionary, value_at
-from cython.cimports.tagger.model.layers.forms import Form, Forms
+from cython.cimports.tagger.model.layers.dictionary import Dictionary, expect, value_at
+from cython.cimports.tagger.model.layers.forms import AHEAD, Form, Forms
 from cython.cimports.tagger.model.layers.lemmatiser import (
     CAPITALIZE,
     KEEP,
@@ -69,13 +69,27 @@ class RuleChooser:
         row: cython.int
         with cython.nogil:
             for number in range(self.forms.size):
-                self.read(number, cython.NULL)
-                rule = cython.cast(cython.pointer[Rule], cython.address(rules[number, 0]))
-                rule[0] = self._choose()
-                self.note_lemma(rule)
-                for row in range(self.rows.first, self.rows.stop):
+                form: cython.pointer[Form] = self.forms.items + number
+                expect(self.model.words, form[2 * AHEAD].family, form[AHEAD].family)
+                rows = self.model.words.find(form.family)
+                own: cython.int = -1
+                other_casing: cython.int = -1
+                for row in range(rows.first, rows.stop):
                     reading = self.model.readings + value_at(self.model.words, row)
-                    varies[number] |= reading.analysis >= 0 and reading.tag == self.form.tag
+                    if reading.tag != form.tag:
+                        continue
+                    if reading.analysis >= 0:
+                        varies[number] = True
+                    elif reading.casing == form.casing:
+                        own = reading.rule
+                    elif other_casing < 0:
+                        other_casing = reading.rule
+                rule = cython.cast(cython.pointer[Rule], cython.address(rules[number, 0]))
+                rule[0] = self.model.rules[own] if own >= 0 else self._guess(number, other_casing)
+                if own < 0 or not _edits(rule):
+                    continue
+                self.read(number, cython.NULL)
+                self.note_lemma(rule)
         return np.asarray(rules), np.asarray(varies).view(np.bool_)
 
     def exceptions(self, forms: cython.const_int[::1], analyses: cython.const_int[::1]) -> Ints:
@@ -98,15 +112,9 @@ class RuleChooser:
         self.rows = self.model.words.find(self.form.family)
         self.forms.spell(form, self.spelling)
 
-    def _choose(self) -> Rule:
-        other_casing: cython.int = -1
-        row: cython.int
-        for row in range(self.rows.first, self.rows.stop):
-            reading = self.model.readings + value_at(self.model.words, row)
-            if reading.tag == self.form.tag and reading.analysis < 0:
-                if reading.casing == self.form.casing:
-                    return self.model.rules[reading.rule]
-                other_casing = reading.rule if other_casing < 0 else other_casing
+    def _guess(self, form: cython.Py_ssize_t, other_casing: cython.int) -> Rule:
+        """`other_casing` is the rule of the same word with other capitals, or -1."""
+        self.read(form, cython.NULL)
         rule = cython.declare(Rule)
         if other_casing >= 0:
             rule = self.model.rules[other_casing]
@@ -120,7 +128,7 @@ class RuleChooser:
 
     def note_lemma(self, rule: cython.pointer[cython.const[Rule]]) -> None:
         """Leave in the form what the rule makes of it, which says much of its analysis."""
-        if rule.cut_start + rule.cut <= self.spelling.length:
+        if _edits(rule) and rule.cut_start + rule.cut <= self.spelling.length:
             self.form.lemma, self.form.edit = self._lemma_key(rule), self._edit_key(rule)
             self.form.cut = rule.cut
 
@@ -137,11 +145,12 @@ class RuleChooser:
             if starts.first < starts.stop:
                 self._add_cuts(cut)
         self._add_guess(self.model.rules[0], 0, 0)
-        for cut in range(self.guess_count):
-            add_candidate(self.choice, cut, cython.NULL, 0)
+        at: cython.int
+        for at in range(self.guess_count):
+            add_candidate(self.choice, at, cython.NULL, 0)
             if self.guess_count > 1:
-                self._describe_edit(self.guesses + cut)
-                self._describe_lemma(self.guesses + cut)
+                self._describe_edit(self.guesses + at)
+                self._describe_lemma(self.guesses + at)
 
     def _add_cuts(self, cut_start: cython.int) -> None:
         """The key of a cut is the hash of the start, of a zero, and of the ending backwards."""
@@ -216,9 +225,9 @@ class RuleChooser:
             ending = both(ending, letters[at])
             add_own(self.choice, 6, ending)
         count: cython.int = magnitude(guess.count)
-        add_own(self.choice, 16, (magnitude(guess.uses) * 8 + count) * 2 + (rule.add < rule.stop))
-        add_own(self.choice, 17, min(rule.stop - rule.add_start, 5) * 8 + count)
-        add_own(self.choice, 18, min(end, 6) * 8 + count)
+        add_own(self.choice, 7, (magnitude(guess.uses) * 8 + count) * 2 + (rule.add < rule.stop))
+        add_own(self.choice, 8, min(rule.stop - rule.add_start, 5) * 8 + count)
+        add_own(self.choice, 9, min(end, 6) * 8 + count)
 
     def _describe_lemma(self, guess: cython.pointer[Guess]) -> None:
         """Whether other words have this lemma, and whether this word has it with another tag."""
@@ -237,18 +246,18 @@ class RuleChooser:
             with_tag -= 1
         known: cython.int = 2 if with_tag else other_tag >= 0
         length: cython.int = min(self.spelling.length - cut - guess.rule.cut_start, 10)
-        add_own(self.choice, 7, magnitude(with_tag) * 2 + (other_tag >= 0))
-        add_own(self.choice, 8, both(self.form.tag * 4 + known, -1 if with_tag else other_tag))
-        add_own(self.choice, 9, length * 4 + known)
-        add_own(self.choice, 10, both(self.form.tag, length))
-        add_own(self.choice, 11, both(self.form.tag * 4 + known, min(cut, 8)))
-        add_own(self.choice, 12, (magnitude(guess.count) * 4 + known) * 2 + (cut > 0))
-        add_own(self.choice, 13, both(guess.edit, known))
+        add_own(self.choice, 10, magnitude(with_tag) * 2 + (other_tag >= 0))
+        add_own(self.choice, 11, both(self.form.tag * 4 + known, -1 if with_tag else other_tag))
+        add_own(self.choice, 12, length * 4 + known)
+        add_own(self.choice, 13, both(self.form.tag, length))
+        add_own(self.choice, 14, both(self.form.tag * 4 + known, min(cut, 8)))
+        add_own(self.choice, 15, (magnitude(guess.count) * 4 + known) * 2 + (cut > 0))
+        add_own(self.choice, 16, both(guess.edit, known))
         for row in range(self.rows.first, self.rows.stop):
             reading = self.model.readings + value_at(self.model.words, row)
             if reading.tag != self.form.tag and self.model.rules[reading.rule].cut == cut:
-                add_own(self.choice, 14, both(self.form.tag, reading.tag))
-                add_own(self.choice, 15, 0)
+                add_own(self.choice, 17, both(self.form.tag, reading.tag))
+                add_own(self.choice, 18, 0)
                 break
 
     def describe_cases(self) -> None:
@@ -264,19 +273,19 @@ class RuleChooser:
             add_candidate(self.choice, case, cython.NULL, 0)
             key: cython.ulonglong = case * 4 + casing
             tagged: cython.ulonglong = both(key, self.form.tag)
-            add_own(self.choice, 20, key)
-            add_own(self.choice, 21, tagged)
-            add_own(self.choice, 22, both(tagged, self.form.shape))
-            add_own(self.choice, 23, both(tagged, self.form.suffixes[1]))
-            add_own(self.choice, 24, both(tagged, self.form.suffixes[2]))
-            add_own(self.choice, 25, both(tagged, min(self.spelling.length, 7)))
+            add_own(self.choice, 19, key)
+            add_own(self.choice, 20, tagged)
+            add_own(self.choice, 21, both(tagged, self.form.shape))
+            add_own(self.choice, 22, both(tagged, self.form.suffixes[1]))
+            add_own(self.choice, 23, both(tagged, self.form.suffixes[2]))
+            add_own(self.choice, 24, both(tagged, min(self.spelling.length, 7)))
             for row in range(stems.first, stems.stop):
                 reading = self.model.readings + value_at(self.model.stems, row)
                 same: cython.bint = reading.tag == self.form.tag
                 own: cython.bint = same and self.held_out != cython.NULL
                 if reading.rule == 0 and self.model.stems.counts[row] > own:
-                    add_own(self.choice, 26, (key * 4 + reading.casing) * 2 + same)
-                    add_own(self.choice, 27, both(tagged, reading.casing * 2 + same))
+                    add_own(self.choice, 25, (key * 4 + reading.casing) * 2 + same)
+                    add_own(self.choice, 26, both(tagged, reading.casing * 2 + same))
 
     def _lemma_key(self, rule: cython.pointer[cython.const[Rule]]) -> cython.ulonglong:
         """The family of the lemma that the rule makes of the word."""
@@ -304,6 +313,15 @@ class RuleChooser:
         for at in range(first, stop):
             key = mix(key, _lower(self.model.letters[at]))
         return key
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _edits(rule: cython.pointer[cython.const[Rule]]) -> cython.bint:
+    """Whether it changes more than the case."""
+    return rule.cut_start + rule.cut > 0 or rule.add_start < rule.stop
 
 
 @cython.cfunc

@@ -21,13 +21,14 @@ cdef struct Known:
 cdef class Morphology:
     cdef readonly object stored
     cdef const int[::1] tag_bounds
-    cdef const int[::1] open_counts
     cdef const int[::1] part_bounds
     cdef const int[::1] parts
     cdef const int[::1] settling_counts
     cdef const int[::1] widths
     cdef int shared_width
+    cdef bint reads_lemmas
     cdef Dictionary words
+    cdef Dictionary endings
 
     cdef Known look_up(self, const Form* form, int held_out) noexcept nogil
 
@@ -39,6 +40,8 @@ cdef class Analyser:
     cdef Forms forms
     cdef const int[::1] ids
     cdef int[::1] analyses
+    cdef int[:, ::1] memory
+    cdef Known* known
     cdef int[::1] settled
     cdef int[::1] expected
     cdef Spelling spelling
@@ -48,9 +51,10 @@ cdef class Analyser:
     cdef void describe(
         self, Py_ssize_t i, Py_ssize_t first, Py_ssize_t stop, Known known, int held_out
     ) noexcept nogil
-    cdef void _add_candidates(self, Known known, int held_out) noexcept nogil
+    cdef void _add_candidates(self, const Form* form, Known known, int held_out) noexcept nogil
+    cdef inline bint _has(self, int analysis) noexcept nogil
     cdef void _add_matching(self, const int[:, ::1] values, const int* given) noexcept nogil
-    cdef void _add_candidate(self, int analysis) noexcept nogil
+    cdef inline void _add_candidate(self, int analysis) noexcept nogil
     cdef void _describe_spelling(self, const Form* form, Known known) noexcept nogil
     cdef void _describe_inside(self, Py_ssize_t number) noexcept nogil
     cdef void _describe_neighbours(

@@ -6,6 +6,7 @@ with the analyses before it.
 
 import cython
 import numpy as np
+from cython.cimports.tagger.model.hashing import mix
 from cython.cimports.tagger.model.layers.choice import (
     LANES,
     OWN,
@@ -19,8 +20,8 @@ from cython.cimports.tagger.model.layers.choice import (
     clear,
     magnitude,
 )
-from cython.cimports.tagger.model.layers.dictionary import Dictionary, value_at
-from cython.cimports.tagger.model.layers.forms import PREFIXES, SUFFIXES, Form, Forms
+from cython.cimports.tagger.model.layers.dictionary import Dictionary, expect, value_at
+from cython.cimports.tagger.model.layers.forms import AHEAD, PREFIXES, SUFFIXES, Form, Forms
 from cython.cimports.tagger.model.layers.morphology import Known
 from cython.cimports.tagger.model.spelling import Spelling
 
@@ -29,11 +30,14 @@ from tagger.model.layers.parameters import MorphologyWeights
 
 # A word seen less often with its tag is rare, and may have an analysis that it never had.
 COMMON_COUNT = cython.declare(cython.int, 30)
+# A word seen less often than this is nearly new, and all of its spelling is looked at.
+NEW_COUNT = cython.declare(cython.int, 3)
 # An analysis that a word has in fewer than one of so many uses is taken for noise.
 NOISE_RATIO = cython.declare(cython.int, 200)
 # How many words to the left and to the right can be heard.
 LEFT_REACH = cython.declare(cython.int, 7)
 RIGHT_REACH = cython.declare(cython.int, 3)
+UNSETTLED = cython.declare(cython.int, -2)
 
 
 @cython.final
@@ -45,10 +49,11 @@ class Morphology:
         self.stored = stored
         # In training, words without a tag have one more, which has no analyses.
         self.tag_bounds = np.pad(stored.tag_bounds, (0, 1), "edge")
-        self.open_counts = stored.open_counts
         self.part_bounds, self.parts = stored.part_bounds, stored.parts
         self.settling_counts, self.words = stored.settling_counts, Dictionary(stored.words)
-        widths = np.full(len(stored.open_counts) + 1, LANES, np.int32)
+        self.reads_lemmas = stored.reads_lemmas
+        self.endings = Dictionary(stored.endings)
+        widths = np.full(len(stored.tag_bounds), LANES, np.int32)
         tags = np.repeat(np.arange(len(widths) - 1), np.diff(stored.part_bounds[stored.tag_bounds]))
         owners = np.where(stored.parts < TAG_PARTS, tags, -1)
         np.maximum.at(widths, owners, (stored.parts % TAG_PARTS // LANES + 1) * LANES)
@@ -87,20 +92,25 @@ class Morphology:
 class Analyser:
     """The analyses of some text, as far as they have been chosen.
 
-    For each form, `settled` is its only analysis or else -2, and `expected` stands for its likely
-    analyses, which is all that a word knows of those on its right.
+    For each form, `settled` is its only analysis or else UNSETTLED, and `expected` stands for its likely
+    analyses, which is all that a word knows of those on its right. Each kind of feature has a
+    number, which goes into its hash.
     """
 
     def __init__(self, model: Morphology, forms: Forms, analyses: Ints) -> None:
         self.model, self.forms, self.ids, self.analyses = model, forms, forms.ids, analyses
         self.choice, self.edge.tag = Choice(model.stored.weights), -1
         self.spelling = Spelling()
+        self.memory = np.empty((forms.size + 1, cython.sizeof(Known) // 4), np.int32)
+        self.known = cython.cast(cython.pointer[Known], cython.address(self.memory[0, 0]))
         self.settled, self.expected = np.empty((2, forms.size), np.int32)
         number: cython.Py_ssize_t
         with cython.nogil:
             for number in range(forms.size):
-                known = model.look_up(forms.items + number, -1)
-                self.settled[number] = known.usual if known.settled else -2
+                form: cython.pointer[Form] = forms.items + number
+                expect(model.words, form[2 * AHEAD].family, form[AHEAD].family)
+                known = self.known[number] = model.look_up(form, -1)
+                self.settled[number] = known.usual if known.settled else UNSETTLED
                 # In training every word has been seen once, so that must count for nothing.
                 self.expected[number] = known.usual if known.count > 1 else -1
 
@@ -127,8 +137,7 @@ class Analyser:
                     )
                     if self.analyses[i] == -1 or (self.analyses[i] >= 0 and free):
                         continue
-                    known = self.model.look_up(self.forms.items + self.ids[i], -1)
-                    self.describe(i, bounds[k], bounds[k + 1], known, -1)
+                    self.describe(i, bounds[k], bounds[k + 1], self.known[self.ids[i]], -1)
                     if not free:
                         self._add_matching(values, cython.address(given[i, 0]))
                     self.analyses[i] = self.choice.labels[self.choice.best()]
@@ -146,39 +155,53 @@ class Analyser:
         self.tag = form.tag
         clear(self.choice)
         self.choice.widths[OWN] = self.model.widths[form.tag]
-        self.choice.widths[SHARED] = self.model.shared_width
-        self._add_candidates(known, held_out)
+        self.choice.widths[SHARED] = self.model.shared_width if known.count < NEW_COUNT else 0
+        self._add_candidates(form, known, held_out)
         self._add(0, both(known.usual, known.second))
         self._add(1, both(form.shape, i == first))
         if known.count < COMMON_COUNT:
             self._describe_spelling(form, known)
-        if known.count < 3:
+        if known.count < NEW_COUNT:
             self._describe_inside(self.ids[i])
         self._describe_neighbours(i, first, stop, known)
         self._describe_far(i, max(i - LEFT_REACH, first) - 1, -1, 50)
         self._describe_far(i, min(i + RIGHT_REACH + 1, stop), 1, 55)
 
-    def _add_candidates(self, known: Known, held_out: cython.int) -> None:
-        first: cython.int = self.model.tag_bounds[self.tag]
-        seen = cython.declare(cython.ulonglong[8], [0, 0, 0, 0, 0, 0, 0, 0])
+    def _add_candidates(
+        self, form: cython.pointer[cython.const[Form]], known: Known, held_out: cython.int
+    ) -> None:
+        """The word's own analyses, and for a rare word those of others with its ending."""
         row: cython.int
         analysis: cython.int
         for row in range(known.rows.first, known.rows.stop if known.count else 0):
             analysis = value_at(self.model.words, row)
             count: cython.int = self.model.words.counts[row] - (analysis == held_out)
-            ours: cython.bint = first <= analysis < self.model.tag_bounds[self.tag + 1]
-            if ours and count * NOISE_RATIO >= known.count:
+            if self._has(analysis) and count * NOISE_RATIO >= known.count:
                 self._add_candidate(analysis)
                 add_own(self.choice, 1, magnitude(count) * 8 + magnitude(known.count - count))
                 add_own(self.choice, 2, analysis * 8 + 4 * count // known.count)
-                if analysis - first < 512:
-                    seen[(analysis - first) >> 6] |= cython.cast(cython.ulonglong, 1) << (
-                        (analysis - first) & 63
-                    )
-        if known.count < COMMON_COUNT or not self.choice.size:
-            for analysis in range(self.model.open_counts[self.tag]):
-                if not seen[analysis >> 6] >> (analysis & 63) & 1:
-                    self._add_candidate(first + analysis)
+        own: cython.int = self.choice.size
+        if own and known.count >= COMMON_COUNT:
+            return
+        rows = self.model.endings.find(mix(form.suffixes[1], form.tag))
+        if rows.first == rows.stop:
+            rows = self.model.endings.find(mix(form.suffixes[0], form.tag))
+        if rows.first == rows.stop:
+            rows = self.model.endings.find(mix(0, form.tag))
+        at: cython.int
+        for row in range(rows.first, rows.stop):
+            analysis = value_at(self.model.endings, row)
+            for at in range(own):
+                if self.choice.labels[at] == analysis:
+                    break
+            else:
+                if self._has(analysis):
+                    self._add_candidate(analysis)
+        if not self.choice.size:
+            self._add_candidate(self.model.tag_bounds[self.tag])
+
+    def _has(self, analysis: cython.int) -> cython.bint:
+        return self.model.tag_bounds[self.tag] <= analysis < self.model.tag_bounds[self.tag + 1]
 
     def _add_matching(self, values: cython.const_int[:, ::1], given: cython.p_const_int) -> None:
         """Keep to the analyses that have the given values, if the tag has any such."""
@@ -204,36 +227,34 @@ class Analyser:
         at: cython.int
         for at in range(SUFFIXES):
             self._add(2, form.suffixes[at] + at)
-            if at < 4:
-                self._add_shared(47, form.suffixes[at] + at)
+            if at < 4 and known.count < NEW_COUNT:
+                self._add_shared(3, form.suffixes[at] + at)
         for at in range(PREFIXES):
-            self._add(3, form.prefixes[at] + at)
-        self._add(4, form.lemma)
-        self._add(5, form.edit)
-        self._add_shared(48, form.edit)
-        self._add(6, known.elsewhere)
-        self._add_shared(49, known.elsewhere)
+            self._add(4, form.prefixes[at] + at)
+        self._add(5, form.lemma)
+        self._add(6, form.edit)
+        self._add(7, known.elsewhere)
 
     def _describe_inside(self, number: cython.Py_ssize_t) -> None:
-        """Runs of letters before the last, where a word may have further suffixes."""
+        """What lies between the stem and the last letters, where there may be more suffixes."""
         self.forms.spell(number, self.spelling)
         length: cython.int = self.spelling.length
         letters: cython.p_uint = cython.address(self.spelling.letters[0])
         stem: cython.int = length - self.forms.items[number].cut
+        if not self.model.reads_lemmas:
+            stem = min(length, max(length - 8, 2))
         at: cython.int
-        for at in range(max(1, length - 11), length - 3):
-            self._add(7, both(both(letters[at], letters[at + 1]), letters[at + 2]))
         for at in range(max(stem, length - 11), length - 2):
             self._add(8, both(letters[at], letters[at + 1]))
         key: cython.ulonglong = 0
         for at in range(stem, min(stem + 3, length)):
             key = both(key, letters[at])
             self._add(9, key)
-        self._add(28, min(length - stem, 9))
+        self._add(10, min(length - stem, 9))
         key = 0
         for at in range(1, min(stem, 3) + 1 if stem < length else 0):
             key = both(key, letters[stem - at])
-            self._add(29, key)
+            self._add(11, key)
 
     def _describe_neighbours(
         self, i: cython.Py_ssize_t, first: cython.Py_ssize_t, stop: cython.Py_ssize_t, known: Known
@@ -247,37 +268,35 @@ class Analyser:
         doubt: cython.ulonglong = form.suffixes[1]
         if known.second >= 0:
             doubt = both(min(known.usual, known.second), max(known.usual, known.second))
-        self._add(10, before.family)
-        self._add(11, after.family)
-        self._add(12, previous)
-        self._add(13, both(after.tag, following))
-        self._add(14, both(before.tag, after.tag))
-        self._add(15, both(before.tag, earlier.tag))
-        self._add(16, both(after.tag, later.tag))
-        self._add(17, both(after.tag, after.suffixes[1]))
-        self._add(18, both(doubt, before.tag))
-        self._add(19, both(doubt, after.tag))
-        self._add(20, both(doubt, previous))
-        self._add(21, both(earlier.family, before.tag))
-        self._add(36, both(doubt, before.family))
-        self._add(37, both(doubt, both(before.tag, after.tag)))
-        self._add(40, self._form(stop - 1, first, stop).family)
-        self._add(43, both(doubt, after.family))
+        self._add(12, before.family)
+        self._add(13, after.family)
+        self._add(14, previous)
+        self._add(15, both(after.tag, following))
+        self._add(16, both(before.tag, after.tag))
+        self._add(17, both(before.tag, earlier.tag))
+        self._add(18, both(after.tag, later.tag))
+        self._add(19, both(after.tag, after.suffixes[1]))
+        self._add(20, both(doubt, before.tag))
+        self._add(21, both(doubt, after.tag))
+        self._add(22, both(doubt, previous))
+        self._add(23, both(earlier.family, before.tag))
+        self._add(24, both(doubt, before.family))
+        self._add(25, both(doubt, both(before.tag, after.tag)))
+        self._add(26, self._form(stop - 1, first, stop).family)
+        self._add(27, both(doubt, after.family))
         if known.count > 1:
-            self._add(22, form.family)
-            self._add(23, both(form.family, before.tag))
-            self._add(24, both(form.family, after.tag))
+            self._add(28, form.family)
+            self._add(29, both(form.family, before.tag))
+            self._add(30, both(form.family, after.tag))
         if known.count >= COMMON_COUNT:
-            self._add(25, both(form.family, before.family))
-            self._add(26, both(form.family, after.family))
-            self._add(32, both(form.family, previous))
-            self._add(33, both(form.family, both(after.tag, following)))
+            self._add(31, both(form.family, before.family))
+            self._add(32, both(form.family, after.family))
+            self._add(33, both(form.family, previous))
+            self._add(34, both(form.family, both(after.tag, following)))
         else:
-            self._add(27, both(before.tag, before.suffixes[1]))
-            self._add_shared(45, previous)
-            self._add_shared(46, following)
-            self._describe_parts(30, previous)
-            self._describe_parts(31, following)
+            self._add(35, both(before.tag, before.suffixes[1]))
+            self._describe_parts(36, previous)
+            self._describe_parts(37, following)
 
     def _describe_parts(self, kind: cython.int, analysis: cython.int) -> None:
         """A neighbour's attributes one by one, for agreement."""
@@ -290,7 +309,10 @@ class Analyser:
     def _describe_far(
         self, i: cython.Py_ssize_t, end: cython.Py_ssize_t, step: cython.int, kind: cython.int
     ) -> None:
-        """The nearest word of each tag on one side: an auxiliary, say, or a subject."""
+        """The nearest word of each tag on one side: an auxiliary, say, or a subject.
+
+        It matters less once a word with this word's own tag has come between.
+        """
         heard: cython.ulonglong = 0
         at: cython.Py_ssize_t = i + step
         while at != end:
@@ -299,11 +321,12 @@ class Analyser:
                 analysis: cython.int = (
                     self.analyses[at] if step < 0 else self.expected[self.ids[at]]
                 )
-                self._add(kind, both(both(form.tag, analysis), heard >> (self.tag & 63) & 1))
+                screened: cython.bint = heard >> (self.tag & 63) & 1
+                self._add(kind, both(both(form.tag, analysis), screened))
                 if step < 0 and self.expected[self.ids[at]] >= 0:
-                    self._add(kind + 1, both(form.lemma, heard >> (self.tag & 63) & 1))
+                    self._add(kind + 1, both(form.lemma, screened))
                 if step < 0 and form.tag == self.tag:
-                    self._add(52, both(analysis, self.forms.items[self.ids[i - 1]].tag))
+                    self._add(kind + 2, both(analysis, self.forms.items[self.ids[i - 1]].tag))
                 heard |= cython.cast(cython.ulonglong, 1) << (form.tag & 63)
             at += step
 

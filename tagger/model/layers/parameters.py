@@ -44,9 +44,8 @@ class MorphologyWeights(NamedTuple):
     # The layers that it predicts, and [analysis * len(names) + layer] their values.
     names: list[str]
     values: Spans
-    # A tag has the analyses from `tag_bounds[tag]`, and a rare word the first `open_counts[tag]`.
+    # A tag has the analyses from `tag_bounds[tag]`.
     tag_bounds: Ints
-    open_counts: Ints
     # An analysis has the parts from `part_bounds[analysis]`. See `Choice` for their numbers.
     part_bounds: Ints
     parts: Ints
@@ -54,9 +53,11 @@ class MorphologyWeights(NamedTuple):
     settling_counts: Ints
     # From a word to its analyses.
     words: Entries
+    # From a tag and the last two letters of a rare word, or one or none, to its likely analyses.
+    endings: Entries
     weights: Bytes
     # Whether its features include what the lemmatiser makes of each word.
-    reads_lemmas: bool = False
+    reads_lemmas: bool
 
 
 class LemmatiserWeights(NamedTuple):

@@ -67,11 +67,11 @@ def train_layers(corpus: IndexedCorpus, gold_tokens: int | None = None) -> Layer
     for names, flags in _groups(labelled, tags):
         layers = {name: corpus.layers[name] for name in names}
         stored, analyses = train_morphology(
-            forms, corpus.bounds, layers, flags, len(corpus.tags), remembered
+            forms, corpus.bounds, layers, flags, remembered, len(corpus.tags), lemmas is not None
         )
         if lemmas and lemmatiser and not morphologies:
             lemmatiser = lemmas.with_exceptions(lemmatiser, analyses)
-        morphologies.append(stored._replace(reads_lemmas=lemmas is not None))
+        morphologies.append(stored)
     return Layers(corpus.tags, tuple(morphologies), lemmatiser)
 
 

@@ -17,7 +17,7 @@ from tagger.training.layers.examples import LemmaExamples
 from tagger.training.layers.regression import blank_weights, fit
 from tagger.training.layers.tallies import entries_of, ranks, tally
 
-PASSES, RATE = 3, 0.14
+PASSES, RATE = 3, 0.2
 CELLS_PER_WORD, MIN_CELLS, MAX_CELLS = 8, 1 << 16, 1 << 18
 # The guesses are learned from the words seen at most this often, since new words resemble them.
 RARE_COUNT = 4

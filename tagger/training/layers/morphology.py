@@ -1,36 +1,36 @@
 """Learn the analyses of a corpus, and a classifier among them."""
 
-import re
-from collections import Counter, defaultdict
 from collections.abc import Mapping
-from itertools import chain, pairwise
+from itertools import chain
 
 import numpy as np
 
 from tagger.arrays import Doubles, Flags, Ints, Longs
 from tagger.corpus.batch import Spans
 from tagger.corpus.indexed import IndexedLayer
-from tagger.model.layers.choice import MAX_OPEN, TAG_PARTS
-from tagger.model.layers.forms import Forms, families_of
+from tagger.model.layers.forms import Forms, families_of, with_tags
 from tagger.model.layers.morphology import Morphology
-from tagger.model.layers.parameters import NONE, MorphologyWeights
+from tagger.model.layers.parameters import NONE, Entries, MorphologyWeights
 from tagger.training.layers.examples import AnalysisExamples
+from tagger.training.layers.parts import number_parts
 from tagger.training.layers.regression import blank_weights, fit
-from tagger.training.layers.tallies import entries_of, tally
+from tagger.training.layers.tallies import entries_of, ranks, tally
 
-PASSES, RATE = 3, 0.07
+PASSES, RATE = 3, 0.1
 CELLS_PER_TOKEN, MIN_CELLS, MAX_CELLS = 16, 1 << 16, 1 << 20
-# A new word may have the analyses of the words seen at most this often.
+# A rare word may have the analyses of other words seen at most this often, that end as it does.
 RARE_COUNT = 30
+# An ending of two letters, or of one, stands alone if it has this many words for each analysis.
+WORDS_PER_ANALYSIS = 8, 3
+MAX_ANALYSES, MIN_SHARE = 256, 0.001
 # Words seen at most this often are also shown as if they were new.
-HIDDEN_COUNT = 4
+HIDDEN_COUNT = 3
+# A common word gives about this many examples, or more in a large corpus.
+MAX_USES, USES_PER_TOKEN = 500, 0.002
+MAX_EXAMPLES = 2_000_000
 # The context is ignored where a lookup is expected to be wrong less often than this.
 SETTLED_ERRORS = 0.01
 SETTLING_COUNTS = (1, 2, 4, 8, 16, 32)
-# The commonest analyses of a tag are also parts of themselves.
-WHOLE_PARTS = 8
-# Of a common word's tokens, about this many are examples.
-MAX_USES = 500
 
 
 def train_morphology(
@@ -38,55 +38,75 @@ def train_morphology(
     bounds: Longs,
     layers: Mapping[str, IndexedLayer],
     labelled: Flags,
-    tag_count: int,
     remembered: Flags,
+    tag_count: int,
+    reads_lemmas: bool,
 ) -> tuple[MorphologyWeights, Ints]:
-    """The classifier for these layers, and each token's analysis, or NONE if not `labelled`."""
+    """The classifier for these layers, and each token's analysis, or NONE if not `labelled`.
+
+    Only the forms that are `remembered` go into its dictionary.
+    """
     tokens = np.flatnonzero(labelled)
     families = families_of(forms.words)[0]
     # A word is a family with a tag. A use is a word with one value in each layer.
     word_of = tally(np.unique(families, return_inverse=True)[1], forms.tags).ids[forms.ids[tokens]]
     uses = tally(word_of, *(layer.ids[tokens] for layer in layers.values()))
     samples, words = tokens[uses.places], word_of[uses.places]
-    word_counts = np.bincount(words, uses.totals)[words]
+    use_forms, word_counts = forms.ids[samples], np.bincount(words, uses.totals)[words]
 
-    tags = forms.tags[forms.ids[samples]]
-    kinds = tally(tags, *(layer.ids[samples] for layer in layers.values()))
-    rare_uses = np.bincount(kinds.ids, word_counts <= RARE_COUNT)
-    order = np.lexsort((-kinds.totals, -rare_uses, tags[kinds.places]))
-    use_analyses = np.argsort(order).astype(np.int32)[kinds.ids]
-    analysis_tags, shown = tags[kinds.places[order]], samples[kinds.places[order]]
+    tags = forms.tags[use_forms]
+    kinds = tally(tags, *(layer.ids[samples] for layer in layers.values()), weights=uses.totals)
+    order = np.lexsort((-kinds.totals, tags[kinds.places]))
+    use_analyses, shown = np.argsort(order).astype(np.int32)[kinds.ids], kinds.places[order]
     columns = {
-        name: [values[i] for i in ids[shown].tolist()] for name, (values, ids) in layers.items()
+        name: [values[i] for i in ids[samples[shown]]] for name, (values, ids) in layers.items()
     }
-    tag_bounds = np.searchsorted(analysis_tags, np.arange(tag_count + 1)).astype(np.int32)
-    open_counts = np.bincount(analysis_tags, rare_uses[order] > 0, tag_count)
-    open_counts = np.where(open_counts, open_counts, np.diff(tag_bounds)).clip(max=MAX_OPEN)
-    parts = _number_parts(columns, tag_bounds)
-    kept = remembered[forms.ids[samples]]
+    tag_bounds = np.searchsorted(tags[shown], np.arange(tag_count + 1)).astype(np.int32)
+    parts = number_parts(columns, tag_bounds, kinds.totals[order])
 
+    kept, rare = remembered[use_forms], word_counts <= RARE_COUNT
+    # A tag without rare words makes do with its common ones.
+    rare |= np.bincount(tags, rare)[tags] == 0
     stored = MorphologyWeights(
         list(layers),
         Spans.of([*chain.from_iterable(zip(*columns.values(), strict=True))]),
         tag_bounds,
-        open_counts.astype(np.int32),
         np.cumsum([0, *map(len, parts)], dtype=np.int32),
         np.fromiter(chain.from_iterable(parts), np.int32),
         _settling_counts(words, use_analyses, uses.totals, len(order)),
-        entries_of(families[forms.ids[samples[kept]]], use_analyses[kept], uses.totals[kept]),
+        entries_of(families[use_forms[kept]], use_analyses[kept], uses.totals[kept]),
+        _endings(forms, use_forms[rare], use_analyses[rare]),
         blank_weights(CELLS_PER_TOKEN * len(tokens), MIN_CELLS, MAX_CELLS),
+        reads_lemmas,
     )
     analyses = np.full(len(labelled), NONE, np.int32)
     analyses[tokens] = use_analyses[uses.ids]
+
+    settled = (
+        kept & (uses.totals == word_counts) & (uses.totals > stored.settling_counts[use_analyses])
+    )
+    chances = ~settled * max(MAX_USES, USES_PER_TOKEN * len(tokens)) / word_counts
+    hidden = kept & (word_counts > 1) & (word_counts <= HIDDEN_COUNT)
+    random = np.random.default_rng(0)
+    drawn = random.random(len(tokens)) < chances[uses.ids]
+    numbers = random.permutation(np.append(2 * tokens[drawn], 2 * tokens[hidden[uses.ids]] + 1))
     examples = AnalysisExamples(Morphology(stored), forms, analyses, bounds)
-    counts = word_counts[uses.ids]
-    drawn = np.random.default_rng(0).random(len(tokens)) * counts < MAX_USES
-    drawn &= (uses.totals < np.maximum(word_counts, stored.settling_counts[use_analyses] + 1))[
-        uses.ids
-    ]
-    hidden = tokens[(counts > 1) & (counts <= HIDDEN_COUNT)]
-    numbers = np.concatenate((2 * tokens[drawn], 2 * hidden + 1))
-    return stored._replace(weights=fit(examples, numbers, PASSES, RATE)), analyses
+    return stored._replace(weights=fit(examples, numbers[:MAX_EXAMPLES], PASSES, RATE)), analyses
+
+
+def _endings(forms: Forms, uses: Ints, analyses: Ints) -> Entries:
+    """The analyses that go with each ending. Row i says that form `uses[i]` had `analyses[i]`."""
+    chosen = []
+    for size, needed in enumerate((0, *reversed(WORDS_PER_ANALYSIS))):
+        keys = with_tags(forms.endings(size)[uses], forms.tags[uses])
+        endings = np.unique(keys, return_inverse=True)[1]
+        pairs = tally(endings, analyses)
+        owners = endings[pairs.places]
+        words, kinds = np.bincount(endings)[owners], np.bincount(owners)[owners]
+        kept = (ranks(owners, pairs.totals) < MAX_ANALYSES) & (pairs.totals >= MIN_SHARE * words)
+        kept &= words >= needed * (kinds + 2)
+        chosen.append((keys[pairs.places[kept]], analyses[pairs.places[kept]], pairs.totals[kept]))
+    return entries_of(*map(np.concatenate, zip(*chosen, strict=True)))
 
 
 def _settling_counts(words: Longs, analyses: Ints, counts: Doubles, size: int) -> Ints:
@@ -103,46 +123,6 @@ def _settling_counts(words: Longs, analyses: Ints, counts: Doubles, size: int) -
     for count in reversed(SETTLING_COUNTS):
         near = (count <= others) & (others < 4 * count)
         right, wrong = (np.bincount(analyses, near * part, size) for part in (kept, broken))
-        # A prior of one error makes little evidence settle only a word seen often.
-        safe = wrong + 1 / count <= SETTLED_ERRORS * (right + wrong + 8)
-        settling[safe] = count
+        # With little evidence, only a word that was seen often is settled.
+        settling[wrong + 1 / count <= SETTLED_ERRORS * (right + wrong + 8)] = count
     return settling
-
-
-def _number_parts(columns: Mapping[str, list[str]], tag_bounds: Ints) -> list[list[int]]:
-    """The parts of each analysis: its tag's own, and then the attributes that all tags share."""
-    size = int(tag_bounds[-1])
-    attributes = [value.split("|") if value else [] for value in columns.get("feats", [""] * size)]
-    commonest = Counter(chain.from_iterable(attributes)).most_common(TAG_PARTS)
-    shared = {attribute: TAG_PARTS + number for number, (attribute, _) in enumerate(commonest)}
-    parts: list[list[int]] = [[] for _ in range(size)]
-    for first, stop in pairwise(tag_bounds.tolist()):
-        holders: dict[object, list[int]] = defaultdict(list)
-        fine_tags = columns["xpos"][first:stop] if "xpos" in columns else []
-        many = len(set(fine_tags)) > 24
-        for analysis in range(first, stop):
-            for attribute in attributes[analysis]:
-                holders[attribute].append(analysis)
-        for analysis, tag in enumerate(fine_tags, first):
-            for piece in _pieces(tag) if many else [(tag,)]:
-                holders[piece].append(analysis)
-        wholes = [(analysis,) for analysis in range(first, min(stop, first + WHOLE_PARTS))]
-        # Parts that the same analyses have are one, and a part that all have decides nothing.
-        groups = dict.fromkeys(
-            [*wholes, *sorted(map(tuple, holders.values()), key=len, reverse=True)]
-        )
-        groups.pop(tuple(range(first, stop)), None)
-        for number, group in zip(range(TAG_PARTS), groups, strict=False):
-            for analysis in group:
-                parts[analysis].append(number)
-    for own, held in zip(parts, attributes, strict=True):
-        own += [shared[attribute] for attribute in held if attribute in shared]
-    return parts
-
-
-def _pieces(tag: str) -> list[tuple[int, str]]:
-    """A tag of a large set is taken to be a row of fields, as in `ncn+jca`, or else of letters."""
-    fields = re.findall(r"\w+", tag)
-    if len(fields) > 1 and "--" not in tag:
-        return [(0, fields[0]), *enumerate(fields[:0:-1], 1)]
-    return list(enumerate(tag))

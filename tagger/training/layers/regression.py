@@ -6,15 +6,23 @@ from cython.cimports.libc.math import expf, fabsf
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.tagger.adagrad import adagrad
 from cython.cimports.tagger.machine import prefetch
-from cython.cimports.tagger.model.layers.choice import LANES, TAG_PARTS, Choice
+from cython.cimports.tagger.model.layers.choice import (
+    LANES,
+    MAX_CANDIDATES,
+    OWN,
+    SHARED,
+    TAG_PARTS,
+    Choice,
+)
 
 from tagger.arrays import Bytes, Floats, Longs
 
 # The sums of squared gradients start here, so that a small first gradient makes a small step.
-DAMPING = 0.1
-EASY, KEEP = 0.02, 0.3
+DAMPING = 1.0
 # Errors under this change no weight, which keeps the updates few.
 TOLERANCE = cython.declare(cython.float, 0.02)
+# Of the examples with so small an error, this share goes on to the next pass.
+REVIEWED = 0.3
 
 
 @cython.cclass
@@ -38,7 +46,8 @@ def fit(examples: Examples, numbers: Longs, passes: int, rate: float) -> Bytes:
     for _ in range(passes):
         order = random.permutation(order)
         errors = regression.learn(order)
-        order = order[(errors > EASY) | ((errors >= 0) & (random.random(len(order)) < KEEP))]
+        reviewed = (errors >= 0) & (random.random(len(order)) < REVIEWED)
+        order = order[(errors > TOLERANCE) | reviewed]
     weights = np.asarray(regression.weights)
     weights *= 127 / max(weights.max(), -weights.min(), 1)
     return weights.round().astype(np.int8)
@@ -52,17 +61,18 @@ class _Regression:
     weights: cython.float[::1]
     squares: cython.float[::1]
     # Of each candidate, and of each part: first its score, and then the gradient of that score.
-    errors: cython.float[640]
+    errors: cython.float[::1]
     part_errors: cython.float[256]
     rate: cython.float
 
     def __init__(self, examples: Examples, rate: float) -> None:
         self.examples, self.choice, self.rate = examples, examples.choice, rate
         self.weights = np.zeros(len(self.choice.weights), np.float32)
+        self.errors = np.zeros(MAX_CANDIDATES, np.float32)
         self.squares = np.full(len(self.weights), DAMPING, np.float32)
 
     def learn(self, order: cython.const_longlong[::1]) -> Floats:
-        """One pass. Return each example's share of wrong answers, or -1 if it has no choice."""
+        """One pass. Return each example's chance of a wrong answer, or -1 if it has no choice."""
         losses: cython.float[::1] = np.full(order.shape[0], -1, np.float32)
         turn: cython.Py_ssize_t
         with cython.nogil:
@@ -88,6 +98,8 @@ class _Regression:
         parts: cython.int
         block: cython.int
         lane: cython.int
+        if self.choice.widths[OWN]:
+            memset(self.part_errors + TAG_PARTS, 0, TAG_PARTS * cython.sizeof(cython.float))
         for parts in range(2):
             for at in range(self.choice.window_counts[parts]):
                 for block in range(self.choice.widths[parts] // LANES + 1):
@@ -118,7 +130,7 @@ class _Regression:
     @cython.nogil
     @cython.exceptval(check=False)
     def _normalise(self) -> cython.void:
-        scores: cython.p_float = self.errors
+        scores: cython.p_float = cython.address(self.errors[0])
         best: cython.float = scores[0]
         total: cython.float = 0
         at: cython.int
@@ -136,7 +148,7 @@ class _Regression:
     def _step(self) -> cython.void:
         candidate: cython.int
         at: cython.int
-        if self.choice.widths[0]:
+        if self.choice.widths[OWN]:
             memset(self.part_errors, 0, cython.sizeof(self.part_errors))
         for candidate in range(self.choice.size):
             error: cython.float = self.errors[candidate]
@@ -150,8 +162,8 @@ class _Regression:
                     self.weights[cell] -= adagrad(
                         cython.address(self.squares[cell]), error * error, self.rate * error
                     )
-        self._step_windows(0)
-        self._step_windows(1)
+        self._step_windows(OWN)
+        self._step_windows(SHARED)
 
     @cython.cfunc
     @cython.nogil
