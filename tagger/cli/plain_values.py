@@ -15,7 +15,7 @@ _IN_DOUBT = object()
 
 def accept_plain_values(command: Any, parent: Context | None = None) -> None:
     """Do so for a Typer command or group, and for the commands in it."""
-    hints = get_type_hints(command.callback)
+    hints = get_type_hints(command.callback.__wrapped__)
     context = Context(command, parent, **command.context_settings)
     for parameter in command.get_params(context):
         hint, validate = hints.get(parameter.name), parameter.process_value

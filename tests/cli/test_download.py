@@ -80,10 +80,13 @@ def files(corpora, monkeypatch):
     files = {}
     for name in HUNGARIAN.files:
         sample = "sample-train.conllu" if name == TRAIN else "sample-test.conllu"
-        files[name] = content = (corpora / sample).read_bytes()
-        digest = sha1(f"blob {len(content)}\0".encode() + content).hexdigest()
-        monkeypatch.setitem(HUNGARIAN.files, name, digest)
+        files[name] = (corpora / sample).read_bytes()
+        monkeypatch.setitem(HUNGARIAN.files, name, git_hash(files[name]))
     return files
+
+
+def git_hash(content):
+    return sha1(f"blob {len(content)}\0".encode() + content).hexdigest()
 
 
 def zipped(files, method=zipfile.ZIP_DEFLATED):
@@ -109,8 +112,10 @@ def test_hungarian_from_its_real_files(server, call, treebank, tmp_path):
     shown = call("download", "Hungarian").out
     assert server.asked == [f"/ud/UD_Hungarian-Szeged/archive/{HUNGARIAN.commit}.zip", "/moved"]
     assert left_in(tmp_path) == ["hu.tagger"]
-    accuracy = evaluate(Tagger.load("hu"), read_corpus(splits[2])).accuracy
-    assert accuracy > 0.92 and f"{accuracy:.2%}" in shown
+    report = evaluate(Tagger.load("hu"), read_corpus(splits[2]))
+    assert report.accuracy > 0.92 and report.layers["lemma"] > 0.9
+    for score in report.accuracy, report.layers["lemma"], report.layers["feats"]:
+        assert f"{score:.2%}" in shown
     assert "CC BY-NC-SA 3.0" in shown and "non-commercial" in shown and "contributors" in shown
     [sentence] = Tagger.load("hu").tag_text("A kormány döntött.")
     assert [token.tag for token in sentence] == ["DET", "NOUN", "VERB", "PUNCT"]
@@ -127,11 +132,34 @@ def test_a_downloaded_language_works_offline_under_any_of_its_names(server, file
     assert (facts["language"], facts["preset"]) == ("hu", "accurate")
     assert HUNGARIAN.commit in facts["sources"][0]["url"]
     shown = call("info", "hu").out
-    for fact in "hu (Hungarian)", "CC BY-NC-SA 3.0", "non-commercial", "UD_Hungarian-Szeged":
+    for fact in (
+        "hu (Hungarian)",
+        "CC BY-NC-SA 3.0",
+        "non-commercial",
+        "UD_Hungarian-Szeged",
+        "xpos",
+    ):
         assert fact in shown
     assert "/NOUN" in call("tag", "-m", "hu", corpora / "sample.txt").out
     call("eval", corpora / "sample-test.conllu", "--against", "hu", "--json")
     assert server.asked == []
+
+
+def test_the_oddities_of_real_treebanks(server, files, call, monkeypatch):
+    """Some have words written `_`, lemmas on few words, no XPOS, or no dev file."""
+    monkeypatch.delitem(HUNGARIAN.files, *HUNGARIAN.split("dev"))
+    for name in HUNGARIAN.files:
+        rows = [line.split("\t") for line in files[name].decode().split("\n")]
+        for number, row in enumerate(rows):
+            if row[0].isdecimal():
+                row[1] = row[1] if number % 50 else "_"
+                row[2] = "_" if number % 7 else row[2]
+                row[4] = "_"
+        files[name] = "\n".join(map("\t".join, rows)).encode()
+        monkeypatch.setitem(HUNGARIAN.files, name, git_hash(files[name]))
+    serve(server, zipped(files))
+    shown = call("download", "hu").out
+    assert "upos accuracy" in shown and "xpos" not in shown
 
 
 def test_spacy_takes_a_language_s_name(server, files, call):
