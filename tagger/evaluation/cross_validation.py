@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from tagger.arrays import Ints
 from tagger.corpus.tagsets import Tagset
 from tagger.errors import TaggerError
-from tagger.evaluation.evaluate import choose_tagset, read_text
 from tagger.evaluation.evaluator import Evaluator
+from tagger.evaluation.inputs import choose_tagset, read_text
 from tagger.evaluation.layer_choice import layers_to_read, require_layers
 from tagger.evaluation.layer_scores import GoldLayer
 from tagger.evaluation.predictions import Familiarity, Predictions, familiarity, run_model
@@ -94,7 +94,9 @@ def _run_folds(
     gold, results, sizes = evaluator.gold, [], []
     values: dict[str, list[Ints]] = {layer.name: [] for layer in layers}
     for seen, held_out in splits:
-        tagger = Engine(train(seen, layers="all" if layers else "none", **training))
+        tagger = Engine(
+            train(cast(Iterable[Any], seen), layers="all" if layers else "none", **training)
+        )
         numbers = evaluator.numbers.of(tagger.tags)
         tags, confidence, given = run_model(tagger, held_out, numbers, decoder, layers=layers)
         for layer in layers:

@@ -1,22 +1,19 @@
 """Score a model, or any tagger's output, against gold tags."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from tagger.corpus.parsing import Chunk, CorpusBatch, parse
-from tagger.corpus.sentences import batches_of
 from tagger.corpus.tag_column import TagColumn, output_column
-from tagger.corpus.tagsets import Tagset, load_tagset
+from tagger.corpus.tagsets import Tagset
 from tagger.evaluation.alignment import align, split_afresh
 from tagger.evaluation.clusters import looks_induced
 from tagger.evaluation.evaluator import Evaluator
+from tagger.evaluation.inputs import choose_tagset, read_text
 from tagger.evaluation.layer_choice import layers_to_read, require_layers
+from tagger.evaluation.passed_through import own_columns, own_layers
 from tagger.evaluation.predictions import Predictions, check_same_words, familiarity, run_model
 from tagger.evaluation.report import Report
-from tagger.evaluation.tagged_text import TaggedText
 from tagger.files import StrPath
 from tagger.formats.reader import Corpus
 from tagger.model.engine import Engine
@@ -90,32 +87,6 @@ def gold_column(systems: Iterable[System | None], tagset: Tagset | None) -> TagC
     return None
 
 
-def choose_tagset(tagset: StrPath | Tagset | None, gold: Iterable[Any]) -> Tagset | None:
-    return load_tagset(tagset) if tagset else getattr(gold, "tagset", None)
-
-
-def read_text(
-    sentences: Iterable[Any],
-    column: TagColumn,
-    tagset: Tagset | None,
-    name: str,
-    *,
-    keep: bool = False,
-    layers: Sequence[str] = (),
-) -> TaggedText:
-    """`column` and `name` serve where the sentences have none of their own."""
-    if not isinstance(sentences, Corpus):
-        return TaggedText.read(batches_of(sentences, column, layers), name, keep=keep).renamed(
-            tagset
-        )
-    if sentences.column is None and column is not None:
-        sentences = replace(sentences, column=column)
-    text = TaggedText.read(sentences.batches(layers=layers), sentences.name, keep=keep)
-    # A corpus renames its own tags, and they must not be renamed twice.
-    text = text.renamed(None if sentences.tagset == tagset else tagset)
-    return replace(text, notes=sentences.notes)
-
-
 @dataclass(frozen=True)
 class _Conditions:
     """The conditions that every system in one evaluation runs under."""
@@ -133,32 +104,22 @@ class _Conditions:
             checksum = model_file.fingerprint(system.model.parameters)
             return self._ask_model(system, name, in_full), checksum
         name = "the predicted text" if name in MODEL_NAMES else name
-        gold, text = self.evaluator.gold, self._read_output(system, name)
-        tags = self.evaluator.numbers.of(text.tags)[text.tag_ids]
-        layers = {n: self.evaluator.layers[n].number_layer(ids) for n, ids in text.layers.items()}
+        evaluator, gold = self.evaluator, self.evaluator.gold
+        text = read_text(system, self.column, self.tagset, name, keep=True, layers=[*gold.layers])
+        text.require_tags()
+        evaluator.notes += text.notes
+        if isinstance(system, Corpus) and not system.column:
+            text = own_columns(evaluator, text, self.tagset, named_layers(self.layers) or ())
+        tags = evaluator.numbers.of(text.tags)[text.tag_ids]
+        layers = {n: evaluator.layers[n].number_layer(ids) for n, ids in text.layers.items()}
         predictions = Predictions(text.name, text.tags, tags, layers=layers, source=text)
         if self.raw:
             predictions = align(gold, text, predictions)
         else:
             check_same_words(gold, text)
-        predictions = self._without_copied_layers(predictions)
+        if self.layers is None:
+            predictions = own_layers(evaluator, predictions)
         return predictions, text.checksum(predictions.layers)
-
-    def _without_copied_layers(self, system: Predictions) -> Predictions:
-        """A tagger that errs in its tags, and in nothing else, has only passed the layers on."""
-        evaluator, names = self.evaluator, ", ".join(system.layers)
-        copied = all(evaluator.layers[n].correct(ids).all() for n, ids in system.layers.items())
-        if (
-            self.layers is not None
-            or not (names and copied)
-            or evaluator.accuracy(system.tags) == 1
-        ):
-            return system
-        evaluator.notes.append(
-            f"{system.name}: its layers ({names}) are the gold ones, as if copied, and so were not "
-            "scored; --layers all scores them"
-        )
-        return replace(system, layers={})
 
     def _ask_model(self, tagger: Engine, name: str, in_full: bool) -> Predictions:
         gold = self.evaluator.gold
@@ -173,42 +134,3 @@ class _Conditions:
         seen = familiarity(tagger.model, gold, numbers) if in_full and supervised else None
         predictions = Predictions(name, inventory, tags, confidence, seen, layers=layers)
         return align(gold, text, predictions) if self.raw else predictions
-
-    def _read_output(self, sentences: Iterable[Any], name: str) -> TaggedText:
-        """Taggers pass other columns through, so a file may hold the gold tags beside its own."""
-        gold, notes = self.evaluator.gold, self.evaluator.notes
-        text = read_text(
-            sentences, self.column, self.tagset, name, keep=True, layers=[*gold.layers]
-        )
-        text.require_tags()
-        notes += text.notes
-        copied = text.tags == gold.tags and np.array_equal(text.tag_ids, gold.tag_ids)
-        if not copied or not isinstance(sentences, Corpus) or sentences.column:
-            return text
-        if not 0 < _width(gold) < _width(text):
-            notes.append(
-                f"every tag of {text.name} is the gold one; if the tagger wrote to another "
-                "column, name it with --column or --predicted-column"
-            )
-            return text
-        added = _width(gold) + 1
-        notes.append(f"{text.name}: scoring column {added}, which the gold text does not have")
-        # Tagging puts the layers after its tag, in the order that they were asked for.
-        layers = dict(
-            zip(named_layers(self.layers) or (), range(added + 1, _width(text) + 1), strict=False)
-        )
-        batches = (
-            _from_columns(batch.chunk, added, layers) for batch in text.originals if batch.chunk
-        )
-        return TaggedText.read(batches, text.name, keep=True).renamed(self.tagset)
-
-
-def _from_columns(chunk: Chunk, tags: int, layers: Mapping[str, int]) -> CorpusBatch:
-    values = {name: parse(chunk, column).tags for name, column in layers.items()}
-    return replace(parse(chunk, tags), layers={name: each for name, each in values.items() if each})
-
-
-def _width(text: TaggedText) -> int:
-    """How many columns a vertical file has. It is 0 for other formats."""
-    parser = text.originals[0].parser
-    return parser.width if parser else 0

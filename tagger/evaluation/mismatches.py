@@ -43,23 +43,19 @@ def _slips(
     gold: TaggedText, system: Predictions, only_gold: Counter[str], only_given: Counter[str]
 ) -> list[str]:
     """Tags that one side lacks, but has nearly. The rarer of two such tags is the slip."""
-    ours, theirs = (
-        near_misses(only_gold, set(system.inventory)),
-        near_misses(only_given, set(gold.tags)),
-    )
-    ours = {
-        tag: meant
-        for tag, meant in ours.items()
-        if theirs.get(meant) != tag or only_gold[tag] <= only_given[meant]
-    }
+    ours = near_misses(only_gold, set(system.inventory))
+    theirs = near_misses(only_given, set(gold.tags))
+    for tag, meant in theirs.items():
+        if ours.get(meant) == tag and only_gold[meant] > only_given[tag]:
+            del ours[meant]
     theirs = {tag: meant for tag, meant in theirs.items() if ours.get(meant) != tag}
     if system.source:
-        return slip_notes(gold, ours) + slip_notes(system.source, theirs)
+        return _located(gold, ours) + _located(system.source, theirs)
     given = (near_miss_note(system.name, *pair, only_given[pair[0]]) for pair in theirs.items())
-    return [*slip_notes(gold, ours), *given]
+    return [*_located(gold, ours), *given]
 
 
-def slip_notes(text: TaggedText, slips: dict[str, str]) -> list[str]:
+def _located(text: TaggedText, slips: dict[str, str]) -> list[str]:
     if not slips:
         return []
     counts, firsts = text.tag_counts(), text.first_tokens().tolist()

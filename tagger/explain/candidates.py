@@ -35,8 +35,8 @@ def rank_candidates(
     The sums use no beam, so that they take in every path that Viterbi can show.
     """
     bounds, states, weights = columns
-    search, sentence = ForwardBackward(model.search_automaton, 0), np.int32([0, len(bounds) - 1])
-    lattice = Lattice(columns)
+    search, lattice = ForwardBackward(model.search_automaton, 0), Lattice(columns)
+    sentence = np.array([0, len(bounds) - 1], np.int32)
     posteriors = search.posteriors(lattice, sentence).clip(max=1)
     figures = np.column_stack([np.log(weights), posteriors, probabilities.clip(max=1)]).tolist()
     names = {state: _name(model, state) for state in set(states.tolist())}

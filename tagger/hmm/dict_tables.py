@@ -60,7 +60,8 @@ def _nested(table: Any) -> Any:
 
 def _keys(table: Any) -> list[list[Name]]:
     """The distinct keys at each depth of a dict of dicts. Rows that are lists have none."""
-    levels, rows = [], [table] if isinstance(table, Mapping) else []
+    levels: list[list[Name]] = []
+    rows = [table] if isinstance(table, Mapping) else []
     while not all(map(np.isscalar, rows)) and len(levels) < 3:
         dicts = [row for row in rows if isinstance(row, Mapping)]
         levels.append(list(dict.fromkeys(key for row in dicts for key in row)))

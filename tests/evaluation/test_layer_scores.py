@@ -153,6 +153,11 @@ def test_layers_that_one_side_lacks(files):
                 evaluate(system, text, layers=layers)
 
 
+def test_the_word_underscore_does_not_make_a_layer_of_lemmas(files):
+    gold = conllu(files[0], "saw _ VERB _ _", "_ _ SYM _ _")
+    assert evaluate(gold, gold).layers == {}
+
+
 def test_the_columns_that_tagging_appended_are_the_ones_scored(tmp_path):
     (tmp_path / "gold.tsv").write_text("word\ttag\tlemma\nsaw\tV\tsee\nit\tP\tit\n")
     rows = "word tag lemma new_tag new_lemma", "saw V see V saw", "it P it P it"
