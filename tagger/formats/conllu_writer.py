@@ -39,7 +39,8 @@ from tagger.formats.cells import (
 )
 from tagger.formats.conllu_parser import ConlluParser
 from tagger.formats.format import Piece, keep_apart
-from tagger.formats.scan import badly_spaced, field
+from tagger.formats.scan import field
+from tagger.formats.suspects import badly_spaced
 
 
 def write_conllu(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piece:

@@ -34,7 +34,7 @@ def open_token_table(head: Head, options: Options, delimiter: str) -> Parser:
     if delimiter == "\t":
         parser = open_vertical(head, options, full=True)
     else:
-        parser = open_rows(TokenTableParser, head, sample, delimiter, options)
+        parser = open_rows(TokenTableParser, head, sample, options)
     rows = [(line, split_row(row, parser.separator, parser.quoted)) for line, row in sample.rows]
     if options.word_column is None and not parser.header:
         for line, cells in rows:

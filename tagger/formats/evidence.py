@@ -30,6 +30,10 @@ CLOSERS = ('"', "''", "”", "\u2019", "»", ")", "]", "-RRB-", "」", "』")
 MIN_SAMPLE = 20
 
 
+class DoubtfulFormat(CorpusError):
+    """A source that could be read in two ways."""
+
+
 def has_attached_punctuation(token: str) -> bool:
     """Whether a word still has the punctuation that follows it. A full stop may be its own."""
     return token[-1:] in tuple(",;!?。\uff0c") and token[-2:-1].isalpha()
@@ -42,11 +46,11 @@ def ends_in_attached_stop(line: str) -> bool:
 def are_tags(pairs: Sequence[tuple[str, str]], source: str, format: str) -> bool:
     """Whether what follows these words is beyond doubt their tags. Real doubt is an error."""
     tags = Counter(tag for _, tag in pairs)
-    if len(tags) < 2 or "".join(word for word, _ in pairs).isupper():
-        return False
     stops = [tag for word, tag in pairs if word in (",", *STOPS)]
-    lettered = {tag for word, tag in pairs if word.isalpha()}
-    punctuated = 0 < len(stops) <= len(pairs) / 2 and lettered.isdisjoint(stops)
+    shared = sum(word.isalpha() and tag in stops for word, tag in pairs)
+    punctuated = 0 < len(stops) <= len(pairs) / 2 and shared <= len(pairs) / 50
+    if len(tags) < 2 or (not punctuated and "".join(word for word, _ in pairs).isupper()):
+        return False
     vocabulary = {word for word, _ in pairs}
     # Few tags are words too.
     names = {tag for tag in tags if tag[0].isalpha()}
@@ -67,7 +71,7 @@ def are_tags(pairs: Sequence[tuple[str, str]], source: str, format: str) -> bool
     if steady and len(names) > 3 and not any(map(str.islower, stops)):
         return True
     if steady or (capitals and (recurring or (punctuated and len(tags) > 2))):
-        raise CorpusError(
+        raise DoubtfulFormat(
             f"{source}: this may be running text, or words that already have tags, such as "
             f"{pairs[0][0][:40]!r} with {pairs[0][1][:40]!r}; pass --from text or --from {format}"
         )

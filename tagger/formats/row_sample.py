@@ -29,6 +29,7 @@ class Sample(NamedTuple):
     markup: list[str]
     has_comments: bool
     marks_sentences: bool
+    separator: str
 
 
 def is_markup(line: str) -> bool:
@@ -61,17 +62,20 @@ def take_sample(
             rows.append((number, line.strip(" \xa0")))
             last, ended = "row", False
         if ended and not full and _leaves_nothing_open([row for _, row in rows], with_tags):
-            return Sample(rows, markup, comments, True)
+            marked = True
+            break
         if len(rows) == _SAMPLE_ROWS:
             break
-    return Sample(rows, markup, comments, marked)
+    if separator == "\t" and _has_spaced_columns([row for _, row in rows]):
+        separator = " "
+    return Sample(rows, markup, comments, marked, separator)
 
 
 def _leaves_nothing_open(rows: list[str], with_tags: bool) -> bool:
     """Whether the rows are plainly one sentence of words, and any tags plainly follow them."""
     if not rows:
         return False
-    separator = " " if has_spaced_columns(rows) else "\t"
+    separator = " " if _has_spaced_columns(rows) else "\t"
     cells = [split_row(row, separator, quoted=False) for row in rows]
     words = [row[0] for row in cells]
     return not (
@@ -100,19 +104,17 @@ def split_row(row: str, separator: str, quoted: bool = True) -> list[str]:
     return cells
 
 
-def has_spaced_columns(rows: list[str]) -> bool:
+def _has_spaced_columns(rows: list[str]) -> bool:
     """Whether spaces part the columns. A row or two may be names such as New York."""
     spaced = [row.split() for row in rows if "\t" not in row.strip() and len(row.split()) > 1]
-    if len(spaced) < 0.8 * len(rows):
+    if not spaced or len(spaced) < 0.8 * len(rows):
         return False
     return len(spaced) > 2 or "".join(cells[1] for cells in spaced).isupper()
 
 
-def open_rows(
-    kind: type[Rows], head: Head, sample: Sample, separator: str, options: Options
-) -> Rows:
+def open_rows(kind: type[Rows], head: Head, sample: Sample, options: Options) -> Rows:
     """A parser of this `kind` for the file that the sample is from."""
-    texts = [row for _, row in sample.rows]
+    texts, separator = [row for _, row in sample.rows], sample.separator
     quoted = separator in ",;" or sum(map(_has_quoted_cell, texts)) > len(texts) / 2
     rows = [split_row(row, separator, quoted) for row in texts]
     at = find_header(rows, options, lone=separator in ",;")

@@ -12,7 +12,7 @@ from tagger.corpus.batch import Spans, Tagging
 from tagger.corpus.chunks import Head
 from tagger.corpus.parsing import Chunk, CorpusBatch, Cut, Wanted
 from tagger.corpus.splice import first_bytes, respell, weave
-from tagger.corpus.tag_column import TagColumn
+from tagger.corpus.tag_column import COLUMNS, TagColumn
 from tagger.corpus.tagsets import is_brown
 from tagger.errors import CorpusError
 from tagger.formats.cells import between, check_tags, tag_cells
@@ -166,7 +166,9 @@ def _best_pairs(tokens: list[str]) -> tuple[str, list[tuple[str, str]]]:
 def _resembles(head: Head, options: Options) -> bool:
     tokens: list[str] = []
     tagged = 0
-    for row in filter(None, _sample(head)):
+    for row in _sample(head):
+        if not "".join(row).strip("="):
+            continue
         if _is_penn_chunk(row):
             return True
         # Dates, fractions and web addresses have slashes of their own.
@@ -175,8 +177,8 @@ def _resembles(head: Head, options: Options) -> bool:
             return True
         tokens += row
         tagged += found
-        # A title may stand first, but running text on a pipe must not wait for a full sample.
-        if not options.expects_tags and tagged < 0.6 * len(tokens) and row[0][0] != "=":
+        # Running text on a pipe must not wait for a full sample.
+        if not options.expects_tags and tagged < 0.6 * len(tokens):
             return False
     pairs = _best_pairs(tokens)[1]
     if options.expects_tags:
@@ -193,6 +195,8 @@ def _is_penn_chunk(row: list[str]) -> bool:
 
 
 def _open(head: Head, options: Options) -> SlashParser:
+    if isinstance(options.column, str) and options.column not in COLUMNS:
+        raise CorpusError(f"{head.name}: unknown column {options.column!r}; slash has no columns")
     rows: list[list[str]] = []
     for row in _sample(head):
         if _is_penn_chunk(row):

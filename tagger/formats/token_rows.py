@@ -24,7 +24,8 @@ from tagger.corpus.word_table import WordTable
 from tagger.errors import CorpusError
 from tagger.formats.column_map import ColumnMap
 from tagger.formats.evidence import ends_in_attached_stop, has_attached_punctuation, wrong_guess
-from tagger.formats.scan import Rows, field, last_break, scan_vertical, starting_with
+from tagger.formats.scan import Rows, field, last_break, scan_vertical
+from tagger.formats.suspects import starting_with
 from tagger.formats.unmarked import after_stops, last_opening, with_openings
 
 COMMENT = r"# ?[\w.]+ ?=.*|# new(doc|par)\b.*|#+ \w[^\t]*: [^\t]+"

@@ -1,7 +1,6 @@
 """`vertical`: one token a line, with its columns after it, and markup on lines of its own."""
 
 import re
-from collections.abc import Iterator
 
 from tagger.corpus.batch import Spans, Tagging
 from tagger.corpus.chunks import Head
@@ -9,7 +8,6 @@ from tagger.corpus.columns import constant, is_last
 from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.splice import Column, choose, edit, replace, respell, take, weave
 from tagger.corpus.tag_column import TagColumn
-from tagger.errors import CorpusError
 from tagger.formats.cells import (
     alternatives,
     check_row_words,
@@ -18,23 +16,17 @@ from tagger.formats.cells import (
     probability_cells,
     tag_cells,
 )
-from tagger.formats.evidence import MIN_SAMPLE, STOPS, are_tags, has_attached_punctuation
 from tagger.formats.format import Format, Options, Piece
 from tagger.formats.row_sample import (
     KORP_HEADER,
-    Sample,
-    has_spaced_columns,
-    is_markup,
     open_rows,
-    split_row,
     take_sample,
 )
-from tagger.formats.scan import starting_with
-from tagger.formats.token_rows import COMMENT, NEEDED_QUOTES, RowParser, is_prose
+from tagger.formats.suspects import starting_with
+from tagger.formats.token_rows import NEEDED_QUOTES, RowParser
+from tagger.formats.vertical_guess import resembles_vertical
 
 _ENTITY = r"&(amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});"
-_TAG_LINE = r"""<[?!].*>|</?[\w:.-]+(\s+[\w:.-]+=("[^"]*"|'[^']*'|[^\s<>"']+))*\s*/?>"""
-_STRUCTURE = r"(?i)</?(s|p|doc|text|sentence)[\s>]|-DOCSTART-"
 
 
 class VerticalParser(RowParser):
@@ -58,8 +50,7 @@ def _expand_entities(cell: str) -> str:
 
 def open_vertical(head: Head, options: Options, *, full: bool = False) -> VerticalParser:
     sample = take_sample(head, full=full or options.on_trial, with_tags=options.expects_tags)
-    separator = " " if has_spaced_columns([row for _, row in sample.rows]) else "\t"
-    return open_rows(VerticalParser, head, sample, separator, options)
+    return open_rows(VerticalParser, head, sample, options)
 
 
 def _declares(head: Head) -> bool:
@@ -69,146 +60,6 @@ def _declares(head: Head) -> bool:
         if not row.startswith(("<!--", "<?")):
             break
     return False
-
-
-def _resembles(head: Head, options: Options) -> bool:
-    if options.word_column is not None:
-        return not re.search("[,;]", first := next(head.rows(), "")) or "\t" in first
-    if options.expects_tags:
-        return _has_short_rows(head)
-    return not _has_prose(head) and leaves_no_doubt(head, options)
-
-
-def _token_rows(head: Head) -> Iterator[str]:
-    return (row for row in head.rows() if not is_markup(row) and not re.fullmatch(COMMENT, row))
-
-
-def _is_slash_tagged(row: str) -> bool:
-    return all(re.fullmatch(r"\S+[/_][^\s/_]+", token) for token in row.split())
-
-
-def _has_short_rows(head: Head) -> bool:
-    """Whether a corpus that should have tags has one token a line."""
-    first = next(_token_rows(head), "")
-    if len(first.split()) > 1 and _is_slash_tagged(first):
-        return False
-    sample = take_sample(head)
-    rows = [row.strip() for _, row in sample.rows]
-    if sum(map(_is_slash_tagged, rows)) > 0.6 * len(rows):
-        return False
-    tabbed = sum("\t" in row and not is_prose(row.partition("\t")[0]) for row in rows)
-    alone = [row for row in rows if len(row) <= 40 and len(row.split()) == 1]
-    if tabbed:
-        return tabbed + len(alone) >= 0.8 * len(rows)
-    if not all(re.fullmatch(_TAG_LINE, line) for line in sample.markup) and not rows:
-        return False
-    if len(rows) < 2 and not sample.markup:
-        return False
-    if len(alone) >= 0.8 * len(rows):
-        return sum(bool(re.search(r"\w\w[.,;!?]|[,;]\S\S", row)) for row in alone) <= 0.3 * len(
-            rows
-        )
-    cells = [row.split() for row in rows]
-    tags = [row[1] for row in cells if len(row) > 1]
-    even = sum(len(row) == len(cells[-1]) for row in cells) >= 0.8 * len(rows)
-    tagged = not any(map(str.islower, tags)) or (
-        len(tags) >= MIN_SAMPLE and len(set(tags)) < 0.4 * len(tags)
-    )
-    return has_spaced_columns(rows) and even and tagged and not "".join(rows).isupper()
-
-
-def _has_prose(head: Head) -> bool:
-    """It stops at the first sign, so that running text on a pipe does not wait."""
-    number = -1
-    for row in head.rows():
-        if re.fullmatch(f"{_TAG_LINE}|{COMMENT}|-DOCSTART-.*", row):
-            continue
-        if is_markup(row):
-            return True
-        number += 1
-        first, *others = row.split()
-        if has_attached_punctuation(first) and not others:
-            return True
-        if "\t" in row:
-            if any(map(is_prose, row.split("\t"))):
-                return True
-        elif others:
-            # With spaces between columns, some column is not a word.
-            words = all(other.islower() for other in others)
-            if (words and number == 0) or (is_prose(row) and re.search(r"[a-z][.,;!?]$", row)):
-                return True
-    return False
-
-
-def leaves_no_doubt(head: Head, options: Options) -> bool:
-    """Whether a source that may be running text is surely a vertical file."""
-    sample = take_sample(head, full=True)
-    parser = open_vertical(head, options, full=True)
-    rows = [
-        split_row(row, parser.separator, parser.quoted)
-        for line, row in sample.rows
-        if line > parser.header_line
-    ]
-    rows = [row for row in rows if len(row) >= parser.columns.word]
-    words = [row[parser.columns.word - 1] for row in rows]
-    structured = any(re.match(_STRUCTURE, line) for line in sample.markup)
-    if sum(" " in word for word in words) > len(words) / 3 or (sample.markup and not structured):
-        return False
-    if "\t" in parser.header and parser.header_line == sample.rows[0][0]:
-        # The last columns may have yet to be filled, but no row is wider than its header.
-        return all(len(row) <= parser.usual_width for row in rows) and (
-            len(rows) == len(sample.rows) - 1 and all(words)
-        )
-    if not rows or (parser.header and parser.header_line > sample.rows[0][0]):
-        return False
-    if width := max(map(len, rows)) - 1:
-        enclosed = structured and parser.separator == "\t" and parser.usual_width > 0
-        found = enclosed or _has_tag_column(rows, parser.columns.word, width + 1, head.name)
-    else:
-        stops = sum(word in (",", *STOPS) for word in words)
-        spaced = sum(" " in word for word in words)
-        found = (structured or 0 < stops <= len(words) / 2) and spaced <= len(words) / MIN_SAMPLE
-    if found:
-        _refuse_words_in_brackets(sample, head.name)
-    return found
-
-
-def _has_tag_column(rows: list[list[str]], word: int, width: int, source: str) -> bool:
-    even = [row for row in rows if len(row) == width or (len(row) > 1 and "" in row)]
-    if len(even) < 0.9 * len(rows):
-        return False
-    columns = [
-        [(row[word - 1], row[n]) for row in even if row[n:] and row[n]] for n in range(width)
-    ]
-    columns.append([(row[word - 1], row[-1]) for row in even])
-    doubt = None
-    for pairs in columns[word:]:
-        try:
-            if len(pairs) >= 0.9 * len(even) and are_tags(pairs, source, "vertical"):
-                return True
-        except CorpusError as error:
-            doubt = doubt or error
-    if doubt:
-        raise doubt
-    # Numbered words, or words with their lemmas.
-    stops = sum(row[word - 1] in STOPS for row in even)
-    return (
-        len(even) >= MIN_SAMPLE
-        and len(even) / 60 < stops < len(even) / 3
-        and (
-            width == word or all(row[-1] == row[word - 1] for row in even if row[word - 1] in STOPS)
-        )
-    )
-
-
-def _refuse_words_in_brackets(sample: Sample, source: str) -> None:
-    """An element that is opened twice and never closed is more likely a word, as `<unk>` is."""
-    for line in sample.markup:
-        bare = re.fullmatch(r"<\w+>", line) and not re.match(_STRUCTURE, line)
-        if bare and sample.markup.count(line) > 1 and f"</{line[1:]}" not in sample.markup:
-            raise CorpusError(
-                f"{source}: {line} may be markup or a word; pass --from vertical or --from text"
-            )
 
 
 def _escaped(value: str) -> str:
@@ -293,5 +144,5 @@ VERTICAL = Format(
     write=_write,
     has_room=True,
     declares=_declares,
-    resembles=_resembles,
+    resembles=resembles_vertical,
 )
