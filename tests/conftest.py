@@ -1,11 +1,12 @@
 import os
+import random
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tagger import Tagger
+from tagger import Tagger, read_corpus
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("TAGGER_DATA", ROOT.parent / "shared" / "data"))
@@ -89,3 +90,37 @@ def cli():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def layered_corpus(tmp_path_factory):
+    """A treebank of a tiny grammar, in which a past tense has the number of its subject."""
+    rng, lines = random.Random(0), []
+    stems = ["walk", "talk", "jump", "call", "help", "look", "open", "pull", "turn", "kick"]
+    stems += ["".join(rng.choices("bdfgklmnprt", k=2)).join("ao") + "k" for _ in range(150)]
+
+    def noun(number):
+        stem, plural = rng.choice(stems), number == "Plur"
+        return stem + "s" * plural, stem, "NOUN", "NN" + "S" * plural, f"Number={number}"
+
+    for _ in range(400):
+        number, verb = rng.choice(["Sing", "Plur"]), rng.choice(stems[: rng.choice([10, 160])])
+        pronoun = "she" if number == "Sing" else "they"
+        rows = [(pronoun.title(), pronoun, "PRON", "PRP", f"Number={number}")]
+        if rng.random() < 0.5:
+            rows = [("The", "the", "DET", "DT", "_"), noun(number)]
+        rows += [("often", "often", "ADV", "RB", "_")] * rng.randrange(3)
+        endings = [("ed", "VBD", "Past"), ("s", "VBZ", "Pres"), ("", "VBP", "Pres")]
+        ending, xpos, tense = endings[rng.choice([0, 1 + (number == "Plur")])]
+        rows.append((verb + ending, verb, "VERB", xpos, f"Number={number}|Tense={tense}"))
+        rows.append((".", ".", "PUNCT", ".", "_"))
+        lines += ["\t".join([str(i), *row, *"____"]) for i, row in enumerate(rows, 1)] + [""]
+    path = tmp_path_factory.mktemp("layered") / "train.conllu"
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return path
+
+
+@pytest.fixture(scope="session")
+def layered_model(layered_corpus):
+    Tagger.train(read_corpus(layered_corpus)).save(path := layered_corpus.with_name("model"))
+    return path

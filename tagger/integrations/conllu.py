@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from copy import copy
-from itertools import tee
+from itertools import pairwise, tee
 from typing import Any
 
 from conllu import Token, TokenList
-from conllu.parser import DEFAULT_FIELDS, parse_dict_value
+from conllu.parser import parse_dict_value
 
 from tagger.api import Tagger
+from tagger.corpus.parsing import LAYERS
 from tagger.corpus.sentences import batches_of
-from tagger.corpus.tag_column import output_column
-from tagger.model.results import pairs_of
+from tagger.corpus.tag_column import column_names, output_column, split_tag
+from tagger.model.layers.names import LayerNames
 from tagger.model.tagging import Request
 
 
@@ -21,25 +22,32 @@ def tag_token_lists(
     *,
     decoder: str = "viterbi",
     keep_tags: bool = False,
+    layers: LayerNames = None,
 ) -> Iterator[TokenList]:
-    """Yield a copy of each sentence, with tags in the column that the model was trained on."""
+    """Yield a copy of each sentence, with tags in the column that the model was trained on.
+
+    The `layers` that are asked for fill their own columns.
+    """
     column = output_column(tagger.column, tagger.tags)
-    field = DEFAULT_FIELDS[column - 1] if isinstance(column, int) else column
-    request = Request(decoder, keep_tags=keep_tags)
+    field = column_names(column)[0] if isinstance(column, int) else column
+    request = Request(decoder, keep_tags=keep_tags, layers=tagger.choose_layers(layers))
+    of_tag = [split_tag(tag, column) for tag in tagger.tags]
     originals, ahead = tee(sentences)
-    for batch in batches_of(ahead, field):
-        for pairs in pairs_of(batch, tagger.tag_batch(batch, request)):
+    for batch in batches_of(ahead, field, LAYERS if keep_tags and request.layers else ()):
+        tagging = tagger.tag_batch(batch, request)
+        tags = tagging.tags.tolist()
+        found = {name: values.strings() for name, values in tagging.layers.items()}
+        for first, stop in pairwise(batch.bounds.tolist()):
             original = next(originals)
             tokens = [Token(token) for token in original]
             # Multiword tokens and empty nodes have tuples for ids.
             words = [token for token in tokens if isinstance(token.get("id", 0), int)]
-            for word, (_, tag) in zip(words, pairs, strict=True):
-                word.update(_cells(tag, field))
+            for word, i in zip(words, range(first, stop), strict=True):
+                cells = {name: values[i] for name, values in found.items()} | of_tag[tags[i]]
+                word.update({name: _parsed(name, cell) for name, cell in cells.items()})
             yield TokenList(tokens, copy(original.metadata), original.default_fields)
 
 
-def _cells(tag: str, field: str) -> dict[str, Any]:
-    if field == "upos+feats":
-        upos, _, features = tag.partition("|")
-        return {"upos": upos, "feats": parse_dict_value(features)}
-    return {field: parse_dict_value(tag) if field == "feats" else tag}
+def _parsed(name: str, cell: str) -> Any:
+    """What the conllu library makes of a cell."""
+    return parse_dict_value(cell) if name == "feats" else cell or None

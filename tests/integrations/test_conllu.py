@@ -38,3 +38,14 @@ def test_given_tags_stay_and_only_words_are_tagged(english):
     assert empty == []
     assert [token["upos"] for token in tagged] == ["_", "PRON", "VERB", "_", "PRON"]
     assert english.tag(tagged) == english.tag(["I", "can", "it"])
+
+
+@pytest.mark.parametrize("keep_tags", [False, True])
+def test_layers_are_those_of_the_file(layered_model, layered_corpus, keep_tags):
+    tagger, options = Tagger.load(layered_model), {"layers": "all", "keep_tags": keep_tags}
+    text = layered_corpus.read_text(encoding="utf-8").replace("\twalk\tVERB", "\tstroll\tVERB")
+    (path := layered_corpus.with_name("changed.conllu")).write_text(text, encoding="utf-8")
+    tagger.tag_files(path, expected := io.BytesIO(), **options)
+    tagged = list(tag_token_lists(tagger, conllu.parse(text), **options))
+    assert tagged == conllu.parse(expected.getvalue().decode())
+    assert any(word["lemma"] == "stroll" for sentence in tagged for word in sentence) == keep_tags

@@ -69,6 +69,15 @@ def test_sentences_in_memory(client, corpora):
     assert there.tag_sents(sentences, client=client) == here.tag_sents(sentences)
 
 
+def test_layers_are_learned_and_predicted_there(client, layered_corpus, layered_model, tmp_path):
+    tagger = Tagger.train(read_corpus(layered_corpus), client=client)
+    tagger.save(tmp_path / "model")
+    assert (tmp_path / "model").read_bytes() == layered_model.read_bytes()
+    tagger.tag_files(layered_corpus, here := io.BytesIO(), layers="all", to="vertical")
+    tagger.tag_files(layered_corpus, tmp_path / "out", layers="all", to="vertical", client=client)
+    assert (tmp_path / "out").read_bytes() == here.getvalue()
+
+
 def test_refinement_agrees_within_rounding(client, corpora):
     sentences = list(read_corpus(corpora / "sample-train.conllu"))
     few, raw = Tagger.train(sentences[:20]), [[word for word, _ in s] for s in sentences]

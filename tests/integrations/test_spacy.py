@@ -6,6 +6,7 @@ from importlib.metadata import entry_points
 import pytest
 
 from tagger import Tagger, TaggerError
+from tagger.corpus.sentences import sentences_of
 
 spacy = pytest.importorskip("spacy")
 pytest.importorskip("tagger.integrations.spacy")
@@ -21,28 +22,85 @@ def pipeline(**config):
 
 
 @pytest.mark.parametrize(
-    ("config", "filled", "empty"),
+    ("config", "filled", "empty", "space"),
     [
-        ({"model": "en"}, "pos_", "tag_"),
-        ({"model": "en-penn"}, "tag_", "pos_"),
-        ({"model": "en", "attribute": "tag"}, "tag_", "pos_"),
+        ({"model": "en"}, "pos_", "tag_", "SPACE"),
+        ({"model": "en-penn"}, "tag_", "pos_", "_SP"),
+        ({"model": "en", "attribute": "tag"}, "tag_", "pos_", "_SP"),
     ],
 )
-def test_words_are_tagged_and_whitespace_is_skipped(config, filled, empty):
-    doc = pipeline(**config)(TEXT)
+def test_words_are_tagged_as_if_there_were_no_whitespace(config, filled, empty, space):
+    doc = pipeline(**config, layers="none")(TEXT)
     expected = [pair for s in Tagger.load(config["model"]).tag_sents(SENTENCES) for pair in s]
     assert [(token.text, getattr(token, filled)) for token in doc if not token.is_space] == expected
-    assert {getattr(token, filled) for token in doc if token.is_space} == {""}
+    assert {getattr(token, filled) for token in doc if token.is_space} == {space}
     assert {getattr(token, empty) for token in doc} == {""}
 
 
 def test_sentences_are_the_pipeline_s_or_else_the_model_s(monkeypatch):
-    seen, tag_sents = [], Tagger.tag_sents
-    monkeypatch.setattr(Tagger, "tag_sents", lambda self, s: seen.append(s) or tag_sents(self, s))
+    seen, tag_batch = [], Tagger.tag_batch
+
+    def noting(self, batch, request):
+        seen.append([[word for word, _ in sentence] for sentence in sentences_of(batch)])
+        return tag_batch(self, batch, request)
+
+    monkeypatch.setattr(Tagger, "tag_batch", noting)
     nlp = pipeline()
     list(nlp.pipe([TEXT] * 3, batch_size=2))
     nlp(spacy.tokens.Doc(nlp.vocab, ["I", "run", "we", "sit"], sent_starts=[1, -1, 1, -1]))
     assert seen == [SENTENCES * 2, SENTENCES, [["I", "run"], ["we", "sit"]]]
+
+
+def cells(doc):
+    return [(token.lemma_, token.pos_, token.tag_, str(token.morph)) for token in doc]
+
+
+def test_the_layers_are_filled(layered_model):
+    nlp = pipeline(model=str(layered_model))
+    doc = nlp("They  walked .")
+    assert cells(doc) == [
+        ("they", "PRON", "PRP", "Number=Plur"),
+        (" ", "SPACE", "_SP", ""),
+        ("walk", "VERB", "VBD", "Number=Plur|Tense=Past"),
+        (".", "PUNCT", ".", ""),
+    ]
+    for attribute in nlp.get_pipe_meta("hmm_tagger").assigns:
+        assert doc.has_annotation(attribute.removeprefix("token.").upper(), require_complete=True)
+    assert cells(spacy.tokens.Doc(spacy.vocab.Vocab()).from_bytes(doc.to_bytes())) == cells(doc)
+    assert nlp.pipe_labels["hmm_tagger"] == list(Tagger.load(layered_model).tags)
+
+
+def test_without_overwrite_earlier_values_stay_and_steer(layered_model):
+    def annotated(overwrite):
+        nlp = pipeline(model=str(layered_model), overwrite=overwrite)
+        doc = nlp.make_doc("They walks .")
+        doc[0].lemma_, doc[1].pos_, doc[2].pos_ = "-PRON-", "NOUN", "SYM"
+        return [row[:3] for row in cells(nlp(doc))]
+
+    assert annotated(False)[:2] == [("-PRON-", "PRON", "PRP"), ("walk", "NOUN", "NNS")]
+    assert annotated(False)[2][1] == "SYM"
+    assert annotated(True) == [
+        ("they", "PRON", "PRP"),
+        ("walk", "VERB", "VBZ"),
+        (".", "PUNCT", "."),
+    ]
+
+
+def test_evaluate_scores_each_attribute(layered_model):
+    nlp = pipeline(model=str(layered_model))
+    gold = nlp("They walked . She walked .")
+    gold[0].lemma_, gold[1].tag_, gold[4].tag_ = "he", "VBN", "VBN"
+    scores = nlp.evaluate([spacy.training.Example(nlp.make_doc(gold.text), gold)])
+    wanted = {"pos_acc": 1, "morph_acc": 1, "lemma_acc": 5 / 6, "tag_acc": 4 / 6}
+    assert {name: scores[name] for name in wanted} == pytest.approx(wanted)
+    assert scores["morph_per_feat"]["Tense"]["f"] == 1
+
+
+def test_errors_go_to_the_handler():
+    nlp, heard = pipeline(model="en-penn", attribute="pos"), []
+    nlp.set_error_handler(lambda name, _, docs, error: heard.append((name, len(docs), type(error))))
+    assert list(nlp.pipe(["a", "b", "c"], batch_size=2)) == []
+    assert heard == [("hmm_tagger", 2, TaggerError), ("hmm_tagger", 1, TaggerError)]
 
 
 def test_features_go_to_morph(tmp_path):
