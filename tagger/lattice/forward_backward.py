@@ -110,8 +110,8 @@ class ForwardBackward(BeamSearch):
             )
             count, runs, self.scales[step] = runs * width, width, 1
             if needs_pruning(count, best):
-                count = self.prune(self.trellis + filled, count, best, cython.address(runs))
-                self.scales[step] = best
+                count = self.prune(self.trellis + filled, count, best)
+                runs, self.scales[step] = self.runs, best
             if not keep:
                 memmove(self.trellis, self.trellis + filled, count * cython.sizeof(Hypothesis))
                 filled = self.steps[step] = 0

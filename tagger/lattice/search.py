@@ -57,25 +57,26 @@ class BeamSearch:
         found: cython.pointer[Hypothesis],
         count: cython.Py_ssize_t,
         best: cython.double,
-        runs: cython.p_Py_ssize_t,
     ) -> cython.Py_ssize_t:
-        """Drop those under `beam` times the best. Rescale the rest; count them and their runs."""
+        """Drop those under `beam` times the best. Rescale and count the rest and their `runs`."""
         floor: cython.double = best * self.beam
         rescale: cython.double = 1 / best
-        kept: cython.Py_ssize_t = 0
-        at: cython.Py_ssize_t
-        for at in range(count):
-            found[kept] = found[at]
+        kept: cython.pointer[Hypothesis] = found
+        next_one: cython.pointer[Hypothesis] = found
+        while next_one != found + count:
             # A score that is not a number is kept, so that no step is ever empty.
-            kept += not found[kept].score < floor
-        states: cython.Py_ssize_t = 0
+            stays: cython.bint = not next_one.score < floor
+            kept[0] = next_one[0]
+            kept, next_one = kept + stays, next_one + 1
+        runs: cython.Py_ssize_t = 0
         state: cython.int = -1
-        for at in range(kept):
-            found[at].score *= rescale
-            states += found[at].state != state
-            state = found[at].state
-        runs[0] = states
-        return kept
+        next_one = found
+        while next_one != kept:
+            next_one.score *= rescale
+            runs += next_one.state != state
+            state, next_one = next_one.state, next_one + 1
+        self.runs = runs
+        return kept - found
 
     def ending(self, last: cython.pointer[Hypothesis]) -> cython.double:
         """The probability that the sequence ends after this hypothesis."""

@@ -82,7 +82,7 @@ class Viterbi(BeamSearch):
         self, lattice: Lattice, first: cython.Py_ssize_t, stop: cython.Py_ssize_t
     ) -> cython.int:
         self.begin(stop - first)
-        tables: Tables = self.tables
+        tables: cython.pointer[Tables] = cython.address(self.tables)
         filled: cython.Py_ssize_t = 1
         count: cython.Py_ssize_t = 1
         runs: cython.Py_ssize_t = 1
@@ -92,19 +92,20 @@ class Viterbi(BeamSearch):
             width: cython.Py_ssize_t = lattice.bounds[first + step] - start
             if filled + runs * width > self.storage.shape[0]:
                 self.make_room(0, filled + runs * width)
-            best: cython.double = _extend(
-                cython.address(tables),
-                self.trellis + filled - count,
-                count,
-                runs,
-                cython.address(lattice.states[start]),
-                cython.address(lattice.weights[start]),
-                width,
-            )
+            old: cython.pointer[Hypothesis] = self.trellis + filled - count
+            states: cython.p_const_int = cython.address(lattice.states[start])
+            emissions: cython.p_const_double = cython.address(lattice.weights[start])
+            # Most steps have one run or one candidate, and a constant lets that loop compile away.
+            if runs == 1:
+                best: cython.double = _extend(tables, old, count, 1, states, emissions, width)
+            elif width == 1:
+                best = _extend(tables, old, count, runs, states, emissions, 1)
+            else:
+                best = _extend(tables, old, count, runs, states, emissions, width)
             count, runs, self.scales[step] = runs * width, width, 1
             if needs_pruning(count, best):
-                count = self.prune(self.trellis + filled, count, best, cython.address(runs))
-                self.scales[step] = best
+                count = self.prune(self.trellis + filled, count, best)
+                runs, self.scales[step] = self.runs, best
             filled += count
             self.steps[step + 1] = filled
         return 0
@@ -131,7 +132,7 @@ def _extend(
     earlier: cython.Py_ssize_t
     for run in range(runs):
         previous: cython.int = old[first].state
-        stop: cython.Py_ssize_t = first + 1
+        stop: cython.Py_ssize_t = count if runs == 1 else first + 1
         while stop < count and old[stop].state == previous:
             stop += 1
         to_group: cython.p_const_float = tables.to_group + old[first].history * tables.group_count

@@ -1,0 +1,195 @@
+"""Baum-Welch on raw text, held in place by the labelled counts.
+
+Left to itself, Baum-Welch trades tags for whatever explains the text best (Merialdo 1994). Here
+each round's expected counts are scaled down and added to the labelled ones, so they decide only
+where those say little: for new words, and for transitions when few sentences were labelled.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.arrays import Doubles, Flags, Ints
+from tagger.corpus.batch import Spans
+from tagger.lattice.lattice import Columns
+from tagger.model.counts import totals
+from tagger.model.expected_counts import Learned, add_columns, with_learned
+from tagger.model.model import Model, Parameters
+from tagger.model.vocabulary import Vocabulary
+from tagger.parallel import THIS_THREAD, Workers
+from tagger.training.guesser import train_guesser
+from tagger.training.unsupervised.class_guesser import ClassGuesser
+from tagger.training.unsupervised.e_step import Expected, expect
+from tagger.training.unsupervised.raw_text import Text
+from tagger.training.unsupervised.sparse_counts import (
+    NO_TRIGRAMS,
+    empty_columns,
+    joined,
+    scaled,
+    weighted_trigrams,
+    with_totals,
+)
+from tagger.training.unsupervised.word_classes import NO_CLASS, count_pairs, word_classes
+
+# What raw text says of a word is worth so many labelled sightings: see `_worth`.
+NEW_WORD_SIGHTINGS, KNOWN_WORD_SIGHTINGS = 4.0, 0.5
+# The share of a guess that comes from spelling alone. It steadies the guess from classes.
+SPELLING_SHARE = 0.3
+# The guesser is taught again if the new words add this much to its examples. Fewer only stir it.
+MANY_NEW_WORDS = 0.33
+# The most tokens that the expected transitions are worth. With more labels than FEW_LABELS, less.
+TRANSITION_TOKENS = 8000.0
+FEW_LABELS = 5000.0
+# Textbook Baum-Welch: expected counts so heavy that labelled counts and smoothing vanish by them.
+OVERWHELMING = 1e4
+
+
+class Step(NamedTuple):
+    """A model, and the natural log of its probability of the raw text."""
+
+    parameters: Parameters
+    log_likelihood: float
+
+
+class Refinement:
+    """One model learning from one text, which must number the model's words as the model does."""
+
+    def __init__(self, parameters: Parameters, text: Text, workers: Workers = THIS_THREAD) -> None:
+        self._text, self._workers = text, workers
+        self._seen = text.frequency.astype(np.float64)
+        self._original = _with_words(parameters, text.words)
+        self._labelled = self._original.counts.word_totals()
+        self._earlier = _within_bounds(_learned(self._original), self._labelled)
+        self._worth = _worth(self._labelled, self._seen)
+        self._guesses = empty_columns(len(text.words))
+        self._guesser = parameters.guesser
+
+    def log_likelihood(self, plain: bool = False) -> float:
+        """That of the model as it came, with the text's words added to its vocabulary."""
+        return self._expect(self._original, plain).log_likelihood
+
+    def anchored(self, classes: bool = True) -> Iterator[Step]:
+        """The model that has only guessed at the new words, and then the one after each round."""
+        self._guess_new_words(classes)
+        parameters = self._anchor(None)
+        while True:
+            expected = self._expect(parameters)
+            yield Step(parameters, expected.log_likelihood)
+            parameters = self._anchor(expected)
+
+    def plain(self) -> Iterator[Step]:
+        """The model as it came, and then the one after each round of textbook Baum-Welch."""
+        parameters = self._original
+        while True:
+            expected = self._expect(parameters, plain=True)
+            yield Step(parameters, expected.log_likelihood)
+            learned = Learned(
+                self._seen,
+                with_totals(expected.word_tags, OVERWHELMING * self._seen),
+                expected.trigrams._replace(counts=OVERWHELMING * expected.trigrams.counts),
+            )
+            parameters = parameters._replace(learned=learned)
+
+    def _expect(self, parameters: Parameters, plain: bool = False) -> Expected:
+        frequency = self._seen + (0 if plain else self._labelled + self._earlier.frequency)
+        return expect(
+            Model(parameters._replace(network=None)), self._text, frequency, self._workers
+        )
+
+    def _guess_new_words(self, use_classes: bool) -> None:
+        """Guess from classes and spelling, and let the model's guesser learn from the answers."""
+        counts, settings = self._original.counts, self._original.settings
+        known, met = self._labelled > 0, self._seen > 0
+        if known[met].all():
+            return
+        rare = self._labelled <= max(settings.rare_count, self._labelled[known].min())
+        vocabulary = Vocabulary(counts.words, counts.word_tags)
+
+        def guess(classes: Ints, examples: Flags, share: float) -> Columns:
+            guesser = ClassGuesser(vocabulary, classes, len(counts.tags))
+            weights = guesser.learn(np.flatnonzero(examples), counts.word_tags, settings)
+            guesses = guesser.guess(weights, rare & met, settings.candidate_floor / 2)
+            return with_totals(guesses, share)
+
+        guesses = guess(np.zeros((len(known), 0), np.int32), known & rare, SPELLING_SHARE)
+        if use_classes:
+            # A word that is new and yet common resembles common words, so they teach here too.
+            by_class = guess(self._classes(), known & (rare | met), 1 - SPELLING_SHARE)
+            guesses = add_columns(guesses, by_class)
+        self._guesses = with_totals(guesses, self._worth)
+        if np.sum(met & ~known) >= MANY_NEW_WORDS * np.sum(known & rare):
+            guessed = with_learned(counts, self._anchor(None).learned)
+            self._guesser = train_guesser(guessed, settings)
+
+    def _classes(self) -> Ints:
+        """Each word's classes, of which the last is its band of frequency."""
+        text, frequency = self._text, self._text.frequency
+        pairs = count_pairs(text, frequency)
+        classes = word_classes(pairs, text.words.strings(), frequency, self._workers)
+        bands = np.where(frequency > 0, np.log1p(frequency).astype(np.int32), NO_CLASS)
+        return np.column_stack([classes, bands])
+
+    def _anchor(self, expected: Expected | None) -> Parameters:
+        """The M step. Texts from earlier refinements share the weight, by their size."""
+        earlier, seen = self._earlier, self._seen
+        frequency = earlier.frequency + seen
+        word_tags, trigrams = self._guesses, NO_TRIGRAMS
+        if expected is not None:
+            worth = np.minimum(seen, self._worth)
+            word_tags = add_columns(word_tags, with_totals(expected.word_tags, worth))
+            trigrams = expected.trigrams
+        share = seen / np.maximum(frequency, 1)
+        word_tags = add_columns(scaled(word_tags, share), scaled(earlier.word_tags, 1 - share))
+        worth_each = self._transition_tokens(frequency.sum()) / frequency.sum()
+        trigrams = weighted_trigrams(
+            (trigrams, worth_each * seen.sum()),
+            (earlier.trigrams, worth_each * earlier.frequency.sum()),
+        )
+        learned = Learned(frequency, word_tags, trigrams)
+        return self._original._replace(guesser=self._guesser, learned=learned)
+
+    def _transition_tokens(self, raw_tokens: float) -> float:
+        """Labelled tokens that a gap cut off from their neighbours count in full."""
+        unchained = self._original.counts.unchained
+        scarcity = min(1, FEW_LABELS / self._labelled.sum())
+        worth = min(raw_tokens, TRANSITION_TOKENS) * scarcity**2
+        return worth + (0 if unchained is None else float(unchained.sum()))
+
+
+def _worth(labelled: Doubles, seen: Doubles) -> Doubles:
+    """The weight of the guess at each word, and the most that its expected counts may weigh.
+
+    A labelled word gets little, unless it is far commoner in the raw text than its labels foretell,
+    which suggests that it has a new use there.
+    """
+    foretold = labelled * seen.sum() / labelled.sum()
+    least = (seen > labelled) / np.maximum(labelled, 1)
+    surprise = np.maximum((seen - foretold) / np.maximum(foretold, 1), least)
+    known = np.minimum(KNOWN_WORD_SIGHTINGS * surprise, NEW_WORD_SIGHTINGS)
+    return np.where(labelled > 0, known, NEW_WORD_SIGHTINGS)
+
+
+def _within_bounds(learned: Learned, labelled: Doubles) -> Learned:
+    """Cut back the counts of a textbook run, so that the labelled ones are an anchor again."""
+    table = learned.word_tags
+    sums = totals(table.owners(), table.weights, len(labelled))
+    bounded = np.where(sums < OVERWHELMING / 2, sums, _worth(labelled, learned.frequency))
+    return learned._replace(word_tags=with_totals(table, bounded))
+
+
+def _with_words(parameters: Parameters, words: Spans) -> Parameters:
+    """The same model, with a longer list of words that begins with its own."""
+    counts, learned = parameters.counts, _learned(parameters)
+    more = len(words) - len(counts.words)
+    counts = counts._replace(words=words, word_tags=joined(counts.word_tags, empty_columns(more)))
+    learned = learned._replace(
+        frequency=np.append(learned.frequency, np.zeros(more)),
+        word_tags=joined(learned.word_tags, empty_columns(more)),
+    )
+    return parameters._replace(counts=counts, learned=learned)
+
+
+def _learned(parameters: Parameters) -> Learned:
+    size = len(parameters.counts.words)
+    return parameters.learned or Learned(np.zeros(size), empty_columns(size), NO_TRIGRAMS)
