@@ -23,8 +23,8 @@ from timing import TAGGER, peak_megabytes
 from tagger import Tagger, evaluate
 from tagger.corpus.tagsets import load_tagset
 from tagger.training.guesser import train_guesser
-from tagger.training.unsupervised.baum_welch import Refinement
 from tagger.training.unsupervised.raw_text import read_raw_text
+from tagger.training.unsupervised.refinement import Refinement
 
 
 @cache

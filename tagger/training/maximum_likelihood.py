@@ -1,4 +1,11 @@
-"""Count a labelled corpus."""
+"""Maximum likelihood estimation (MLE) of an HMM from a tagged corpus, which is counting.
+
+    P(state | earlier, previous) = count(earlier, previous, state) / count(earlier, previous)
+    P(tag | word) = count(word, tag) / count(word)
+
+A model keeps the counts. They are divided when it is loaded, with room left for what was not seen:
+transitions in `model/smoothing.py`, and emissions in `model/emissions.py`.
+"""
 
 import numpy as np
 
@@ -21,12 +28,7 @@ def count_corpus(corpus: IndexedCorpus, settings: Settings) -> Counts:
     labelled = corpus.tag_ids != UNLABELLED
     words, tags = corpus.word_ids[labelled], corpus.tag_ids[labelled]
     tag_count = len(corpus.tags)
-    cells, seen = np.unique(words.astype(np.int64) * tag_count + tags, return_counts=True)
-    word_tags = Columns(
-        np.searchsorted(cells, np.arange(len(corpus.words) + 1) * tag_count),
-        (cells % tag_count).astype(np.int32),
-        seen.astype(np.float64),
-    )
+    word_tags = count_emissions(words, tags, len(corpus.words), tag_count)
     spans = Spans.of(corpus.words)
     vocabulary = Vocabulary(spans, word_tags)
     states = choose_states(word_tags, vocabulary, tag_count, settings)
@@ -34,13 +36,35 @@ def count_corpus(corpus: IndexedCorpus, settings: Settings) -> Counts:
     path = np.full(len(labelled), UNLABELLED, np.int32)
     path[labelled] = state_map.table[state_map.rows(vocabulary)[words], tags]
     tag_of = np.append(states.tags, [tag_count])
-    trigrams = _trigrams(path, corpus.bounds, tag_of)
+    trigrams = count_transitions(path, corpus.bounds, tag_of)
     if labelled.all():
         return Counts(corpus.tags, spans, word_tags, states, trigrams)
     sentences = np.logical_or.reduceat(labelled, corpus.bounds[:-1]).sum()
     every = np.append(np.bincount(tags, minlength=tag_count), sentences)
     chained = totals(tag_of[trigrams.states], trigrams.counts, tag_count + 1)
     return Counts(corpus.tags, spans, word_tags, states, trigrams, every - chained)
+
+
+def count_emissions(words: Ints, tags: Ints, word_count: int, tag_count: int) -> Columns:
+    """count(word, tag), as a column for each word."""
+    cells, seen = np.unique(words.astype(np.int64) * tag_count + tags, return_counts=True)
+    bounds = np.searchsorted(cells, np.arange(word_count + 1) * tag_count)
+    return Columns(bounds, (cells % tag_count).astype(np.int32), seen.astype(np.float64))
+
+
+def count_transitions(path: Ints, bounds: Longs, tag_of: Ints) -> Trigrams:
+    """count(tag two back, previous state, state) along a path. The last state is the edge."""
+    size = len(tag_of)
+    edge = size - 1
+    padded = np.concatenate([[edge], np.insert(path, bounds, edge)])
+    earlier, previous, state = padded[:-2], padded[1:-1], padded[2:]
+    earlier = np.where(previous == edge, edge, earlier)
+    whole = (earlier != UNLABELLED) & (previous != UNLABELLED) & (state != UNLABELLED)
+    whole &= (previous != edge) | (state != edge)
+    codes = (tag_of[earlier].astype(np.int64) * size + previous) * size + state
+    codes, seen = np.unique(codes[whole], return_counts=True)
+    earlier, previous, state = np.array(np.unravel_index(codes, (size, size, size)), np.int32)
+    return Trigrams(earlier, previous, state, seen.astype(np.float64))
 
 
 def with_plain_quote(counts: Counts) -> Counts:
@@ -59,18 +83,3 @@ def with_plain_quote(counts: Counts) -> Counts:
         np.append(seen, merged[added]),
     )
     return counts._replace(words=Spans.of([*counts.words.strings(), '"']), word_tags=word_tags)
-
-
-def _trigrams(path: Ints, bounds: Longs, tag_of: Ints) -> Trigrams:
-    """Count the trigrams of a path of states, in which the last state is the sentence's edge."""
-    size = len(tag_of)
-    edge = size - 1
-    padded = np.concatenate([[edge], np.insert(path, bounds, edge)])
-    earlier, previous, state = padded[:-2], padded[1:-1], padded[2:]
-    earlier = np.where(previous == edge, edge, earlier)
-    whole = (earlier != UNLABELLED) & (previous != UNLABELLED) & (state != UNLABELLED)
-    whole &= (previous != edge) | (state != edge)
-    codes = (tag_of[earlier].astype(np.int64) * size + previous) * size + state
-    codes, seen = np.unique(codes[whole], return_counts=True)
-    earlier, previous, state = np.array(np.unravel_index(codes, (size, size, size)), np.int32)
-    return Trigrams(earlier, previous, state, seen.astype(np.float64))

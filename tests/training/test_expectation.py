@@ -6,7 +6,7 @@ import pytest
 
 from tagger import Tagger
 from tagger.lattice.tally import Tally
-from tagger.training.unsupervised.e_step import expect, word_emissions
+from tagger.training.unsupervised.baum_welch import expect, word_emissions
 from tagger.training.unsupervised.raw_text import Passage
 
 

@@ -1,6 +1,11 @@
-"""The E step of Baum-Welch under a tagger: the counts that a text is expected to have."""
+"""Baum-Welch: expectation-maximisation for an HMM, from text that has no tags.
 
-from collections.abc import Iterable
+The E step counts each emission and transition as often as forward-backward expects the text to use
+it. The M step makes those the model's counts, and so re-estimates it as `maximum_likelihood.py`
+would from a tagged corpus. `refinement.py` and `induction.py` bring M steps with an anchor.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +13,18 @@ import numpy as np
 from tagger.arrays import Doubles, Longs
 from tagger.lattice.automaton import Automaton
 from tagger.lattice.forward_backward import ForwardBackward
-from tagger.lattice.lattice import Columns, gather
+from tagger.lattice.lattice import Columns
 from tagger.lattice.tally import Tally
 from tagger.model.counts import Trigrams, totals
-from tagger.model.model import Model
+from tagger.model.expected_counts import Learned
+from tagger.model.model import Model, Parameters
 from tagger.parallel import THIS_THREAD, Workers
+from tagger.training.unsupervised.arcs import trigrams_of
 from tagger.training.unsupervised.raw_text import Passage
-from tagger.training.unsupervised.sparse_counts import chosen, joined
+from tagger.training.unsupervised.sparse_counts import chosen, joined, with_totals
+
+# The textbook's M step: expected counts so heavy that labelled counts and smoothing vanish by them.
+OVERWHELMING = 1e4
 
 
 class Expected(NamedTuple):
@@ -22,6 +32,13 @@ class Expected(NamedTuple):
 
     word_tags: Columns
     trigrams: Trigrams
+    log_likelihood: float
+
+
+class Step(NamedTuple):
+    """A model, and the natural log of its probability of the text."""
+
+    parameters: Parameters
     log_likelihood: float
 
 
@@ -45,10 +62,29 @@ class _Sums(NamedTuple):
     log_likelihood: float
 
 
+def baum_welch(
+    parameters: Parameters,
+    e_step: Callable[[Parameters], Expected],
+    m_step: Callable[[Expected], Parameters],
+) -> Iterator[Step]:
+    """The model as it came, and then the one after each round."""
+    while True:
+        expected = e_step(parameters)
+        yield Step(parameters, expected.log_likelihood)
+        parameters = m_step(expected)
+
+
+def maximise(parameters: Parameters, frequency: Doubles, expected: Expected) -> Parameters:
+    """The M step, for a text in which each word occurs `frequency` times."""
+    word_tags = with_totals(expected.word_tags, OVERWHELMING * frequency)
+    trigrams = expected.trigrams._replace(counts=OVERWHELMING * expected.trigrams.counts)
+    return parameters._replace(learned=Learned(frequency, word_tags, trigrams))
+
+
 def expect(
     model: Model, passages: Iterable[Passage], frequency: Doubles, workers: Workers = THIS_THREAD
 ) -> Expected:
-    """`frequency` is how common each of the model's words is taken to be.
+    """The E step. `frequency` is how common each of the model's words is taken to be.
 
     Pinned tokens count in the trigrams alone.
     """
@@ -58,7 +94,7 @@ def expect(
     sums = _merge(workers.map(_expect_passage, tables, passages), len(tables.emissions.states))
     return Expected(
         Columns(words.bounds, model.tag_of_state[words.states], sums.emitted[:-states]),
-        _trigrams(sums, model.automaton, least=2 * tables.beam),
+        trigrams_of(sums.arcs, sums.arc_counts, model.automaton, least=2 * tables.beam),
         sums.log_likelihood,
     )
 
@@ -92,29 +128,3 @@ def _merge(parts: Iterable[_Sums], candidates: int) -> _Sums:
         arcs.update(part.arcs, part.arc_counts)
         log_likelihood += part.log_likelihood
     return _Sums(emitted, *arcs.items(), log_likelihood)
-
-
-def _trigrams(sums: _Sums, automaton: Automaton, least: float) -> Trigrams:
-    """Spell out each arc's history, and leave out counts under `least`.
-
-    A history that is only a state stands for all the tags before it that have no history of their
-    own. They share its counts in proportion to how often each led to that state.
-    """
-    groups, successors = automaton.groups, automaton.successors
-    histories, states = np.divmod(sums.arcs, len(groups))
-    state_of = np.zeros(len(automaton.to_group), np.int64)
-    state_of[successors] = np.arange(len(groups))
-    # A sentence's last arc leads to the start of the next, which is preceded by the edge alone.
-    earlier = np.where(states == automaton.edge, groups[-1], groups[state_of[histories]])
-    entered = totals(earlier * len(groups) + states, sums.arc_counts, successors.size)
-    cells = np.flatnonzero(entered)
-    cells = cells[np.argsort(successors.flat[cells], kind="stable")]
-    owners = successors.flat[cells]
-    shares = entered[cells] / totals(owners, entered[cells], 0)[owners]
-    bounds, places = gather(np.searchsorted(owners, np.arange(len(state_of) + 1)), histories)
-    arcs = np.repeat(np.arange(len(states)), np.diff(bounds))
-    counts = sums.arc_counts[arcs] * shares[places]
-    kept = counts >= least
-    columns = *np.divmod(cells[places[kept]], len(groups)), states[arcs[kept]]
-    earlier, previous, states = (column.astype(np.int32) for column in columns)
-    return Trigrams(earlier, previous, states, counts[kept])

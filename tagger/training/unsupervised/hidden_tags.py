@@ -7,14 +7,14 @@ import numpy as np
 
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.model.model import Model, Parameters
-from tagger.training.unsupervised.baum_welch import Refinement
 from tagger.training.unsupervised.raw_text import PASSAGE_TOKENS, Passage
+from tagger.training.unsupervised.refinement import Refinement
 
 ROUNDS = 3
 
 
 class _PinnedText:
-    """The corpus as a `Text` whose labelled tokens are pinned to their states."""
+    """The corpus as an `UntaggedText` whose labelled tokens are pinned to their states."""
 
     def __init__(self, corpus: IndexedCorpus, model: Model) -> None:
         self._corpus, hidden = corpus, corpus.tag_ids == UNLABELLED

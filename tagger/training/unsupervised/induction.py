@@ -5,6 +5,7 @@ that it keeps, and every round leans toward those odds again.
 """
 
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -22,9 +23,9 @@ from tagger.parallel import Workers
 from tagger.tokenizer.conventions import Conventions
 from tagger.tokenizer.traits import LearningTokenizer
 from tagger.training.guesser import train_guesser
+from tagger.training.unsupervised.baum_welch import Expected, baum_welch, expect
 from tagger.training.unsupervised.class_guesser import ClassGuesser
 from tagger.training.unsupervised.dictionary import odds_by_classes, odds_by_contexts
-from tagger.training.unsupervised.e_step import expect
 from tagger.training.unsupervised.merging import merged_classes
 from tagger.training.unsupervised.raw_text import RawText, read_raw_text
 from tagger.training.unsupervised.rounds import Listener, Round, check_count
@@ -46,7 +47,7 @@ from tagger.training.unsupervised.word_classes import (
 
 SETTINGS = Settings()
 # Each round multiplies a word's expected counts by its first odds, raised to this power.
-LOYALTY = 0.3
+PRIOR_POWER = 0.3
 # The odds of a tag that a word was given none for.
 LONG_ODDS = 0.01
 SWAPPED = "Are its columns swapped? Each line has a word, and then its tags"
@@ -71,17 +72,20 @@ def induce(
             odds = _odds_from_nothing(text, len(tags), seed)
         else:
             odds = _odds_from_lexicon(text, lexicon, len(tags), seed, workers)
-        parameters = _first_model(text, odds, tags, lexicon)
+        first = _first_model(text, odds, tags, lexicon)
         frequency = text.frequency.astype(np.float64)
-        for number in range(iterations + 1):
-            expected = expect(Model(parameters), text, frequency, workers)
+
+        def e_step(parameters: Parameters) -> Expected:
+            return expect(Model(parameters), text, frequency, workers)
+
+        def m_step(expected: Expected) -> Parameters:
+            word_tags = _leaning(expected.word_tags, odds, frequency)
+            return first._replace(learned=Learned(frequency, word_tags, expected.trigrams))
+
+        for number, step in enumerate(islice(baum_welch(first, e_step, m_step), iterations + 1)):
             if listener:
-                listener(Round(number, expected.log_likelihood / text.tokens))
-            if number < iterations:
-                word_tags = _leaning(expected.word_tags, odds, frequency)
-                learned = Learned(frequency, word_tags, expected.trigrams)
-                parameters = parameters._replace(learned=learned)
-    return parameters._replace(conventions=tokenizer.learner.conventions())
+                listener(Round(number, step.log_likelihood / text.tokens))
+    return step.parameters
 
 
 def _inventory(
@@ -181,6 +185,6 @@ def _rare_count(frequency: np.ndarray) -> int:
 
 def _leaning(expected: Columns, odds: Columns, frequency: np.ndarray) -> Columns:
     """The M step for words. One that the text lacks keeps its odds, as if seen once."""
-    loyalty = np.maximum(entries_at(odds, expected), LONG_ODDS) ** LOYALTY
-    seen = with_totals(expected._replace(weights=expected.weights * loyalty), frequency)
+    prior = np.maximum(entries_at(odds, expected), LONG_ODDS) ** PRIOR_POWER
+    seen = with_totals(expected._replace(weights=expected.weights * prior), frequency)
     return add_columns(seen, with_totals(odds, 1.0 * (frequency == 0)))

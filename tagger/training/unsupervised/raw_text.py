@@ -29,7 +29,7 @@ class Passage(NamedTuple):
     pins: Ints | None = None
 
 
-class Text(Protocol):
+class UntaggedText(Protocol):
     """Passages that can be read again and again. `frequency` counts each word's unpinned tokens."""
 
     words: Spans
@@ -39,7 +39,7 @@ class Text(Protocol):
 
 
 class RawText:
-    """A `Text` of which only the vocabulary is held in memory."""
+    """An `UntaggedText` of which only the vocabulary is held in memory."""
 
     def __init__(self, batches: Iterable[Batch], known: Spans, spool: IO[bytes]) -> None:
         """The `known` words keep their numbers, whether or not the text has them."""

@@ -1,4 +1,4 @@
-"""Baum-Welch on raw text, held in place by the labelled counts.
+"""Refine a model by Baum-Welch on raw text, held in place by the labelled counts.
 
 Left to itself, Baum-Welch trades tags for whatever explains the text best (Merialdo 1994). Here
 each round's expected counts are scaled down and added to the labelled ones, so they decide only
@@ -6,7 +6,7 @@ where those say little: for new words, and for transitions when few sentences we
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 
@@ -19,9 +19,16 @@ from tagger.model.model import Model, Parameters
 from tagger.model.vocabulary import Vocabulary
 from tagger.parallel import THIS_THREAD, Workers
 from tagger.training.guesser import train_guesser
+from tagger.training.unsupervised.baum_welch import (
+    OVERWHELMING,
+    Expected,
+    Step,
+    baum_welch,
+    expect,
+    maximise,
+)
 from tagger.training.unsupervised.class_guesser import ClassGuesser
-from tagger.training.unsupervised.e_step import Expected, expect
-from tagger.training.unsupervised.raw_text import Text
+from tagger.training.unsupervised.raw_text import UntaggedText
 from tagger.training.unsupervised.sparse_counts import (
     NO_TRIGRAMS,
     empty_columns,
@@ -36,26 +43,19 @@ from tagger.training.unsupervised.word_classes import NO_CLASS, count_pairs, wor
 NEW_WORD_SIGHTINGS, KNOWN_WORD_SIGHTINGS = 4.0, 0.5
 # The share of a guess that comes from spelling alone. It steadies the guess from classes.
 SPELLING_SHARE = 0.3
-# The guesser is taught again if the new words add this much to its examples. Fewer only stir it.
+# The guesser is trained again if the new words add this much to its examples. Fewer only stir it.
 MANY_NEW_WORDS = 0.33
 # The most tokens that the expected transitions are worth. With more labels than FEW_LABELS, less.
 TRANSITION_TOKENS = 8000.0
 FEW_LABELS = 5000.0
-# Textbook Baum-Welch: expected counts so heavy that labelled counts and smoothing vanish by them.
-OVERWHELMING = 1e4
-
-
-class Step(NamedTuple):
-    """A model, and the natural log of its probability of the raw text."""
-
-    parameters: Parameters
-    log_likelihood: float
 
 
 class Refinement:
     """One model learning from one text, which must number the model's words as the model does."""
 
-    def __init__(self, parameters: Parameters, text: Text, workers: Workers = THIS_THREAD) -> None:
+    def __init__(
+        self, parameters: Parameters, text: UntaggedText, workers: Workers = THIS_THREAD
+    ) -> None:
         self._text, self._workers = text, workers
         self._seen = text.frequency.astype(np.float64)
         self._original = _with_words(parameters, text.words)
@@ -72,24 +72,12 @@ class Refinement:
     def anchored(self, classes: bool = True) -> Iterator[Step]:
         """The model that has only guessed at the new words, and then the one after each round."""
         self._guess_new_words(classes)
-        parameters = self._anchor(None)
-        while True:
-            expected = self._expect(parameters)
-            yield Step(parameters, expected.log_likelihood)
-            parameters = self._anchor(expected)
+        return baum_welch(self._anchor(None), self._expect, self._anchor)
 
     def plain(self) -> Iterator[Step]:
         """The model as it came, and then the one after each round of textbook Baum-Welch."""
-        parameters = self._original
-        while True:
-            expected = self._expect(parameters, plain=True)
-            yield Step(parameters, expected.log_likelihood)
-            learned = Learned(
-                self._seen,
-                with_totals(expected.word_tags, OVERWHELMING * self._seen),
-                expected.trigrams._replace(counts=OVERWHELMING * expected.trigrams.counts),
-            )
-            parameters = parameters._replace(learned=learned)
+        m_step = partial(maximise, self._original, self._seen)
+        return baum_welch(self._original, partial(self._expect, plain=True), m_step)
 
     def _expect(self, parameters: Parameters, plain: bool = False) -> Expected:
         frequency = self._seen + (0 if plain else self._labelled + self._earlier.frequency)
@@ -114,7 +102,7 @@ class Refinement:
 
         guesses = guess(np.zeros((len(known), 0), np.int32), known & rare, SPELLING_SHARE)
         if use_classes:
-            # A word that is new and yet common resembles common words, so they teach here too.
+            # A word that is new and yet common resembles common words, so they are examples too.
             by_class = guess(self._classes(), known & (rare | met), 1 - SPELLING_SHARE)
             guesses = add_columns(guesses, by_class)
         self._guesses = with_totals(guesses, self._worth)

@@ -12,8 +12,9 @@ from tagger.model.expected_counts import Learned, with_learned
 from tagger.model.model import Parameters
 from tagger.parallel import Workers
 from tagger.tokenizer.traits import LearningTokenizer
-from tagger.training.unsupervised.baum_welch import Refinement, Step
+from tagger.training.unsupervised.baum_welch import Step
 from tagger.training.unsupervised.raw_text import read_raw_text
+from tagger.training.unsupervised.refinement import Refinement
 from tagger.training.unsupervised.sparse_counts import NO_TRIGRAMS, empty_columns
 
 
@@ -36,7 +37,7 @@ Kind = TypeVar("Kind", bound=Engine)
 def refine(
     tagger: Kind,
     raw: Any,
-    examine: Callable[[Engine], float | None] | None,
+    dev_accuracy: Callable[[Engine], float | None] | None,
     iterations: int,
     plain: bool,
     classes: bool,
@@ -45,7 +46,7 @@ def refine(
 ) -> Kind:
     """See `Tagger.refine`."""
     check_count("iterations", iterations)
-    accuracy_of: Callable[[Engine], float | None] = examine or (lambda _: None)
+    accuracy_of: Callable[[Engine], float | None] = dev_accuracy or (lambda _: None)
     best, best_accuracy = tagger, accuracy_of(tagger)
     parameters = tagger.model.parameters
     tokenizer = LearningTokenizer(parameters.conventions)
@@ -59,7 +60,7 @@ def refine(
         for number, step in zip(range(1, iterations + 1), islice(steps, 1, None), strict=False):
             refined = _as_learned(step.parameters, parameters) if induced else step.parameters
             refined = refined._replace(conventions=conventions)
-            candidate = type(tagger)(refined) if examine or number == iterations else best
+            candidate = type(tagger)(refined) if dev_accuracy or number == iterations else best
             accuracy = accuracy_of(candidate)
             better = accuracy is None or best_accuracy is None or accuracy > best_accuracy
             if better:

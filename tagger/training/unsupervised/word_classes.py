@@ -16,7 +16,7 @@ from tagger.training.unsupervised.raw_text import Passage
 
 # In a longer text the pairs of common words are sampled, so that memory follows the vocabulary.
 PAIR_BUDGET = 600_000
-FEWEST_SIGHTINGS = 4
+MIN_SIGHTINGS = 4
 # Clustering ends after this many sweeps, or once one moves under this share of the words.
 SWEEPS, SETTLED = 8, 0.02
 NO_CLASS = -1
@@ -95,7 +95,7 @@ def improve(contexts: Contexts, classes: Ints, size: int, clue_weight: float) ->
 
 def count_pairs(passages: Iterable[Passage], frequency: Longs) -> Pairs:
     edge, most = len(frequency), int(frequency.max())
-    while most > FEWEST_SIGHTINGS and np.minimum(frequency, most).sum() > PAIR_BUDGET:
+    while most > MIN_SIGHTINGS and np.minimum(frequency, most).sum() > PAIR_BUDGET:
         most = most * 3 // 4
     chance = np.append(most / np.maximum(frequency, 1), 0)
     tally, rng = Tally(), np.random.default_rng(0)
