@@ -11,11 +11,13 @@ from tagger.corpus.findings import Findings
 from tagger.corpus.parsing import LAYERS, Chunk, parse
 from tagger.corpus.tag_column import TagColumn, output_column
 from tagger.files import StrPath, atomic_write, is_folder, refuse_overwrite
-from tagger.formats.format import Piece
+from tagger.formats.format import Format, Piece
 from tagger.formats.reader import Corpus, Reading, read_corpus
 from tagger.formats.table import check_output_format, format_of_name
+from tagger.formats.vertical import VERTICAL
 from tagger.formats.writing import default_output, join_pieces, render_piece
 from tagger.model.engine import Engine
+from tagger.model.foreign_text import foreign_text
 from tagger.model.tagging import Request
 from tagger.parallel import THIS_THREAD, Workers
 from tagger.streams import whole_writer
@@ -77,19 +79,22 @@ def tag_files(
         _tag_into_files(job, corpus, paths, to, workers)
     else:
         refuse_overwrite([output], inputs)
-        if to is None and (shown := format_of_name(output)) and shown.write:
-            to = shown.name
         with atomic_write(output) as stream:
-            _tag_into_stream(job, corpus, stream, to, workers)
+            _tag_into_stream(job, corpus, stream, to, workers, format_of_name(output))
 
 
 def _tag_into_stream(
-    job: Job, corpus: Corpus, stream: BinaryIO, to: str | None, workers: Workers
+    job: Job,
+    corpus: Corpus,
+    stream: BinaryIO,
+    to: str | None,
+    workers: Workers,
+    shown: Format | None = None,
 ) -> None:
     reading = corpus.reading()
-    orders = _in_one_format(reading, _chunks(job, reading), to, _needs_room(job.request))
+    orders = _in_one_format(reading, _chunks(job, reading), to, shown, _needs_room(job.request))
     with closing(_tag_orders(job, reading, orders, workers)) as pieces:
-        _write(pieces, stream)
+        _write(pieces, stream, len(corpus.sources) > 1)
 
 
 def _tag_into_files(
@@ -124,12 +129,19 @@ def _chunks(job: Job, reading: Reading, mark_ends: bool = False) -> Iterator[Chu
 
 
 def _in_one_format(
-    reading: Reading, chunks: Iterable[Chunk], to: str | None, needs_room: bool
+    reading: Reading,
+    chunks: Iterable[Chunk],
+    to: str | None,
+    shown: Format | None,
+    needs_room: bool,
 ) -> Iterator[Order]:
-    """Unless the user has chosen the output's format, the first input does."""
+    """Unless the user has chosen the output's format, its extension or the first input does."""
     settled = to is not None
     for chunk in chunks:
-        usual = default_output(chunk.parser.format, needs_room)
+        usual = default_output(chunk.parser, needs_room)
+        stays_vertical = shown and shown.names_vertical and chunk.parser.format == VERTICAL.name
+        if to is None and shown and shown.write and not stays_vertical:
+            to, settled = shown.name, True
         to = to or usual
         if usual != to and not settled:
             settled = True
@@ -160,10 +172,16 @@ def tag_chunk(job: Job, order: Order) -> tuple[Piece | None, Findings]:
     tokenizer = tagger.tokenizer if chunk.parser.is_running_text else None
     kept = LAYERS if request.keep_tags and request.layers else ()
     batch = parse(chunk, column, request.keep_tags, tokenizer, kept)
-    return render_piece(batch, tagger.tag_batch(batch, request), to, target), Findings.of(batch)
+    tagging, findings = tagger.tag_batch(batch, request), Findings.of(batch)
+    if chunk.offset == 0 and (sign := foreign_text(tagger.model, batch, tagging)):
+        findings.remarks.append(
+            f"{chunk.source} does not look like the model's language: {sign}. Choose a model "
+            "with -m; `tagger download --list` shows the languages to be had"
+        )
+    return render_piece(batch, tagging, to, target), findings
 
 
-def _write(pieces: Iterable[Piece | None], stream: BinaryIO) -> None:
-    for data in join_pieces(filter(None, pieces)):
+def _write(pieces: Iterable[Piece | None], stream: BinaryIO, several_sources: bool = False) -> None:
+    for data in join_pieces(filter(None, pieces), several_sources):
         stream.write(data)
         stream.flush()

@@ -20,7 +20,7 @@ LAYERS = [
     {"tokenizer", "parallel"},
     {"model"},
     {"storage"},
-    {"training", "pipeline"},
+    {"training", "pipeline", "texts"},
     {"evaluation"},
     {"explain"},
     {"api"},

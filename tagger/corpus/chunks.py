@@ -93,7 +93,7 @@ def read_chunks(
             if not source.format and check_encoding(encoding) != "utf-8":
                 blocks = transcode(blocks, source.name, encoding)
             head = Head(source, refuse_binary(blocks, source.name))
-            start = Chunk(b"", source.name, choose_parser(head))
+            start = Chunk(b"", source.name, choose_parser(head), title=source.title)
             position = 0
             for chunk, position in start.parser.chunks(head.blocks(), start, cut):
                 yield chunk, done + position

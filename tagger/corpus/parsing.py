@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from tagger.arrays import Ints, Longs
 from tagger.corpus.batch import Batch, Spans
 from tagger.corpus.decoding import Blocks, undecodable
+from tagger.corpus.documents import Documents, Tokenizer
 from tagger.corpus.splice import emptied, is_blank
 from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.utf8 import count_lines, measure
@@ -19,16 +20,6 @@ from tagger.limits import MAX_SENTENCE_BYTES, MAX_SENTENCE_WORDS, MAX_TOKEN_BYTE
 Cut = Callable[[bytes], int]
 # The layers that a corpus can have beside its tags.
 LAYERS = ("lemma", "xpos", "feats")
-
-
-class Tokenizer(Protocol):
-    """What the reader needs in order to split running text."""
-
-    def cut(self, data: bytes, /) -> int:
-        """The last place in `data` at which a sentence surely ends, or 0."""
-
-    def tokenize(self, data: bytes, offset: int, /) -> Batch:
-        """Split whole sentences that start `offset` characters into their file."""
 
 
 class Wanted(NamedTuple):
@@ -50,6 +41,8 @@ class Chunk(NamedTuple):
     line: int = 1
     # How many characters of the source come before `data`.
     offset: int = 0
+    # What the source is called as a document.
+    title: str = ""
 
     def locate(self, position: int) -> str:
         """The file and line of a byte of `data`."""
@@ -83,6 +76,8 @@ class CorpusBatch(Batch):
     extras: Spans | None = None
     # How many sentences came before, where there is no chunk.
     skipped: int = 0
+    # Only running text has them here; see `formats.documents.documents_of`.
+    documents: Documents | None = None
 
     @property
     def parser(self) -> "Parser | None":
@@ -111,6 +106,8 @@ class Parser:
 
     # Its format's name in the table.
     format = ""
+    # What its sources are written as by default, where the table does not say.
+    output = ""
     # Whether its words are found by a tokeniser.
     is_running_text = False
     has_tags = True
@@ -128,6 +125,10 @@ class Parser:
 
     def paragraph_marks(self, data: bytes) -> list[int]:
         """The places in a chunk that say that the next sentence opens a paragraph."""
+        return []
+
+    def document_marks(self, data: bytes) -> list[tuple[int, str]]:
+        """The places in a chunk that open a document, each with its name if it has one."""
         return []
 
     def parse(self, chunk: Chunk, wanted: Wanted) -> CorpusBatch:

@@ -30,6 +30,8 @@ class Source:
     size: int | None = None
     # The format, where the source itself fixes it.
     format: str | None = None
+    # What it is called as a document.
+    title: str = ""
 
     @property
     def once(self) -> bool:

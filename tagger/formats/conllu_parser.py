@@ -39,6 +39,10 @@ class ConlluParser(Parser):
     def paragraph_marks(self, data: bytes) -> list[int]:
         return [mark.start() for mark in re.finditer(rb"# new(par|doc)\b", data)]
 
+    def document_marks(self, data: bytes) -> list[tuple[int, str]]:
+        marks = re.finditer(rb"# newdoc\b(?: id *=(.*))?", data)
+        return [(mark.start(), (mark[1] or b"").decode().strip()) for mark in marks]
+
     def last_boundary(self, pending: bytearray, searched: int, cut: Cut | None) -> int:
         return last_break(pending, searched, False)
 

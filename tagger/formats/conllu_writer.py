@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 
-from tagger.corpus.batch import Batch, Spans, Tagging
+from tagger.corpus.batch import Spans, Tagging
 from tagger.corpus.columns import constant, is_last, multiword_ranges, sentence_texts, sparse
 from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.splice import (
@@ -38,6 +38,7 @@ from tagger.formats.cells import (
     tag_cells,
 )
 from tagger.formats.conllu_parser import ConlluParser
+from tagger.formats.conllu_spacing import spacing
 from tagger.formats.format import Piece, keep_apart
 from tagger.formats.scan import field
 from tagger.formats.suspects import badly_spaced
@@ -130,7 +131,7 @@ def _fill(parser: ConlluParser, lines: Spans, tagging: Tagging, column: str) -> 
     return edit([(field(lines, parser.number(n)), cells[n]) for n in parser.names if n in cells])
 
 
-def _make(batch: Batch, tagging: Tagging, column: str | int) -> bytes:
+def _make(batch: CorpusBatch, tagging: Tagging, column: str | int) -> bytes:
     """Whole sentences, lacking only the `sent_id` that `_numbered` adds."""
     check_cells(batch, "conllu", b"\t\n\r")
     refuse_words(batch, np.flatnonzero(badly_spaced(batch.words)).astype(np.int32), "conllu")
@@ -138,7 +139,7 @@ def _make(batch: Batch, tagging: Tagging, column: str | int) -> bytes:
     size = len(batch.words)
     lengths = np.diff(batch.bounds)
     ids = np.arange(1, size + 1, dtype=np.int32) - np.repeat(batch.bounds[:-1], lengths)
-    joined = np.zeros(size, np.bool_) if batch.joined is None else batch.joined
+    items, picks, openings = spacing(batch)
     firsts, stops, inside = multiword_ranges(batch)
     range_lines = weave(
         decimals(ids[firsts]),
@@ -146,13 +147,14 @@ def _make(batch: Batch, tagging: Tagging, column: str | int) -> bytes:
         decimals(ids[stops - 1]),
         constant("\t", len(firsts)),
         Spans.of([token.form for token in batch.multiwords]),
-        choose(joined[stops - 1], "\t_" * 8 + "\n", "\t_" * 7 + "\tSpaceAfter=No\n"),
+        choose(picks[stops - 1], *("\t_" * 7 + f"\t{item or '_'}\n" for item in items)),
     )
     texts = sentence_texts(batch)
-    comments = weave(constant("# text = ", len(texts)), texts, constant("\n", len(texts)))
-    misc: list[Column] = [choose(joined & ~inside, "_", "SpaceAfter=No")]
+    comments = weave(openings, constant("# text = ", len(texts)), texts, constant("\n", len(texts)))
+    picks[inside] = 0
+    misc: list[Column] = [choose(picks, *(item or "_" for item in items))]
     if tagging.confidence is not None:
-        misc = [choose(joined & ~inside, "Confidence=", "SpaceAfter=No|Confidence=")]
+        misc = [choose(picks, *(f"{item}|Confidence=".lstrip("|") for item in items))]
         misc += _confidence_items(tagging)
     filled = np.flatnonzero(lengths)
     data = weave(
@@ -185,5 +187,10 @@ def _numbered(data: bytes, numbers: Iterator[int]) -> bytes:
     bounds = np.append(0, newlines[1:][np.diff(newlines) == 1] + 1).astype(np.int32)
     size = len(bounds) - 1
     ids = decimals(np.fromiter(numbers, np.int64, size))
-    sentences = Spans(data, bounds[:-1], bounds[1:])
-    return weave(constant("# sent_id = ", size), ids, constant("\n", size), sentences).data
+    # It goes after any `newdoc` and `newpar`.
+    codes, places = np.frombuffer(data, np.uint8), bounds[:-1].copy()
+    for _ in range(2):
+        marked = np.flatnonzero(codes[places + 2] == ord("n"))
+        places[marked] = newlines[np.searchsorted(newlines, places[marked])] + 1
+    openings, rest = Spans(data, bounds[:-1], places), Spans(data, places, bounds[1:])
+    return weave(openings, constant("# sent_id = ", size), ids, constant("\n", size), rest).data

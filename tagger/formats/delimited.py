@@ -1,19 +1,27 @@
-"""`csv` and `tsv`: tables as a spreadsheet saves them, with one token a row."""
+"""`csv` and `tsv`: tables as a spreadsheet saves them, with a document or a token a row."""
 
+import re
+from functools import partial
 from itertools import islice
 
+from tagger.corpus.batch import Spans
 from tagger.corpus.chunks import Head
 from tagger.corpus.parsing import Parser
 from tagger.errors import CorpusError
 from tagger.formats.column_map import is_header
+from tagger.formats.document_table import names_text, open_document_table
 from tagger.formats.format import Format, Options
 from tagger.formats.row_sample import MAX_TITLE_ROWS, open_rows, split_row, take_sample
+from tagger.formats.table_writer import join_table, unguarded, write_table
 from tagger.formats.token_rows import RowParser, is_prose
 from tagger.formats.vertical import open_vertical
 
 
 class TokenTableParser(RowParser):
     format = "csv"
+
+    def cells(self, lines: Spans, number: int) -> Spans:
+        return unguarded(super().cells(lines, number))
 
 
 def find_delimiter(head: Head) -> str:
@@ -46,6 +54,22 @@ def open_token_table(head: Head, options: Options, delimiter: str) -> Parser:
     return parser
 
 
+def _open(head: Head, options: Options, delimiter: str | None = None) -> Parser:
+    delimiter = delimiter or find_delimiter(head)
+    documents = open_document_table(head, options, delimiter)
+    return documents or open_token_table(head, options, delimiter)
+
+
+def _declares(head: Head) -> bool:
+    """Whether the first line is a header that has a column `text`, with no space after commas."""
+    first = next(head.rows(), "")
+    return (
+        "text" in first.lower()
+        and not re.search("[,;] ", first)
+        and any(names_text(first, d) for d in "\t,;")
+    )
+
+
 def _resembles(head: Head, options: Options) -> bool:
     first = next(head.rows(), "")
     if options.word_column is not None:
@@ -63,8 +87,21 @@ def _resembles(head: Head, options: Options) -> bool:
 CSV = Format(
     "csv",
     ("csv",),
-    lambda head, options: open_token_table(head, options, find_delimiter(head)),
-    output="vertical",
+    _open,
+    "csv",
+    partial(write_table, delimiter=","),
+    join_table,
+    has_room=True,
+    declares=_declares,
     resembles=_resembles,
 )
-TSV = Format("tsv", ("tsv",), lambda head, options: open_token_table(head, options, "\t"), None)
+TSV = Format(
+    "tsv",
+    ("tsv",),
+    partial(_open, delimiter="\t"),
+    None,
+    partial(write_table, delimiter="\t"),
+    join_table,
+    has_room=True,
+    names_vertical=True,
+)

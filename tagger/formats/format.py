@@ -19,6 +19,8 @@ class Options(NamedTuple):
     column: TagColumn = None
     word_column: str | int | None = None
     guessed: bool = False
+    text_column: str | int | None = None
+    encoding: str = "utf-8"
 
     @property
     def on_trial(self) -> bool:
@@ -37,6 +39,8 @@ class Piece(NamedTuple):
     # `render_piece` fills these in.
     format: str = ""
     opens_source: bool = False
+    # Whether other sources go to the same output. `join_pieces` fills it in.
+    shares_output: bool = False
 
 
 def keep_apart(pieces: Iterable[Piece]) -> Iterator[bytes]:
@@ -68,7 +72,7 @@ class Format(NamedTuple):
     extensions: tuple[str, ...]
     # The parser that suits a source in this format.
     open: Callable[[Head, Options], Parser]
-    # What its sources are written as by default. None if it opens them as other formats.
+    # What its sources are written as by default. None if that depends on their parsers.
     output: str | None = "slash"
     # One batch, perhaps on a worker. The column is the one of CoNLL-U that takes the tags.
     write: Callable[[CorpusBatch, Tagging, TagColumn], Piece] | None = None
@@ -76,6 +80,8 @@ class Format(NamedTuple):
     join: Callable[[Iterable[Piece]], Iterator[bytes]] = keep_apart
     # Whether it can hold confidences and layers.
     has_room: bool = False
+    # Whether vertical files bear its extension too, and so stay vertical under it.
+    names_vertical: bool = False
     # Whether a source's content says that it is in this format.
     declares: Callable[[Head], bool] = lambda head: False
     # Whether to guess this format. Unless tags are expected, there must be no doubt.

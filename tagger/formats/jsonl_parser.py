@@ -21,6 +21,7 @@ _REWRITTEN = ("tokens", "tags", "confidence", "guessed", "alternatives")
 @dataclass(frozen=True)
 class JsonlParser(Parser):
     format = "jsonl"
+    output = "slash"
 
     words_key: str = "tokens"
 

@@ -15,22 +15,17 @@ from tagger.corpus.columns import (
     written_tokens,
 )
 from tagger.corpus.parsing import CorpusBatch
-from tagger.corpus.splice import Column, choose, decimals, is_empty, respell, weave
+from tagger.corpus.splice import Column, Picked, choose, decimals, is_empty, weave
 from tagger.corpus.tag_column import TagColumn
 from tagger.formats.cells import alternatives, probability_cells, tag_cells
+from tagger.formats.documents import DocumentParser, json_escaped
 from tagger.formats.format import Piece
 from tagger.formats.jsonl_parser import other_members
 from tagger.formats.scan_json import scan_members
 
-_NEEDS_ESCAPE = bytes(range(32)) + b'"\\'
-
 
 def _quoted(string: str) -> str:
     return json.dumps(string, ensure_ascii=False)
-
-
-def _escaped(strings: Spans) -> Spans:
-    return respell(strings, _NEEDS_ESCAPE, lambda string: _quoted(string)[1:-1])
 
 
 def _key(name: str, before: str) -> str:
@@ -46,11 +41,11 @@ def write_jsonl(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piec
         items = by_sentence(batch, *item, choose(last, f"{closing}, ", closing))
         return [constant(f"{opening}: [", sentences), items, constant("]", sentences)]
 
-    members = array('{"tokens"', constant('"', words), _escaped(batch.words), closing='"')
+    members = array('{"tokens"', constant('"', words), json_escaped(batch.words), closing='"')
     members += array(', "tags"', tag_cells(tagging.names, tagging.tags, _quoted))
     for name, values in tagging.layers.items():
         empty = is_empty(values)
-        value = choose(empty, '"', "null"), _escaped(values), choose(empty, '"', "")
+        value = choose(empty, '"', "null"), json_escaped(values), choose(empty, '"', "")
         members += array(f', "{name}"', *value)
     if tagging.confidence is not None:
         members += array(', "confidence"', probability_cells(tagging.confidence))
@@ -67,8 +62,19 @@ def write_jsonl(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piec
         pair = constant("[", words), decimals(starts), constant(", ", words), decimals(ends)
         members += array(', "offsets"', *pair, closing="]")
         if batch.offsets is None:
-            text = _escaped(sentence_texts(batch))
+            text = json_escaped(sentence_texts(batch))
             members += [constant(', "text": "', sentences), text, constant('"', sentences)]
+    if batch.documents is not None:
+        owners = batch.documents.of_sentences()
+        names = Picked(json_escaped(batch.documents.names), owners)
+        members += [constant(', "doc": "', sentences), names, constant('"', sentences)]
+        parser = batch.parser
+        if (
+            batch.chunk
+            and isinstance(parser, DocumentParser)
+            and (others := parser.json_members(batch.chunk))
+        ):
+            members.append(Picked(_without_layers(others, tagging), owners))
     return Piece(weave(*members, constant("}\n", sentences)).data)
 
 

@@ -1,13 +1,15 @@
 """The corpus reader: sources in any format, read afresh each time that they are iterated."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from tagger.corpus.batch import Spans
 from tagger.corpus.chunks import Head, read_chunks
 from tagger.corpus.decoding import check_encoding
+from tagger.corpus.documents import Tokenizer
 from tagger.corpus.findings import Findings
-from tagger.corpus.parsing import LAYERS, Chunk, CorpusBatch, Cut, Parser, Tokenizer, parse
+from tagger.corpus.parsing import LAYERS, Chunk, CorpusBatch, Cut, Parser, parse
 from tagger.corpus.sentences import Sentence, sentences_of
 from tagger.corpus.sources import Source, abridge
 from tagger.corpus.splice import distinct, take
@@ -37,6 +39,7 @@ class Corpus:
     tagset: Tagset | None = None
     encoding: str = "utf-8"
     word_column: str | int | None = None
+    text_column: str | int | None = None
     # How the sources were chosen.
     choices: Sequence[str] = field(default=(), repr=False)
     log: Log = field(default_factory=Log, repr=False, compare=False)
@@ -105,7 +108,13 @@ class Reading:
     ) -> Iterator[Chunk]:
         """With `mark_ends`, an empty chunk follows each source."""
         corpus = self.corpus
-        options = Options(expects_tags, corpus.column, corpus.word_column)
+        options = Options(
+            expects_tags,
+            corpus.column,
+            corpus.word_column,
+            text_column=corpus.text_column,
+            encoding=corpus.encoding,
+        )
 
         def choose(head: Head) -> Parser:
             parser, guessed = choose_parser(head, corpus.format, options)
@@ -145,6 +154,16 @@ class Reading:
         return replace(batch, tags=tags, column=column)
 
 
+def _titled(sources: list[Source]) -> list[Source]:
+    """As documents, files go by their bare names, unless two would have the same."""
+    titles = [os.path.basename(source.name) if source.path else "stdin" for source in sources]
+    if len(set(titles)) < len(titles):
+        titles = [source.name.replace(os.sep, "/") for source in sources]
+    # A file's name need not be valid UTF-8.
+    titles = [title.encode(errors="replace").decode() for title in titles]
+    return [replace(source, title=title) for source, title in zip(sources, titles, strict=True)]
+
+
 def read_corpus(
     *paths: StrPath,
     format: str | None = None,
@@ -153,24 +172,27 @@ def read_corpus(
     encoding: str = "utf-8",
     split: str | None = None,
     word_column: str | int | None = None,
+    text_column: str | int | None = None,
 ) -> Corpus:
     """Open files, folders, zips, `nltk:NAME` or `-` as one corpus of (word, tag) sentences.
 
     `format` defaults to what each file's extension or first lines show. `column` is `upos`,
     `xpos`, `upos+feats`, a name in the file's header or a number from 1, and `word_column` a name
     or a number too. `tagset` is `simple`, `universal` or a map file. `split` picks the `train`,
-    `dev` or `test` files from a treebank's folder.
+    `dev` or `test` files from a treebank's folder. `text_column` is the column or JSON member
+    that holds each document's running text, if it is not `text`.
     """
     if not paths:
         raise TypeError("read_corpus() needs at least one path; '-' is standard input")
     check_encoding(encoding)
     choices: list[str] = []
     return Corpus(
-        [source for path in paths for source in find_sources(path, split, choices)],
+        _titled([source for path in paths for source in find_sources(path, split, choices)]),
         None if format is None else check_format(format),
         column_choice(column),
         None if tagset is None else load_tagset(tagset),
         encoding,
         column_choice(word_column),
+        column_choice(text_column),
         choices,
     )

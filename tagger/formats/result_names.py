@@ -48,14 +48,15 @@ def _added_extension(shard: Corpus, shown: Format | None, to: str | None, needs_
         if shown is None:
             return ""
         read_as = FORMATS[shard.format or shown.name]
+        to = default_output(read_as, needs_room)
         if read_as.output is None:
             if shard.sources[0].once:
                 return ""
             chunks = shard.reading().chunks(len, expects_tags=False, mark_ends=True)
-            read_as = FORMATS[next(chunks).parser.format]
-        to = default_output(read_as.name, needs_room)
+            parser = next(chunks).parser
+            read_as, to = FORMATS[parser.format], default_output(parser, needs_room)
         # Such a file is tagged in place, and so stays what its extension says.
-        if shown.output is None and to == read_as.name == VERTICAL.name:
+        if shown.names_vertical and to == read_as.name == VERTICAL.name:
             return ""
     extensions = FORMATS[to].extensions
     return "" if shown is FORMATS[to] else f".{extensions[0] if extensions else 'txt'}"

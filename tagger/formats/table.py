@@ -8,14 +8,18 @@ from tagger.formats.conllu import CONLLU
 from tagger.formats.delimited import CSV, TSV
 from tagger.formats.format import Format, Options
 from tagger.formats.jsonl import JSONL
+from tagger.formats.lines import LINES
 from tagger.formats.slash import SLASH, penn_treebank_file
 from tagger.formats.text import TEXT
 from tagger.formats.tokens import TOKENS
 from tagger.formats.vertical import VERTICAL
+from tagger.formats.vrt import VRT
+from tagger.formats.xml import XML
 
 # Guesses are tried in this order.
 FORMATS = {
-    format.name: format for format in (TEXT, CONLLU, JSONL, VERTICAL, SLASH, CSV, TSV, TOKENS)
+    format.name: format
+    for format in (TEXT, CONLLU, JSONL, VERTICAL, SLASH, XML, CSV, TSV, TOKENS, LINES, VRT)
 }
 WRITABLE = [name for name, format in FORMATS.items() if format.write]
 
@@ -48,9 +52,11 @@ def choose_parser(head: Head, name: str | None, options: Options) -> tuple[Parse
         or format_of_name(head.name)
         or next((format for format in FORMATS.values() if format.declares(head)), None)
     )
+    if options.text_column is not None and format is None:
+        format = CSV
     if format is None:
         format = next((f for f in FORMATS.values() if f.resembles(head, options)), TEXT)
         options = options._replace(guessed=format is not TEXT)
-    if format is not TEXT and "\r" in next(head.rows(), ""):
+    if format not in (TEXT, XML) and "\r" in next(head.rows(), ""):
         raise CorpusError(f"{head.name}:1: lines end in CR alone; save the file with LF or CRLF")
     return format.open(head, options), options.guessed

@@ -36,6 +36,10 @@ class VerticalParser(RowParser):
     def width(self) -> int:
         return self.usual_width
 
+    def document_marks(self, data: bytes) -> list[tuple[int, str]]:
+        marks = re.finditer(rb'(?m)^<(?:text|doc)(?: (?:[^>\n]* )?id="([^"\n]*)"|[ >])', data)
+        return [(mark.start(), _expand_entities((mark[1] or b"").decode())) for mark in marks]
+
     def cells(self, lines: Spans, number: int) -> Spans:
         return respell(super().cells(lines, number), b"&", _expand_entities)
 
@@ -138,7 +142,7 @@ def _write(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piece:
 
 VERTICAL = Format(
     "vertical",
-    ("vrt", "vert", "vertical"),
+    ("vert", "vertical"),
     open_vertical,
     output="vertical",
     write=_write,

@@ -35,7 +35,12 @@ def test_only_the_tag_column_of_conllu_changes(cli, corpora, model, column):
 
 def test_conllu_from_raw_text(cli):
     [sentence] = conllu.parse(cli("tag", "--to", "conllu", stdin=SENTENCE).stdout)
-    assert sentence.metadata == {"sent_id": "1", "text": SENTENCE}
+    assert sentence.metadata == {
+        "newdoc id": "stdin",
+        "newpar": None,
+        "sent_id": "1",
+        "text": SENTENCE,
+    }
     assert (sentence[1]["id"], sentence[1]["form"]) == ((2, "-", 3), "can't")
     assert (sentence[-2]["upos"], sentence[-2]["misc"]) == ("NOUN", {"SpaceAfter": "No"})
 

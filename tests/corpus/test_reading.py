@@ -193,7 +193,7 @@ def test_malformed_tokens_are_kept_and_reported(save):
         ("a\tD\n\tN\n", ":2: the word is empty"),
         ("a/D b/N\n" + "x" * 100_001 + "/N\n", ":2: a word is longer"),
         ('{"tokens": ["a"]}\n{"tokens": ["a"], "tags": []}\n', ':2: "tags" is not'),
-        ('{"text": "a"}\n', ':1: "tokens" is not'),
+        ('{"words": "a"}\n', ':1: "tokens" is not'),
         ('{"tokens": ["\\ud800"]}\n', ":1: .*surrogates"),
         ("a/D b/N\rc/D d/N\r", "CR alone"),
         ("[ the/DT board/NN ]\nmet/VBD\n", "nltk:treebank"),
@@ -298,6 +298,8 @@ def test_a_sentence_on_a_pipe_is_read_without_waiting(monkeypatch, format, sente
 
 def test_running_text_goes_through_the_tokenizer(save, monkeypatch):
     class WholeLines:
+        respells = False
+
         def cut(self, data):
             return data.rfind(b"\n") + 1
 
