@@ -2,6 +2,8 @@
 
 import os
 import re
+import shutil
+import sysconfig
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -23,11 +25,41 @@ FLAGS = (
     else ["-O3", "-g0", "-fno-math-errno", "-Wno-array-bounds"]
 )
 
+# The student's kernels are also built for newer x86 processors, and one is chosen at run time.
+KERNELS = Path("tagger/model/student/kernels.py")
+SHORTS = [("STUDENT_WEIGHT", "short"), ("STUDENT_ACTIVATION", "short")]
+BYTES = [("STUDENT_WEIGHT", "signed char"), ("STUDENT_ACTIVATION", "unsigned char")]
+INSTRUCTION_SETS = {
+    "avx2": (["/arch:AVX2" if os.name == "nt" else "-mavx2"], SHORTS),
+    "avx512_vnni": (["-mavx512bw", "-mavx512vl", "-mavx512dq", "-mavx512vnni"], BYTES),
+}
+
+
+def extension(module: Path, source: Path, flags: list[str], macros: list) -> Extension:
+    name = ".".join(module.with_suffix("").parts)
+    return Extension(
+        name, [source.as_posix()], extra_compile_args=FLAGS + flags, define_macros=macros
+    )
+
+
+def kernel_variant(name: str, flags: list[str], macros: list) -> Extension:
+    """It is optional, since an older compiler may not know the flags."""
+    module = KERNELS.with_stem(f"kernels_{name}")
+    copy = Path("build", module.name)
+    copy.parent.mkdir(exist_ok=True)
+    shutil.copy2(KERNELS, copy)
+    variant = extension(module, copy, flags, macros)
+    variant.optional = True
+    return variant
+
+
 extensions = [
-    Extension(".".join(path.with_suffix("").parts), [path.as_posix()], extra_compile_args=FLAGS)
+    extension(path, path, [], SHORTS if "student" in path.parts else [])
     for path in sorted(Path("tagger").rglob("*.py"))
     if re.search(r"^import cython$", path.read_text(encoding="utf-8"), re.MULTILINE)
 ]
+if sysconfig.get_platform().endswith(("x86_64", "amd64")):
+    extensions += [kernel_variant(name, *build) for name, build in INSTRUCTION_SETS.items()]
 Path("build/tagger").mkdir(parents=True, exist_ok=True)
 extensions.append(Extension(RUNTIME, ["build/tagger/_runtime.c"], extra_compile_args=FLAGS))
 

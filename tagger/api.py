@@ -1,5 +1,6 @@
 """The `Tagger` class."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
 from itertools import chain, pairwise, starmap, tee
@@ -8,12 +9,14 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from tagger.corpus.parsing import LAYERS
 from tagger.corpus.sentences import batches_of
 from tagger.corpus.tag_column import TagColumn
-from tagger.defaults import INDUCTION_ROUNDS, REFINEMENT_ROUNDS
+from tagger.defaults import INDUCTION_ROUNDS, REFINEMENT_ROUNDS, TEACHER
+from tagger.errors import needs_extra
 from tagger.files import StrPath
 from tagger.model.constraints import Lexicon, unknown_tag
 from tagger.model.engine import Engine
 from tagger.model.layers.names import LayerNames
 from tagger.model.model import Parameters
+from tagger.model.presets import with_preset
 from tagger.model.results import Pairs, Token, pairs_of, tokens_of, with_spaced_offsets
 from tagger.model.tagging import Request, given_tags, tag_posteriors
 from tagger.parallel import Workers
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
     from tagger.explain.explanation import Explanation
     from tagger.formats.reader import Corpus
     from tagger.model.language_model import LanguageModel
+    from tagger.training.distill.progress import Comparison, Progress
     from tagger.training.unsupervised.rounds import Round
 
 
@@ -31,9 +35,12 @@ class Tagger(Engine):
     """A trained part-of-speech tagger. It never changes, so threads may share it."""
 
     @classmethod
-    def load(cls, model: StrPath | None = None) -> "Tagger":
-        """Open a model file, or the bundled `en` (the default) or `en-penn`."""
-        return cls(model_file.load(locate(model)))
+    def load(cls, model: StrPath | None = None, *, preset: str | None = None) -> "Tagger":
+        """Open a model file, a downloaded language, or the bundled `en` (the default) or `en-penn`.
+
+        The `fast` preset is the model's HMM alone.
+        """
+        return cls(with_preset(model_file.load(locate(model)), preset))
 
     @classmethod
     def train(
@@ -91,6 +98,33 @@ class Tagger(Engine):
         workers = Workers(jobs, client)
         induced = induce(raw_sentences, lexicon, states, seed, iterations, on_round, workers)
         return cls(_with_lemmas(induced, lemmas))
+
+    @classmethod
+    def distill(
+        cls,
+        raw_sentences: str | Iterable[Any],
+        gold: Iterable[Any],
+        *,
+        teacher: StrPath = TEACHER,
+        work: StrPath | None = None,
+        column: TagColumn = None,
+        on_progress: "Callable[[Progress], object] | None" = None,
+        on_comparison: "Callable[[Comparison], object] | None" = None,
+    ) -> "Tagger":
+        """Fine-tune a transformer on `gold`, have it label the raw text, and learn from both.
+
+        `teacher` is a Hugging Face encoder's name or folder. A run that is stopped goes on from
+        what it left in the `work` folder. If the HMM, plain or refined, does as well on held-out
+        gold sentences, that is the result. This needs the `distill` extra, and the result does not.
+        """
+        with needs_extra("distill"):
+            from tagger.training.distill.distillation import distill
+
+        listener = on_progress or (lambda _: None)
+        parameters, found = distill(raw_sentences, gold, os.fspath(teacher), work, column, listener)
+        if on_comparison:
+            on_comparison(found)
+        return cls(parameters)
 
     def refine(
         self,
@@ -153,7 +187,7 @@ class Tagger(Engine):
         workers = Workers(jobs, client)
         if not hasattr(sentences, "batches"):
             sentences = [*_sentence(sentences)]
-            shared_out = (workers.threads > 1 and self.model.parameters.network) or client
+            shared_out = (workers.threads > 1 and self.model.rescored) or client
             if decoder == "viterbi" and not shared_out:
                 with self._borrowed() as workspace:
                     tagged = workspace.all_pairs(sentences)
@@ -291,7 +325,9 @@ class Tagger(Engine):
         Its search is exact, and its probabilities are the model's own posteriors, uncalibrated.
         """
         parameters = self.model.parameters
-        settings = parameters.settings._replace(candidate_floor=0, beam=0, confidence_power=1)
+        settings = parameters.settings._replace(
+            candidate_floor=0, beam=0, confidence_power=1, pruned_doubt=0
+        )
         return Tagger(parameters._replace(settings=settings))
 
     def __repr__(self) -> str:

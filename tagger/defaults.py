@@ -2,3 +2,4 @@
 
 REFINEMENT_ROUNDS = 2
 INDUCTION_ROUNDS = 8
+TEACHER = "FacebookAI/xlm-roberta-base"

@@ -20,6 +20,7 @@ COMMANDS = {
     "score": "Use a model",
     "download": "Make a model",
     "train": "Make a model",
+    "distill": "Make a model",
     "refine": "Make a model",
     "induce": "Make a model",
     "eval": "Examine a model",

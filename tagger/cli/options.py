@@ -53,6 +53,10 @@ def format_option(panel: str, flags: str, help: str) -> Any:
 MODEL_HELP = "A model file, en (the default), en-penn, or a downloaded language such as de."
 Model = Annotated[str | None, option(MODEL, "-m --model MODEL", MODEL_HELP)]
 ModelOutput = Annotated[str, option(OUTPUT, "-o --output MODEL", "Where to save the model.")]
+Preset = Annotated[
+    Literal["fast", "accurate"] | None,
+    option(MODEL, "--preset", "fast uses the model's HMM alone. The default is all that it has."),
+]
 Lexicon = Annotated[
     str | None, option(MODEL, "--lexicon FILE", "Words, each with the tags that it may take.")
 ]

@@ -40,6 +40,7 @@ def tag(
     files: Annotated[list[str] | None, options.inputs("FILE", "What to tag")] = None,
     *,
     model: options.Model = None,
+    preset: options.Preset = None,
     lexicon: options.Lexicon = None,
     input: options.Input,
     column: options.Column = None,
@@ -64,7 +65,7 @@ def tag(
     output = None if output == "-" else output
     if not output:
         checks.refuse_feedback(corpus)
-    tagger = Tagger.load(model)
+    tagger = Tagger.load(model, preset=preset)
     if lexicon:
         tagger = tagger.with_lexicon(lexicon, encoding=input.encoding)
     # A bar would get in the way of output on the screen, or of someone typing.

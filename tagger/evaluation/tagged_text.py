@@ -19,8 +19,7 @@ from tagger.corpus.splice import take
 from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.tagsets import Tagset
 from tagger.errors import CorpusError
-from tagger.lattice.lattice import gather
-from tagger.training.indexing import Part, index_batch, merge_parts
+from tagger.training.indexing import Part, index_batch, merge_parts, select
 
 
 @dataclass(frozen=True)
@@ -109,12 +108,7 @@ class TaggedText(IndexedCorpus):
             )
 
     def select(self, sentences: Longs) -> "TaggedText":
-        bounds, at = gather(self.bounds, sentences)
-        ids = self.word_ids[at], self.tag_ids[at]
-        layers = {name: layer._replace(ids=layer.ids[at]) for name, layer in self.layers.items()}
-        return TaggedText(
-            self.words, self.tags, *ids, bounds, layers=layers, name=self.name, column=self.column
-        )
+        return TaggedText(**vars(select(self, sentences)), name=self.name, column=self.column)
 
     def per_sentence(self, flags: Flags) -> Longs:
         """How many of each sentence's tokens are flagged."""

@@ -33,7 +33,7 @@ def explain(model: Model, decoder: Decoder, batch: Batch) -> Explanation:
     lattice, words = filled.columns(), batch.words.strings()
     _check_size(lattice)
     known = model.vocabulary.words.number(Spans.of([*map(canonical, words)]))
-    rescored = model.new_rescorer() is not None
+    rescored = model.rescored
     lattice = as_probabilities(model, lattice, known, rescored)
     probabilities = tag_posteriors(model, decoder, filled, batch.bounds).weights
     candidates, log_total = rank_candidates(model, lattice, probabilities)

@@ -33,7 +33,7 @@ class Decoder:
         self.forward_backward = ForwardBackward(model.search_automaton, settings.beam)
         self.emissions = Emissions(model.emission_tables, settings)
         self.respeller, self.rescorer = Respeller(), model.new_rescorer()
-        self.known_words, self.known_columns = model.vocabulary.words, model.known_columns
+        self.known_words, self.known_columns = model.vocabulary.words, model.ready_columns
         # Its last entry is for unknown words.
         self.unlabelled = np.append(model.unlabelled, True).view(np.uint8)
         self.lexicon_words, self.lexicon_columns = model.lexicon_words, model.lexicon_columns
@@ -84,7 +84,7 @@ class Decoder:
                 first: cython.Py_ssize_t = bounds[k]
                 for i in range(first, bounds[k + 1]):
                     self.words[i - first] = Word(text=data + starts[i], size=ends[i] - starts[i])
-                    prefetch(cython.address(self.known_columns.bounds[max(known[i], 0)]))
+                    prefetch(cython.address(self.known_columns.bounds[0]) + max(known[i], 0))
                 self.decode(
                     lattice,
                     bounds[k + 1] - first,

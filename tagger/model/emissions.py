@@ -51,12 +51,12 @@ class Emissions:
         self.spelling = Spelling()
         self.shares = np.zeros(self.state_table.shape[1], np.float32)
 
-    def of_known_words(self) -> Lattice:
-        """A column for each word of the vocabulary."""
+    def of_known_words(self, count: cython.int) -> Lattice:
+        """A column for each of the vocabulary's first words."""
         lattice: Lattice = Lattice()
         words = self.vocabulary.words
         word: cython.int
-        for word in range(words.size):
+        for word in range(min(count, words.size)):
             start: cython.longlong = words.offsets[word]
             self.consider(cython.address(words.text[start]), words.offsets[word + 1] - start, word)
             self.add_column(lattice, self.floor)
@@ -101,13 +101,17 @@ class Emissions:
     def restrict(self, allowed: cython.p_const_int, count: cython.Py_ssize_t) -> None:
         """Rule out every tag but the allowed ones, which are in rising order."""
         passed: cython.Py_ssize_t = 0
+        total: cython.float = 0
         tag: cython.Py_ssize_t
         for tag in range(self.shares.shape[0]):
             if passed < count and allowed[passed] == tag:
                 self.shares[tag] = max(self.shares[tag], SLIGHT)
+                total += self.shares[tag]
                 passed += 1
             else:
                 self.shares[tag] = -1
+        for tag in range(count):
+            self.shares[allowed[tag]] /= total
 
     def add_column(self, lattice: Lattice, floor: cython.double) -> cython.int:
         """Add the states whose tags are at least `floor` times as likely as the best."""

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.word_table import WordTable
+from tagger.lattice.lattice import Lattice
 from tagger.model.constraints import Lexicon
 from tagger.model.counts import Counts
 from tagger.model.emissions import Emissions, EmissionTables
@@ -18,6 +19,9 @@ from tagger.model.rescorer import Rescorer
 from tagger.model.settings import Settings
 from tagger.model.smoothing import estimate_transitions, state_priors
 from tagger.model.states import map_states
+from tagger.model.student.compiled import CompiledStudent
+from tagger.model.student.rescoring import StudentRescorer
+from tagger.model.student.weights import StudentWeights
 from tagger.model.vocabulary import Vocabulary
 from tagger.tokenizer.conventions import Conventions
 
@@ -41,6 +45,8 @@ class Parameters(NamedTuple):
     network: Network | None = None
     provenance: Provenance = Provenance()
     layers: Layers | None = None
+    # What distillation adds.
+    student: StudentWeights | None = None
 
 
 class Model:
@@ -57,8 +63,10 @@ class Model:
         labelled = parameters.counts.word_totals()
         self.unlabelled = labelled == 0
         self.automaton = self.search_automaton = estimate_transitions(counts, settings)
+        self.rescored = bool(parameters.network or parameters.student)
         if parameters.network:
             self.parameters = parameters._replace(network=aligned(parameters.network))
+        if self.rescored:
             self.search_automaton = tempered(self.automaton, settings.chain_power)
         self.emission_tables = EmissionTables(
             self.vocabulary,
@@ -71,7 +79,10 @@ class Model:
             self.vocabulary, labelled, self.tag_of_state, self.emission_tables.state_priors
         )
         emissions = Emissions(self.emission_tables, settings)
-        self.known_columns = emissions.of_known_words()
+        self._ready = min(settings.ready_words, len(counts.words))
+        self.ready_columns = emissions.of_known_words(self._ready)
+        if parameters.student:
+            self._student = CompiledStudent(parameters.student, self.vocabulary, self._ready)
         self.lexicon_words = WordTable.of(parameters.lexicon.words)
         self.lexicon_columns = emissions.of_lexicon(parameters.lexicon)
 
@@ -82,6 +93,16 @@ class Model:
 
         return Annotator(self.parameters.layers or Layers(self.tags), self.parameters.column)
 
+    @cached_property
+    def known_columns(self) -> Lattice:
+        """A column for every word of the vocabulary."""
+        if (words := len(self.counts.words)) == self._ready:
+            return self.ready_columns
+        return Emissions(self.emission_tables, self.parameters.settings).of_known_words(words)
+
     def new_rescorer(self) -> Rescorer | None:
         network, settings = self.parameters.network, self.parameters.settings
+        if self.parameters.student:
+            priors = self.emission_tables.state_priors
+            return StudentRescorer(self._student, self.tag_of_state, priors, settings)
         return network and NetworkRescorer(network, self.context_tables, settings)

@@ -69,3 +69,32 @@ def likeliest(
                         best[column, rank], tag = tag, best[column, rank]
                         shares[column, rank], share = share, shares[column, rank]
     return np.asarray(best), np.asarray(shares)
+
+
+def allow_for_pruning(
+    posteriors: cython.double[::1],
+    lattice: Columns,
+    state_priors: cython.const_double[::1],
+    beam: cython.double,
+    doubt: cython.double,
+) -> None:
+    """Cap each posterior at the share of its word's probability that the search did weigh.
+
+    The weights of a column, times their states' priors, add up to the share that its candidates
+    cover. A candidate that fell out of the beam may have had up to `beam` of its own share.
+    """
+    bounds: cython.const_longlong[::1] = lattice.bounds
+    states: cython.const_int[::1] = lattice.states
+    weights: cython.const_double[::1] = lattice.weights
+    column: cython.Py_ssize_t
+    at: cython.Py_ssize_t
+    with cython.nogil:
+        for column in range(bounds.shape[0] - 1):
+            pruned: cython.double = 1
+            for at in range(bounds[column], bounds[column + 1]):
+                share: cython.double = weights[at] * state_priors[states[at]]
+                pruned -= share if posteriors[at] else share * (1 - beam)
+            # Less than this is the rounding of single precision.
+            cap: cython.double = 1 - doubt * pruned if pruned > 1e-6 else 1
+            for at in range(bounds[column], bounds[column + 1]):
+                posteriors[at] = min(posteriors[at], cap)

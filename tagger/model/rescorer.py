@@ -23,5 +23,9 @@ class Rescorer:
         raise NotImplementedError
 
     def rescore(self, lattice: Lattice) -> cython.int:
-        """Reweigh the columns of the sentence, which the lattice ends with."""
+        """Reweigh the columns of the sentence, which the lattice ends with.
+
+        A column's weights times their states' priors must still add up to the share of the word's
+        probability that was not pruned, since confidences allow for the rest.
+        """
         raise NotImplementedError

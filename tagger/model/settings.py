@@ -33,8 +33,12 @@ class Settings(NamedTuple):
     # An HMM takes its clues to be independent, so it is too sure. This power of a word's
     # posteriors keeps their order, and makes them match how often they are right.
     confidence_power: float = 0.6
+    # How much of the probability that pruning took from a word is kept out of its confidence.
+    pruned_doubt: float = 1.0
+    # Only so many words get their candidates on loading, and the rest when they are met.
+    ready_words: int = 500_000
 
-    # Beside a context network: the powers of the transitions, of P(tag | word) and of the network.
+    # Beside a network: the powers of the transitions, of P(tag | word) and of the network.
     chain_power: float = 1.0
     word_power: float = 1.0
     network_power: float = 0.0

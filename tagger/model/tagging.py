@@ -14,7 +14,7 @@ from tagger.limits import MAX_ALTERNATIVES
 from tagger.model.constraints import unknown_tag
 from tagger.model.decoder import Decoder
 from tagger.model.model import Model
-from tagger.model.posteriors import likeliest, probability_of, soften
+from tagger.model.posteriors import allow_for_pruning, likeliest, probability_of, soften
 
 
 class Request(NamedTuple):
@@ -68,8 +68,10 @@ def tag_posteriors(model: Model, decoder: Decoder, lattice: Lattice, bounds: Int
     columns = lattice.columns()
     probabilities = decoder.forward_backward.posteriors(lattice, bounds)
     posteriors = Columns(columns.bounds, model.tag_of_state.take(columns.states), probabilities)
-    if (power := model.parameters.settings.confidence_power) != 1:
-        soften(posteriors, power)
+    settings, priors = model.parameters.settings, model.emission_tables.state_priors
+    if settings.confidence_power != 1:
+        soften(posteriors, settings.confidence_power)
+    allow_for_pruning(probabilities, columns, priors, settings.beam, settings.pruned_doubt)
     return posteriors
 
 

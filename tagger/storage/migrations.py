@@ -16,6 +16,7 @@ def _from_format_1(contents: Contents) -> Contents:
             arrays[name] = arrays[name].reshape(shape)
     values = dict(contents.values)
     values |= {f"settings.{key}": value for key, value in values.pop("settings").items()}
+    values |= {"settings.pruned_doubt": 0, "settings.ready_words": 500_000}
     no_traits = {"traits": "", "reporting_verbs_known": False, "splits_units": False}
     values["tokenizer"] = values.pop("habits") | no_traits
     return Contents(arrays, values)

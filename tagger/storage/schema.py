@@ -23,6 +23,7 @@ from tagger.model.model import Parameters
 from tagger.model.network.weights import Network
 from tagger.model.provenance import Provenance, Source
 from tagger.model.settings import Settings
+from tagger.model.student.weights import Dense, StudentWeights
 from tagger.storage.parts import Array, Converted, Many, Maybe, Record, Strings, Value
 from tagger.tokenizer.conventions import Conventions
 
@@ -91,6 +92,8 @@ SETTINGS = Record(
     candidate_floor=Value("candidate_floor", int, float),
     beam=Value("beam", int, float),
     confidence_power=Value("confidence_power", int, float),
+    pruned_doubt=Value("pruned_doubt", int, float),
+    ready_words=Value("ready_words", int),
     chain_power=Value("chain_power", int, float),
     word_power=Value("word_power", int, float),
     network_power=Value("network_power", int, float),
@@ -139,6 +142,25 @@ LAYERS = Record(
     lemmatiser=Maybe(LEMMATISER),
     listed=Maybe(Record("listed", ListedLemmas, keys=Strings("keys"), lemmas=Strings("lemmas"))),
 )
+
+
+def _dense(key: str) -> Record:
+    weights = Array("weights", int8, 2)
+    return Record(
+        key, Dense, weights=weights, biases=Array("biases", int32), scales=Array("scales", int32)
+    )
+
+
+STUDENT = Record(
+    "student",
+    StudentWeights,
+    keys=Array("keys", int64),
+    table=Array("table", int8, 2),
+    projection=_dense("projection"),
+    first_scores=_dense("first_scores"),
+    hidden=_dense("hidden"),
+    second_scores=_dense("second_scores"),
+)
 SOURCE = Record(
     "sources",
     Source,
@@ -166,6 +188,7 @@ MODEL = Record(
     column=Maybe(Value("column", str, int)),
     learned=Maybe(EXPECTED_COUNTS),
     network=Maybe(NETWORK),
+    student=Maybe(STUDENT),
     provenance=PROVENANCE,
     layers=Maybe(LAYERS),
 )

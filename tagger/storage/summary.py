@@ -7,6 +7,7 @@ import numpy as np
 from tagger.model.counts import totals
 from tagger.model.expected_counts import with_learned, word_frequency
 from tagger.model.model import Parameters
+from tagger.model.presets import preset_of
 from tagger.storage import model_file
 
 
@@ -31,7 +32,7 @@ def summarise(parameters: Parameters) -> dict[str, Any]:
         "teacher": provenance.teacher,
         "column": parameters.column,
         "layers": list(parameters.layers.names if parameters.layers else ()),
-        "preset": "accurate" if parameters.network else "fast",
+        "preset": preset_of(parameters),
         "order": parameters.settings.order,
         "sentences": sentences,
         "tokens": sum(seen),

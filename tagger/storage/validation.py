@@ -14,6 +14,7 @@ from tagger.model.model import Parameters
 from tagger.model.network.context import WIDTH
 from tagger.model.network.weights import MAX_TEMPLATES, Network
 from tagger.model.settings import Settings
+from tagger.model.student.weights import MAX_BIAS, SCALE_BITS, WIDTHS, StudentWeights
 from tagger.storage.checks import check_ragged, check_range, check_words, require
 from tagger.storage.layer_validation import check_layers
 
@@ -30,6 +31,9 @@ def validate(parameters: Parameters) -> None:
         _check_network(parameters.network, len(parameters.counts.tags))
     if parameters.layers is not None:
         check_layers(parameters.layers, parameters.counts.tags)
+    if parameters.student is not None:
+        require(parameters.network is None, "there is both a network and a student")
+        _check_student(parameters.student, len(parameters.counts.tags))
     _check_lexicon(parameters.lexicon, len(parameters.counts.tags))
     _check_settings(parameters.settings)
     require(check_column(parameters.column) == parameters.column, "the column is unknown")
@@ -92,6 +96,23 @@ def _check_network(network: Network, tag_count: int) -> None:
     require(0 <= network.least_doubt <= 1, "the network's least doubt is out of range")
 
 
+def _check_student(student: StudentWeights, tag_count: int) -> None:
+    (rows, width), units = student.table.shape, len(student.hidden.biases)
+    require(rows == len(student.keys) + 1, "the student's table has the wrong size")
+    require({width, units} <= {*WIDTHS}, "the student has a layer of an odd width")
+    shapes = [
+        (student.projection, 4 * width, width),
+        (student.first_scores, tag_count, 4 * width),
+        (student.hidden, units, 4 * width),
+        (student.second_scores, tag_count, units),
+    ]
+    for (weights, biases, scales), outputs, inputs in shapes:
+        fits = weights.shape == (outputs, inputs) and len(biases) == len(scales) == outputs
+        require(fits, "the student's layers do not line up")
+        check_range("student's biases", biases, -MAX_BIAS, MAX_BIAS)
+        check_range("student's scales", scales, 0, 1 << SCALE_BITS)
+
+
 def _check_lexicon(lexicon: Lexicon, tag_count: int) -> None:
     check_words("lexicon words", lexicon.words)
     check_ragged("lexicon", lexicon.bounds, len(lexicon.words), lexicon.tags)
@@ -108,6 +129,7 @@ def _check_settings(settings: Settings) -> None:
         settings.beam,
         settings.trigram_power,
         settings.confidence_power,
+        settings.pruned_doubt,
     )
     powers = settings.chain_power, settings.word_power, settings.network_power
     require(max(*fractions, *powers) <= 1, "a fraction is over 1")

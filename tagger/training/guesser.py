@@ -23,11 +23,15 @@ DAMPING = 0.1
 TOLERANCE = cython.declare(cython.float, 0.002)
 
 
-def train_guesser(counts: Counts, settings: Settings) -> GuesserWeights:
+def train_guesser(
+    counts: Counts, settings: Settings, max_examples: int | None = None
+) -> GuesserWeights:
     """Each rare word is one example, whose target is the distribution of its tags."""
     frequency = counts.word_totals()
     rare = max(settings.rare_count, frequency[frequency > 0].min())
     words = np.flatnonzero((frequency > 0) & (frequency <= rare)).astype(np.int32)
+    if max_examples and len(words) > max_examples:
+        words = np.random.default_rng(0).choice(words, max_examples, replace=False)
     bounds, places = gather(counts.word_tags.bounds, words)
     targets = Columns(bounds, counts.word_tags.states[places], counts.word_tags.weights[places])
     targets.weights[:] /= frequency[words][targets.owners()]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tagger.arrays import Ints
+from tagger.arrays import Ints, Longs
 from tagger.corpus.batch import Batch, Multiword, Spans
 from tagger.corpus.findings import Findings
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus, IndexedLayer
@@ -18,6 +18,7 @@ from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.word_table import WordTable
 from tagger.errors import CorpusError
 from tagger.formats.reader import Corpus
+from tagger.lattice.lattice import gather
 from tagger.limits import MAX_TAGS
 from tagger.model.canonical import canonical
 from tagger.parallel import THIS_THREAD, Workers
@@ -172,3 +173,11 @@ def _check_tag_count(tags: int, words: int, place: str) -> None:
             "Are the word and tag columns swapped? The word comes first, and --column "
             "chooses the tag"
         )
+
+
+def select(corpus: IndexedCorpus, sentences: Longs) -> IndexedCorpus:
+    """Those sentences, without their spacing. Words and tags keep their numbers."""
+    bounds, at = gather(corpus.bounds, sentences)
+    layers = {name: layer._replace(ids=layer.ids[at]) for name, layer in corpus.layers.items()}
+    ids = corpus.word_ids[at], corpus.tag_ids[at]
+    return IndexedCorpus(corpus.words, corpus.tags, *ids, bounds, layers=layers)

@@ -1,6 +1,6 @@
 """Train a model from tagged sentences."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -41,15 +41,26 @@ def train(
     named = named_layers(layers)
     corpus, found = index_corpus(sentences, column, workers, LAYERS if named is None else named)
     name = getattr(sentences, "name", "the corpus")
-    parameters = _estimate(corpus, found or column, Settings(order=order), name)
+    return train_indexed(corpus, found or column, preset, order, named, name)
+
+
+def train_indexed(
+    corpus: IndexedCorpus,
+    column: TagColumn,
+    preset: str = "fast",
+    order: int = 2,
+    required_layers: Sequence[str] | None = None,
+    name: str = "the corpus",
+) -> Parameters:
+    parameters = _estimate(corpus, column, Settings(order=order), name)
     if preset == "accurate":
         from tagger.training.network.examples import with_network
 
         parameters = with_network(parameters, corpus)
-    if corpus.layers or named:
+    if corpus.layers or required_layers:
         from tagger.training.layers import layers_of
 
-        parameters = parameters._replace(layers=layers_of(corpus, found or column, named, name))
+        parameters = parameters._replace(layers=layers_of(corpus, column, required_layers, name))
     return parameters
 
 

@@ -164,8 +164,6 @@ class NetworkRescorer(Rescorer):
                 self._reweigh(lattice, column, hidden)
             elif profile.width > 1:
                 self._reweigh(lattice, column, cython.NULL)
-            else:
-                lattice.weights[lattice.bounds[column]] = 1
         return 0
 
     def _activate(self, position: cython.Py_ssize_t, hidden: cython.p_float) -> cython.int:
@@ -200,10 +198,13 @@ class NetworkRescorer(Rescorer):
         """With no `hidden` units, P(tag | word) stands in for the network's opinion."""
         power: cython.double = self.word_power + (0 if hidden else self.network_power)
         best: cython.double = -1e300
+        coverage: cython.double = 0
+        mass: cython.double = 0
         at: cython.Py_ssize_t
         # The weights hold logarithms between the two loops.
         for at in range(lattice.bounds[column], lattice.bounds[column + 1]):
             state: cython.int = lattice.states[at]
+            coverage += lattice.weights[at] * self.context.state_priors[state]
             score: cython.double = power * log(lattice.weights[at])
             if hidden:
                 tag: cython.int = self.context.tag_of_state[state]
@@ -213,6 +214,9 @@ class NetworkRescorer(Rescorer):
             best = max(best, lattice.weights[at])
         for at in range(lattice.bounds[column], lattice.bounds[column + 1]):
             lattice.weights[at] = exp(max(lattice.weights[at] - best, -DEEPEST))
+            mass += lattice.weights[at] * self.context.state_priors[lattice.states[at]]
+        for at in range(lattice.bounds[column], lattice.bounds[column + 1]):
+            lattice.weights[at] *= coverage / mass
 
 
 @cython.cfunc

@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagger.arrays import Bytes, Doubles, Floats, Ints
+from tagger.arrays import CACHE_LINE, Bytes, Doubles, Floats, Ints, aligned_zeros
 from tagger.lattice.automaton import Automaton
 from tagger.model.vocabulary import Vocabulary
 
-CACHE_LINE = 64
 MAX_TEMPLATES = 128
 
 
@@ -47,9 +46,6 @@ def aligned(network: Network) -> Network:
     """The same network, with each row of its table in one line of the processor's cache."""
     if network.table.ctypes.data % CACHE_LINE == 0:
         return network
-    room = np.empty(network.table.size + CACHE_LINE, np.int8)
-    table = room[-room.ctypes.data % CACHE_LINE :][: network.table.size].reshape(
-        network.table.shape
-    )
+    table = aligned_zeros(network.table.shape, np.int8)
     table[:] = network.table
     return network._replace(table=table)

@@ -1,0 +1,80 @@
+"""Tag tokens as NLTK's tokenisers give them: with Treebank escapes, and with compounds unsplit."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from tagger.api import Tagger
+from tagger.corpus.batch import Spans
+
+ESCAPES = {
+    "``": '"',
+    "''": '"',
+    "-LRB-": "(",
+    "-RRB-": ")",
+    "-LSB-": "[",
+    "-RSB-": "]",
+    "-LCB-": "{",
+    "-RCB-": "}",
+}
+_COMPOUND = re.compile(r"[^\W_][\w.,'’\\/]*(?:-[\w.,'’\\/]+)+")
+# Penn tags and Universal ones.
+_NOUNS, _NAMES = {"NN", "NNS", "NOUN"}, {"NNP", "NNPS", "PROPN"}
+_ADJECTIVES, _NUMBERS = {"JJ", "JJR", "JJS", "ADJ"}, {"CD", "NUM"}
+_VERBS = {"VB", "VBP", "VBZ", "VBD", "VERB"}
+_PARTICLES = {"RP", "IN", "ADP"}
+_NOMINALS = _NOUNS | _NAMES | _ADJECTIVES | _NUMBERS | {"$"}
+
+
+class TreebankTokens:
+    """English UD splits `well-known` at its hyphen. So do we, and then join the parts' tags.
+
+    A model that is not from English UD gets an escape spelled out only if it does not know it.
+    """
+
+    def __init__(self, tagger: Tagger) -> None:
+        self.tagger = tagger
+        self._noun, self._adjective = ("NN", "JJ") if "JJ" in tagger.tags else ("NOUN", "ADJ")
+        self._english = tagger.model.parameters.provenance.language == "en"
+        self._escapes = {e: s for e, s in ESCAPES.items() if self._english or not self.knows(e)}
+
+    def knows(self, word: str) -> bool:
+        return bool(self.tagger.model.vocabulary.words.number(Spans.of([word]))[0] >= 0)
+
+    def is_plain(self, words: Sequence[str]) -> bool:
+        """Whether the model can surely take the words as they are."""
+        if not all(isinstance(word, str) for word in words):
+            return True
+        text = " ".join(words)
+        return not ("-" in text or "``" in text or "''" in text)
+
+    def tags(self, words: Sequence[str]) -> list[str]:
+        parts: list[str] = []
+        bounds = [0]
+        for word in words:
+            if "-" in word and self._english and _COMPOUND.fullmatch(word) and not self.knows(word):
+                parts += re.split("(-)", word)
+            else:
+                parts.append(self._escapes.get(word, word))
+            bounds.append(len(parts))
+        tags = [tag for _, tag in self.tagger.tag(parts)]
+        return [
+            tags[a] if b == a + 1 else self._joined(tags[a:b], parts[b - 1], tags[b : b + 2])
+            for a, b in pairwise(bounds)
+        ]
+
+    def _joined(self, tags: list[str], head: str, after: list[str]) -> str:
+        """A compound before a noun is an adjective, unless it is a name or is made of nouns."""
+        first, last = tags[0], tags[-1]
+        modifies = bool(after) and after[0] in _NOMINALS
+        if last in _NAMES or (last == "NNS" and not (modifies and first in _NUMBERS)):
+            return last
+        if last in _NOUNS and (all(t in _NOUNS for t in tags[::2]) or not modifies):
+            return self._adjective if first in _NUMBERS | _ADJECTIVES else last
+        if modifies:
+            return self._adjective
+        if last in _PARTICLES or (first in _NOUNS and head.endswith("ing")):
+            return self._noun
+        if last in _NUMBERS or (last in _VERBS and not head.endswith("ed")) or head.endswith("ly"):
+            return last
+        return self._adjective

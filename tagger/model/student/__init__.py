@@ -1,0 +1,1 @@
+"""The student: a small network that learned from a transformer, and sharpens the emissions."""

@@ -1,0 +1,200 @@
+"""Put the student's opinion on the lattice, as emission weights.
+
+A candidate's weight is P(tag | sentence) / P(state), each to its own power. Few candidates are left
+with any chance, and the others are dropped, so the search has little to do.
+"""
+
+from __future__ import annotations
+
+import cython
+import numpy as np
+from cython.cimports.tagger.corpus.word_table import WordTable
+from cython.cimports.tagger.lattice.lattice import Lattice
+from cython.cimports.tagger.machine import prefetch
+from cython.cimports.tagger.model.rescorer import Rescorer
+from cython.cimports.tagger.model.spelling import Spelling
+from cython.cimports.tagger.model.student.compiled import CompiledStudent
+from cython.cimports.tagger.model.student.records import MAX_UNITS
+
+from tagger.arrays import Doubles, Ints, aligned_zeros
+from tagger.model.settings import Settings
+from tagger.model.student.weights import DOUBT, STEPS_PER_NAT
+
+# A longer sentence is read in stretches of this many words, which bounds the buffers.
+STRETCH = cython.declare(cython.int, 1024)
+# The codes of rare words start afresh when either of these is passed.
+MAX_RARE_WORDS = cython.declare(cython.int, 32_768)
+MAX_RARE_BYTES = cython.declare(cython.int, 1 << 20)
+# No candidate falls further than this under its word's best, so no path's weight is 0.
+DEEPEST = cython.declare(cython.int, 30 * STEPS_PER_NAT)
+CLOSE = cython.declare(cython.int, DOUBT * STEPS_PER_NAT)
+
+
+@cython.final
+@cython.cclass
+class StudentRescorer(Rescorer):
+    """`codes` points to the code of each word so far, after that of the sentence's edge."""
+
+    student: CompiledStudent
+    spelling: Spelling
+    rare_words: WordTable
+    rare_codes: cython.uchar[:, ::1]
+    codes: cython.p_const_uchar[1026]
+    length: cython.int
+    contexts: cython.uchar[:, ::1]
+
+    tag_of_state: cython.const_int[::1]
+    priors: cython.const_double[::1]
+    state_terms: cython.const_double[::1]
+    # By how many steps a score is under the best: e to that power, and the same when tempered.
+    shares: cython.const_double[::1]
+    tempered_shares: cython.const_double[::1]
+    # Candidates that are more steps than this under the best are dropped.
+    reach: cython.int
+    tags: cython.int[::1]
+    scores: cython.int[::1]
+
+    def __init__(
+        self, student: CompiledStudent, tag_of_state: Ints, priors: Doubles, settings: Settings
+    ) -> None:
+        self.student, self.spelling, self.rare_words = student, Spelling(), WordTable(capacity=4096)
+        self.rare_codes = aligned_zeros((MAX_RARE_WORDS + STRETCH, 5 * student.width), np.uint8)
+        context_bytes = 4 * student.width * student.kernels.number_bytes
+        self.contexts = aligned_zeros((STRETCH, context_bytes), np.uint8)
+        self.codes[0] = cython.address(student.codes[student.coded_words, 0])
+        self.tag_of_state, self.priors = tag_of_state, priors
+        self.state_terms = priors**-settings.chain_power
+        shares = np.exp(-np.arange(DEEPEST + 1) / STEPS_PER_NAT)
+        self.shares, self.tempered_shares = shares, shares**settings.network_power
+        self.reach = np.count_nonzero(shares >= settings.beam) - 1
+        self.tags, self.scores = np.zeros((2, len(tag_of_state)), np.int32)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def begin(self, length: cython.Py_ssize_t) -> cython.int:
+        self.length = 0
+        rare: cython.int = self.rare_words.size
+        if rare > MAX_RARE_WORDS or self.rare_words.offsets[rare] > MAX_RARE_BYTES:
+            self.rare_words.clear()
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def note(
+        self,
+        word: cython.p_const_uchar,
+        size: cython.Py_ssize_t,
+        known: cython.int,
+        lattice: Lattice,
+    ) -> cython.int:
+        code: cython.p_uchar
+        if 0 <= known < self.student.coded_words:
+            code = cython.address(self.student.codes[known, 0])
+        else:
+            seen: cython.int = self.rare_words.size
+            number: cython.int = self.rare_words.add(word, size)
+            code = cython.address(self.rare_codes[number, 0])
+            if number == seen:
+                self.spelling.read(word, size)
+                self.student.encode(self.spelling, code)
+        part: cython.int
+        for part in range(5):
+            prefetch(code + part * self.student.width)
+        self.length += 1
+        self.codes[self.length] = code
+        if self.length == STRETCH:
+            self.rescore(lattice)
+            self.begin(0)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def rescore(self, lattice: Lattice) -> cython.int:
+        self.codes[self.length + 1] = self.codes[0]
+        self.student.kernels.contextualize(
+            self.codes, self.length, self.student.width, cython.address(self.contexts[0, 0])
+        )
+        bounds: cython.p_longlong = cython.address(lattice.bounds[lattice.length - self.length])
+        first: cython.Py_ssize_t = bounds[0]
+        lattice.filled = first
+        word: cython.Py_ssize_t
+        for word in range(self.length):
+            count: cython.int = cython.cast(cython.int, bounds[word + 1] - first)
+            if count == 1:
+                lattice.states[lattice.filled] = lattice.states[first]
+                lattice.weights[lattice.filled] = lattice.weights[first]
+                lattice.filled += 1
+            else:
+                best: cython.int = self._score(word, cython.address(lattice.states[first]), count)
+                self._reweigh(lattice, first, count, best)
+            first += count
+            bounds[word + 1] = lattice.filled
+        return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _score(
+        self, word: cython.Py_ssize_t, states: cython.p_const_int, count: cython.int
+    ) -> cython.int:
+        """Write each candidate's score to `scores`, and return the best."""
+        hidden = cython.declare(cython.short[MAX_UNITS])
+        kernels = cython.address(self.student.kernels)
+        context: cython.p_uchar = cython.address(self.contexts[word, 0])
+        tags: cython.p_int = cython.address(self.tags[0])
+        scores: cython.p_int = cython.address(self.scores[0])
+        at: cython.int
+        for at in range(count):
+            tags[at], scores[at] = self.tag_of_state[states[at]], 0
+        kernels.score(cython.address(self.student.first_scores), context, tags, count, scores)
+        best: cython.int = max(scores[0], scores[1])
+        second: cython.int = min(scores[0], scores[1])
+        for at in range(2, count):
+            second = max(second, min(best, scores[at]))
+            best = max(best, scores[at])
+        if best - second >= CLOSE:
+            return best
+        kernels.hidden(
+            cython.address(self.student.hidden), context, self.student.hidden_units, hidden
+        )
+        kernels.score(cython.address(self.student.second_scores), hidden, tags, count, scores)
+        best = scores[0]
+        for at in range(1, count):
+            best = max(best, scores[at])
+        return best
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _reweigh(
+        self, lattice: Lattice, first: cython.Py_ssize_t, count: cython.int, best: cython.int
+    ) -> cython.void:
+        """Add the candidates from `first` on that are within reach, at the lattice's `filled`."""
+        states: cython.p_int = cython.address(lattice.states[0])
+        weights: cython.p_double = cython.address(lattice.weights[0])
+        filled: cython.Py_ssize_t = lattice.filled
+        coverage: cython.double = 0
+        total: cython.double = 0
+        kept: cython.double = 0
+        mass: cython.double = 0
+        at: cython.Py_ssize_t
+        for at in range(count):
+            state: cython.int = states[first + at]
+            steps: cython.int = min(best - self.scores[at], DEEPEST)
+            stays: cython.int = steps <= self.reach
+            coverage += weights[first + at] * self.priors[state]
+            states[filled] = state
+            weights[filled] = self.tempered_shares[steps] * self.state_terms[state]
+            total += self.shares[steps]
+            kept += stays * self.shares[steps]
+            mass += stays * weights[filled] * self.priors[state]
+            filled += stays
+        scale: cython.double = coverage * kept / (total * mass)
+        for at in range(lattice.filled, filled):
+            weights[at] *= scale
+        lattice.filled = filled

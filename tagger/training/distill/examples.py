@@ -1,0 +1,110 @@
+"""Batches for the student: labelled sentences, varied so that it cannot lean on any one clue."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.arrays import Ints, Longs
+from tagger.training.distill.features import choose_features
+from tagger.training.distill.labelling import Labelled
+
+ROWS, ROW_LENGTH = 32, 128
+# How sentences are shown, with their labels unchanged, and how often.
+CASINGS = {
+    str: 0.88,
+    str.lower: 0.07,
+    (lambda word: word[:1].upper() + word[1:]): 0.035,
+    str.upper: 0.015,
+}
+# Of the sentences that end in a mark, the share that are shown without it, as headlines are.
+UNPUNCTUATED = 0.05
+# In this share of the sentences, half the content words give way to others with the same labels.
+# Rare ones are favoured, so the student meets `plants` as a verb more often than a text would.
+SUBSTITUTED, RARITY = 0.1, 0.3
+FUNCTION_WORDS = 250
+
+
+class Grid(NamedTuple):
+    """Sentences laid end to end in rows, with an edge around each."""
+
+    # [position, row]: the number of each word's bag.
+    bags: Ints
+    # For each position but the first and the last, flattened: the token that is there, or -1.
+    tokens: Longs
+
+
+class Examples:
+    def __init__(self, text: Labelled, public_words: int) -> None:
+        """Words must be numbered commonest first. Those from `public_words` on get no row."""
+        corpus = self.corpus = text.corpus
+        numbers = {word: number for number, word in enumerate(corpus.words)}
+        self.recased = np.array(
+            [[numbers.setdefault(case(w), len(numbers)) for w in corpus.words] for case in CASINGS],
+            np.int32,
+        )
+        counts = np.bincount(corpus.word_ids, minlength=len(corpus.words))[:public_words]
+        self.features = choose_features([*numbers], counts.astype(np.float64))
+        self.is_mark = np.array([not any(map(str.isalnum, word)) for word in corpus.words])
+
+        is_content = (self.recased[0] == self.recased[1]) & ~self.is_mark
+        is_content[:FUNCTION_WORDS] = is_content[public_words:] = False
+        self.replaceable = is_content[corpus.word_ids]
+        self.kinds = np.zeros(len(corpus.word_ids), np.int64)
+        for labels, probabilities in text.soft.values():
+            self.kinds = self.kinds << 16 | labels[:, 0]
+            self.replaceable &= probabilities[:, 0] > 0.9
+        pairs = (self.kinds << 31 | corpus.word_ids)[self.replaceable]
+        self.substitutes, seen = np.unique(pairs, return_counts=True)
+        self.chances = np.append(0, np.cumsum((seen - 0.5) ** RARITY))
+
+    def grids(self, sentences: Longs, random: np.random.Generator | None = None) -> Iterator[Grid]:
+        """With `random`, the sentences are varied."""
+        bounds, word_ids = self.corpus.bounds, self.corpus.word_ids
+        starts, stops = bounds[sentences], bounds[sentences + 1]
+        if random:
+            cut = self.is_mark[word_ids[stops - 1]] & (stops - starts > 2)
+            stops = stops - (cut & (random.random(len(stops)) < UNPUNCTUATED))
+        # A sentence that is longer than a row goes on in the next, as a sentence of its own.
+        runs = [
+            (first, min(ROW_LENGTH, stop - first))
+            for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)
+            for first in range(start, stop, ROW_LENGTH)
+        ]
+        starts, lengths = np.array(runs).T
+        owners = np.repeat(np.arange(len(lengths)), lengths)
+        within = np.arange(len(owners)) - (np.cumsum(lengths) - lengths)[owners]
+        tokens = starts[owners] + within
+        bags = self._varied(tokens, owners, random) if random else 2 * word_ids[tokens]
+        rows, columns = np.divmod(_packed(lengths)[owners] + within, ROW_LENGTH + 1)
+        for first in range(0, rows[-1] + 1, ROWS):
+            part = slice(*np.searchsorted(rows, [first, first + ROWS]))
+            grid = np.full((ROW_LENGTH + 2, ROWS), len(self.features.rows) - 1, np.int32)
+            grid[columns[part] + 1, rows[part] - first] = bags[part]
+            placed = np.full(ROW_LENGTH * ROWS, -1)
+            placed[columns[part] * ROWS + rows[part] - first] = tokens[part]
+            yield Grid(grid, placed)
+
+    def _varied(self, tokens: Longs, owners: Longs, random: np.random.Generator) -> Ints:
+        words, sentences = self.corpus.word_ids[tokens], owners[-1] + 1
+        swapped = (random.random(sentences) < SUBSTITUTED)[owners] & self.replaceable[tokens]
+        swapped &= random.random(len(words)) < 0.5
+        kinds = self.kinds[tokens[swapped]]
+        low, high = (np.searchsorted(self.substitutes, kind << 31) for kind in (kinds, kinds + 1))
+        drawn = np.searchsorted(self.chances, random.uniform(self.chances[low], self.chances[high]))
+        words[swapped] = self.substitutes[np.maximum(drawn - 1, low)] & (2**31 - 1)
+        casings = random.choice(len(CASINGS), sentences, p=[*CASINGS.values()])
+        words = self.recased[casings[owners], words]
+        # A rare word is often shown as a new one, since that is what new words are like.
+        return 2 * words + (random.random(len(words)) * (self.features.frequency[words] + 1) < 1)
+
+
+def _packed(lengths: Longs) -> Longs:
+    """Where each sentence starts, in rows of ROW_LENGTH + 1 places that end with an edge."""
+    starts, at = [], 0
+    for length in lengths.tolist():
+        if at % (ROW_LENGTH + 1) + length > ROW_LENGTH:
+            at += -at % (ROW_LENGTH + 1)
+        starts.append(at)
+        at += length + 1
+    return np.array(starts)

@@ -1,0 +1,154 @@
+"""Train the student on the teacher's probabilities and on the gold tags."""
+
+import math
+from itertools import chain
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tagger.arrays import Longs
+from tagger.files import StrPath
+from tagger.model.student.weights import DOUBT, StudentWeights
+from tagger.training.distill.assembly import TrainingText
+from tagger.training.distill.examples import Examples, Grid
+from tagger.training.distill.labelling import TAG, Labelled
+from tagger.training.distill.optimization import (
+    Report,
+    best_device,
+    resumable_steps,
+    seeded,
+)
+from tagger.training.distill.progress import Listener, Progress
+from tagger.training.distill.quantization import quantize
+from tagger.training.distill.student import Student, Words
+from tagger.training.distill.work_folder import Saved, fingerprint
+
+PASSES = 12
+# A pass is shuffled and packed in parts of about this many tokens.
+PART_TOKENS = 200_000
+# Gold is added to the teacher's text in this proportion, as far as so many repeats a pass allow.
+GOLD_SHARE, MAX_GOLD_REPEATS = 0.09, 6
+# The last steps have several times as much gold.
+LATE, LATE_GOLD = 0.85, 3.5
+RATE, WEIGHT_DECAY = 5e-3, 0.01
+ROW_RATE, ROW_DECAY, ROW_MEMORY = 1e-2, 0.02, 0.995
+WARM_UP_STEPS = 50
+# The hidden layer learns from more words than it will be asked about.
+TRAINING_DOUBT = DOUBT + 3
+# The weights of the other layers beside the tag, and of first scores that have a second.
+OTHER_LAYER_WEIGHT = FIRST_SCORE_WEIGHT = 0.5
+CALIBRATION_SENTENCES = 3000
+
+
+def train_student(text: TrainingText, work: StrPath | None, listener: Listener) -> "StudentTrainer":
+    corpus, soft = text.labelled
+    arrays = corpus.word_ids, corpus.bounds, *chain.from_iterable(soft.values())
+    key = fingerprint(corpus.words, text.gold_sentences, text.public_words, PASSES, *arrays)
+    trainer = StudentTrainer(*text)
+    trainer.train(
+        Saved(work, f"student-{key}"),
+        lambda done, total: listener(Progress("Training the student", done, total)),
+    )
+    return trainer
+
+
+class StudentTrainer:
+    def __init__(self, text: Labelled, gold_sentences: int, public_words: int) -> None:
+        self.text, self.gold_sentences = text, gold_sentences
+        self.examples = Examples(text, public_words)
+        corpus = text.corpus
+        names = {TAG: corpus.tags} | {name: layer.values for name, layer in corpus.layers.items()}
+        sizes = {name: len(names[name]) for name in text.soft if len(names[name]) > 1}
+        self.device = best_device()
+        with seeded(0):
+            self.student = Student(len(self.examples.features.keys) + 1, sizes).to(self.device)
+
+    def train(self, saved: Saved, report: Report) -> None:
+        bounds, gold_count = self.text.corpus.bounds, self.gold_sentences
+        gold_tokens, raw_tokens = int(bounds[gold_count]), int(bounds[-1] - bounds[gold_count])
+        repeats = min(max(GOLD_SHARE * raw_tokens / gold_tokens, 1), MAX_GOLD_REPEATS)
+        parts = min(math.ceil(raw_tokens / PART_TOKENS), len(bounds) - 1 - gold_count)
+        total = PASSES * parts
+        optimizer = torch.optim.AdamW(
+            self.student.parameters(), betas=(0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True
+        )
+        for turn in resumable_steps(total, self.student, optimizer, saved, report):
+            order = np.random.default_rng(turn // parts).permutation(len(bounds) - 1 - gold_count)
+            random = np.random.default_rng([1, turn])
+            wanted = gold_count * repeats / parts * (LATE_GOLD if turn >= LATE * total else 1)
+            gold = random.choice(gold_count, math.ceil(wanted))
+            sentences = np.append(gold_count + order[turn % parts :: parts], gold)
+            grids = [*self.examples.grids(random.permutation(sentences), random)]
+            for number, grid in enumerate(grids):
+                step = turn * len(grids) + number + 1
+                pace = min(step / WARM_UP_STEPS, 1) * (1 - (turn + number / len(grids)) / total)
+                optimizer.param_groups[0]["lr"] = RATE * pace
+                words = self._backpropagate(grid)
+                optimizer.step()
+                optimizer.zero_grad()
+                self._step_rows(words, ROW_RATE * pace, step)
+            self.student.table *= 1 - len(grids) * ROW_RATE * ROW_DECAY * (1 - turn / total)
+
+    @torch.no_grad()
+    def quantized(self) -> dict[str, StudentWeights]:
+        """A student for the tag, and one for each other layer whose probabilities were kept."""
+        self.student.cpu()
+        random, count = np.random.default_rng(0), len(self.text.corpus.bounds) - 1
+        grids = self.examples.grids(random.choice(count, CALIBRATION_SENTENCES), random)
+        contexts = torch.cat([self._contexts(grid)[1][grid.tokens >= 0] for grid in grids])
+        return quantize(self.student, self.examples.features.keys, contexts)
+
+    @torch.no_grad()
+    def tags(self, sentences: Longs) -> Longs:
+        """Each token's likeliest tag in floating point, or -1. This checks the compiled student."""
+        tags = np.full(len(self.text.corpus.word_ids), -1)
+        for grid in self.examples.grids(sentences):
+            present = grid.tokens >= 0
+            _, contexts = self._contexts(grid)
+            first, doubtful, last = self.student(contexts, torch.from_numpy(present), DOUBT)
+            best = first.index_copy(1, doubtful, last)[self.student.layers[TAG]].argmax(0)
+            tags[grid.tokens[present]] = best[present]
+        return tags
+
+    def _contexts(self, grid: Grid) -> tuple[Words, Tensor]:
+        bags = self.examples.features.rows
+        words = self.student.embed(grid.bags, bags)
+        inside = torch.from_numpy(grid.bags != len(bags) - 1).to(words.vectors)
+        return words, self.student.contexts(words.vectors, inside)
+
+    def _backpropagate(self, grid: Grid) -> Words:
+        present = torch.from_numpy(grid.tokens >= 0).to(self.device)
+        words, contexts = self._contexts(grid)
+        first, doubtful, last = self.student(contexts, present, TRAINING_DOUBT)
+        weights = present.float().index_fill(0, doubtful, FIRST_SCORE_WEIGHT)
+        losses = []
+        sizes = [part.stop - part.start for part in self.student.layers.values()]
+        for name, early, late in zip(
+            self.student.layers, first.split(sizes), last.split(sizes), strict=True
+        ):
+            labels, shares = (
+                torch.from_numpy(array[grid.tokens].T).to(self.device)
+                for array in self.text.soft[name]
+            )
+            loss = _cross_entropy(early, labels, shares * weights)
+            loss += _cross_entropy(late, labels[:, doubtful], shares[:, doubtful])
+            losses.append(loss if name == TAG else OTHER_LAYER_WEIGHT * loss)
+        (torch.stack(losses).sum() / grid.bags.size).backward()
+        return words
+
+    @torch.no_grad()
+    def _step_rows(self, words: Words, rate: float, step: int) -> None:
+        """RMSProp with one step size a row, which touches only the rows that the batch used."""
+        gradients, squares = words.rows.grad, self.student.squares
+        assert gradients is not None
+        squares *= ROW_MEMORY
+        squares.index_add_(0, words.used, gradients.square().mean(1), alpha=1 - ROW_MEMORY)
+        sizes = (squares[words.used] / (1 - ROW_MEMORY**step) + 1e-14).rsqrt()
+        moved = words.rows.addcmul_(gradients, sizes[:, None], value=-rate)
+        self.student.table.index_copy_(0, words.used, moved)
+
+
+def _cross_entropy(scores: Tensor, labels: Tensor, shares: Tensor) -> Tensor:
+    """`labels` and `shares` are [rank, position]."""
+    return -(scores.log_softmax(0).gather(0, labels.long()) * shares).sum()
