@@ -75,7 +75,7 @@ def features(folder: Path, models: Path, sentences: list) -> Iterator[Feature]:
     out, lexicon = folder / "out", folder / "lexicon"
 
     def read(name: str) -> object:
-        others = {"brown": "vertical", "token table": "csv"}
+        others = {"brown": "vertical", "token table": "csv", "layered.conllu": "conllu"}
         format = name if name in FORMATS else others.get(name, "tokens")
         return read_corpus(folder / name, format=format)
 
@@ -111,6 +111,14 @@ def features(folder: Path, models: Path, sentences: list) -> Iterator[Feature]:
         yield f"{name}, 443 tags", *tagging(name, "brown")
     yield "posterior", *tagging("tokens", "fast", "--decoder", "posterior", decoder="posterior")
     yield "alternatives", *files("tokens", "--alternatives", 2, alternatives=2)
+    yield "every layer", *files("tokens", "--layers", "all", layers="all")
+    yield "every layer, unknown", *files("unknown", "--layers", "all", layers="all")
+
+    def annotating() -> Callable:
+        tagger, words = Tagger.load(), lists("tokens")
+        return lambda: [*map(tagger.annotate, words)]
+
+    yield "annotate", None, annotating
     yield "keep tags", *files("conllu", "--keep-tags", keep_tags=True)
 
     def with_lexicon() -> Callable:
@@ -141,6 +149,7 @@ def features(folder: Path, models: Path, sentences: list) -> Iterator[Feature]:
     for name, tagged, preset in [
         ("train", "conllu", "fast"),
         ("train, 443 tags", "brown", "fast"),
+        ("train, every layer", "layered.conllu", "fast"),
         ("train accurate", "conllu", "accurate"),
     ]:
         command = ["train", *source(tagged), "--preset", preset, "-o", out]

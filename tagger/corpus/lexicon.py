@@ -62,8 +62,12 @@ def _has_lemmas(rows: list[tuple[int, str, list[str]]]) -> bool:
     """Whether every second field is a lemma, as in TreeTagger's lexicons."""
     paired = [(word, fields) for _, word, fields in rows if fields and len(fields) % 2 == 0]
     tags = {tag for _, fields in paired for tag in fields[::2]}
+    capitals = all(tag == tag.upper() for tag in tags) and any(map(str.isupper, tags))
     alike = [
-        lemma in _NO_LEMMA or lemma[:2].casefold() == word[:2].casefold()
+        lemma in _NO_LEMMA
+        or lemma[:2].casefold() == word[:2].casefold()
+        # An irregular lemma, such as `go` for `went`, still looks like no tag.
+        or (capitals and lemma != lemma.upper() and lemma.upper() not in tags)
         for word, (_, lemma, *_) in paired
         if lemma not in tags
     ]
