@@ -82,12 +82,28 @@ class NetworkTrainer:
         step: cython.Py_ssize_t
         with cython.nogil:
             for step in range(order.shape[0]):
+                if step + 2 < order.shape[0]:
+                    self._expect(order[step + 1], order[step + 2])
                 self._choose_rows(order[step])
                 self._choose_sample(order[step])
                 self._activate(hidden)
                 if self._compare(hidden) > TOLERANCE:
                     self._move_tags(hidden, gradient, decays[step])
                     self._move_rows(hidden, gradient, decays[step])
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _expect(self, following: cython.Py_ssize_t, later: cython.Py_ssize_t) -> cython.void:
+        """Start to load the next two examples, which in a large corpus are in no cache."""
+        prefetch(cython.address(self.tags[later]))
+        prefetch(cython.address(self.row_bounds[later]))
+        prefetch(cython.address(self.candidate_bounds[later]))
+        prefetch(cython.address(self.candidates[self.candidate_bounds[following]]))
+        at: cython.Py_ssize_t
+        for at in range(self.row_bounds[following], self.row_bounds[following + 1], 16):
+            prefetch(cython.address(self.rows[at]))
 
     @cython.cfunc
     @cython.inline

@@ -31,7 +31,8 @@ MAX_EXAMPLES = 1_500_000
 # The table grows with the examples, so that few of their features share a row.
 ROWS_PER_EXAMPLE, MAX_ROWS = 6, 1 << 18
 STEPS_PER_UNIT = 128
-PASSES = 10
+# Past so many examples, a pass teaches more and the passes fall with the root of their number.
+MAX_PASSES, MANY_EXAMPLES = 10, 300_000
 # The tags' vectors start at random, within this distance of 0.
 SPREAD = 0.3
 # A token is easy when one of its word's tags is this likely. A pass takes only a share of those.
@@ -44,6 +45,8 @@ TRUSTING = {"chain_power": 0.35, "word_power": 0.23, "network_power": 0.4, "conf
 TRUST_FROM, TRUST_UNTIL = 6, 40_000
 # The network can rescue tags that the word alone makes unlikely, so it is shown more of them.
 CANDIDATE_FLOOR = 0.001
+# Asking it about the words that are in less doubt than this would add 0.01 to accuracy.
+LEAST_DOUBT = 0.01
 
 
 def with_network(
@@ -62,7 +65,7 @@ def with_network(
     members = [training_set.train_member(folds, random) for folds in member_folds]
     table, tag_vectors = map(np.hstack, zip(*members, strict=True))
     tag_vectors /= STEPS_PER_UNIT * len(members)
-    return parameters._replace(network=Network(training_set.templates, table, tag_vectors))
+    return parameters._replace(network=Network(training_set.templates, table, tag_vectors, LEAST_DOUBT))
 
 
 def _settings(fast: Settings, labelled: int) -> Settings:
@@ -94,9 +97,10 @@ class _TrainingSet:
         shape = len(self.corpus.tags), units
         tag_vectors = random.uniform(-SPREAD, SPREAD, shape).astype(np.float32)
         trainer = NetworkTrainer(examples, self._naming(), table, tag_vectors)
-        for left in range(PASSES, 0, -1):
+        passes = round(MAX_PASSES * min(1, MANY_EXAMPLES / max(len(easy), 1)) ** 0.5)
+        for left in range(passes, 0, -1):
             [chosen] = np.nonzero(~easy | (random.random(len(easy)) < EASY_SHARE))
-            decays = np.linspace(left, left - 1, len(chosen), endpoint=False) / PASSES
+            decays = np.linspace(left, left - 1, len(chosen), endpoint=False) / passes
             trainer.learn(random.permutation(chosen), decays)
         return (table * STEPS_PER_UNIT).round().clip(-127, 127).astype(np.int8), tag_vectors
 
