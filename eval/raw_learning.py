@@ -130,7 +130,7 @@ def gaps(split: str) -> None:
             for sentence in sentences("en_ewt")
         ]
         model = Tagger.train(partly)
-        labelled = model.model.parameters._replace(learned=None)
+        labelled = model.model.parameters._replace(expected_counts=None)
         guesser = train_guesser(labelled.counts, labelled.settings)
         models = Tagger(labelled._replace(guesser=guesser)), model
         print_row(f"{share:.0%}", *cells(*(accuracy(each, "en_ewt", split) for each in models)))

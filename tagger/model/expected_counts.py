@@ -10,7 +10,7 @@ from tagger.lattice.lattice import Columns
 from tagger.model.counts import Counts, Trigrams
 
 
-class Learned(NamedTuple):
+class ExpectedCounts(NamedTuple):
     """Fractional counts to add to the labelled ones, whose words and states they share."""
 
     # How often each word was met without a tag.
@@ -19,20 +19,20 @@ class Learned(NamedTuple):
     trigrams: Trigrams
 
 
-def with_learned(counts: Counts, learned: Learned | None) -> Counts:
+def with_expected(counts: Counts, expected: ExpectedCounts | None) -> Counts:
     """The counts that a model is estimated from."""
-    if learned is None:
+    if expected is None:
         return counts
-    pairs: Iterable[Any] = zip(counts.trigrams, learned.trigrams, strict=True)
+    pairs: Iterable[Any] = zip(counts.trigrams, expected.trigrams, strict=True)
     return counts._replace(
-        word_tags=add_columns(counts.word_tags, learned.word_tags),
+        word_tags=add_columns(counts.word_tags, expected.word_tags),
         trigrams=Trigrams._make(map(np.concatenate, pairs)),
     )
 
 
-def word_frequency(counts: Counts, learned: Learned | None) -> Doubles:
+def word_frequency(counts: Counts, expected: ExpectedCounts | None) -> Doubles:
     """How often each word was met, with a tag or without."""
-    return counts.word_totals() + (0 if learned is None else learned.frequency)
+    return counts.word_totals() + (0 if expected is None else expected.frequency)
 
 
 def add_columns(*tables: Columns) -> Columns:

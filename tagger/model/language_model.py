@@ -26,7 +26,7 @@ class LanguageModel:
         words, state_count = known.owners(), len(counts.states.tags)
         # The tagger's weights are P(state | word) / P(state).
         priors = model.emission_tables.state_priors[known.states]
-        frequency = np.maximum(word_frequency(counts, model.parameters.learned), 1)[words]
+        frequency = np.maximum(word_frequency(counts, model.parameters.expected_counts), 1)[words]
         joint = known.weights * priors * frequency
         seen = totals(known.states, joint, state_count)
 

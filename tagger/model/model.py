@@ -9,7 +9,7 @@ from tagger.lattice.lattice import Lattice
 from tagger.model.constraints import Lexicon
 from tagger.model.counts import Counts
 from tagger.model.emissions import Emissions, EmissionTables
-from tagger.model.expected_counts import Learned, with_learned
+from tagger.model.expected_counts import ExpectedCounts, with_expected
 from tagger.model.guesser.regression import Guesser, GuesserWeights
 from tagger.model.layers.parameters import Layers
 from tagger.model.network.rescoring import NetworkRescorer
@@ -40,7 +40,7 @@ class Parameters(NamedTuple):
     conventions: Conventions
     # The CoNLL-U column that the tags belong in.
     column: TagColumn
-    learned: Learned | None = None
+    expected_counts: ExpectedCounts | None = None
     # What the accurate preset adds.
     network: Network | None = None
     provenance: Provenance = Provenance()
@@ -53,7 +53,10 @@ class Model:
     """Read-only tables, shared by every thread's `Decoder`."""
 
     def __init__(self, parameters: Parameters) -> None:
-        counts, settings = with_learned(parameters.counts, parameters.learned), parameters.settings
+        counts, settings = (
+            with_expected(parameters.counts, parameters.expected_counts),
+            parameters.settings,
+        )
         self.parameters = parameters
         self.counts = counts
         self.tags = counts.tags

@@ -10,7 +10,7 @@ from numpy import float32, float64, int8, int16, int32, int64, uint64
 from tagger.lattice.lattice import Columns
 from tagger.model.constraints import Lexicon
 from tagger.model.counts import Counts, States, Trigrams
-from tagger.model.expected_counts import Learned
+from tagger.model.expected_counts import ExpectedCounts
 from tagger.model.guesser.regression import GuesserWeights
 from tagger.model.layers.parameters import (
     Entries,
@@ -61,7 +61,7 @@ COUNTS = Record(
 )
 EXPECTED_COUNTS = Record(
     "expected_counts",
-    Learned,
+    ExpectedCounts,
     frequency=Array("frequency", float64),
     word_tags=WORD_TAGS,
     trigrams=TRIGRAMS,
@@ -186,7 +186,7 @@ MODEL = Record(
     settings=SETTINGS,
     conventions=TOKENIZER,
     column=Maybe(Value("column", str, int)),
-    learned=Maybe(EXPECTED_COUNTS),
+    expected_counts=Maybe(EXPECTED_COUNTS),
     network=Maybe(NETWORK),
     student=Maybe(STUDENT),
     provenance=PROVENANCE,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tagger.model.counts import totals
-from tagger.model.expected_counts import with_learned, word_frequency
+from tagger.model.expected_counts import with_expected, word_frequency
 from tagger.model.model import Parameters
 from tagger.model.presets import preset_of
 from tagger.storage import model_file
@@ -22,7 +22,11 @@ def summarise(parameters: Parameters) -> dict[str, Any]:
     labelled = chained if counts.unchained is None else chained + counts.unchained
     *seen, sentences = labelled.round().astype(int).tolist()
     known = counts.word_totals() > 0
-    raw = np.zeros(len(known)) if parameters.learned is None else parameters.learned.frequency
+    raw = (
+        np.zeros(len(known))
+        if parameters.expected_counts is None
+        else parameters.expected_counts.frequency
+    )
     return {
         "format": model_file.FORMAT_VERSION,
         "checksum": model_file.fingerprint(parameters),
@@ -47,10 +51,14 @@ def summarise(parameters: Parameters) -> dict[str, Any]:
 
 def typical_words(parameters: Parameters, count: int) -> dict[str, list[str]]:
     """Each tag's commonest words, of those that were met and often have it."""
-    counts = with_learned(parameters.counts, parameters.learned)
+    counts = with_expected(parameters.counts, parameters.expected_counts)
     owners, (_, tags, weights) = counts.word_tags.owners(), counts.word_tags
     shares = weights / np.maximum(counts.word_totals(), 1e-9)[owners]
-    seen = (shares >= 0.1) * shares * word_frequency(parameters.counts, parameters.learned)[owners]
+    seen = (
+        (shares >= 0.1)
+        * shares
+        * word_frequency(parameters.counts, parameters.expected_counts)[owners]
+    )
     words = counts.words.strings()
     typical: dict[str, list[str]] = {tag: [] for tag in counts.tags}
     for entry in np.argsort(-seen, kind="stable")[: np.count_nonzero(seen)].tolist():

@@ -8,7 +8,7 @@ from tagger.corpus.tag_column import check_column
 from tagger.limits import MAX_STATES, MAX_TAGS
 from tagger.model.constraints import Lexicon
 from tagger.model.counts import CAPITALISED, ENDING, FAMILY, LOWER_CASE, Counts
-from tagger.model.expected_counts import Learned
+from tagger.model.expected_counts import ExpectedCounts
 from tagger.model.guesser.regression import GuesserWeights
 from tagger.model.model import Parameters
 from tagger.model.network.context import WIDTH
@@ -24,8 +24,8 @@ MAX_COUNT = 1e15
 def validate(parameters: Parameters) -> None:
     """Raise a ValueError for anything that training could not have made."""
     _check_counts(parameters.counts)
-    if parameters.learned is not None:
-        _check_learned(parameters.learned, parameters.counts)
+    if parameters.expected_counts is not None:
+        _check_expected(parameters.expected_counts, parameters.counts)
     _check_guesser(parameters.guesser, len(parameters.counts.tags))
     if parameters.network is not None:
         _check_network(parameters.network, len(parameters.counts.tags))
@@ -70,10 +70,10 @@ def _check_counts(counts: Counts) -> None:
         check_range("unchained counts", unchained, 0, MAX_COUNT)
 
 
-def _check_learned(learned: Learned, counts: Counts) -> None:
-    _check_counts(counts._replace(word_tags=learned.word_tags, trigrams=learned.trigrams))
-    require(len(learned.frequency) == len(counts.words), "the frequencies do not line up")
-    check_range("frequencies", learned.frequency, 0, MAX_COUNT)
+def _check_expected(expected: ExpectedCounts, counts: Counts) -> None:
+    _check_counts(counts._replace(word_tags=expected.word_tags, trigrams=expected.trigrams))
+    require(len(expected.frequency) == len(counts.words), "the frequencies do not line up")
+    check_range("frequencies", expected.frequency, 0, MAX_COUNT)
 
 
 def _check_guesser(guesser: GuesserWeights, tag_count: int) -> None:

@@ -148,7 +148,7 @@ def test_lexicons_and_kept_tags_bind_the_network(accurate):
 
 def test_refinement_keeps_the_network(accurate, sentences):
     refined = accurate.refine(sentences).model.parameters
-    assert refined.learned is not None
+    assert refined.expected_counts is not None
     assert np.array_equal(refined.network.table, accurate.model.parameters.network.table)
 
 

@@ -119,7 +119,7 @@ def test_refining_again_keeps_the_anchor_and_the_earlier_words(few, train, test,
     assert all(before[fact] == after[fact] for fact in ("tokens", "sentences", "words", "tags"))
     assert after["raw_tokens"] == sum(map(len, train + 5 * test))
     assert evaluate(again, train).accuracy > evaluate(once, train).accuracy - 0.02
-    learned = again.model.parameters.learned.word_tags
+    learned = again.model.parameters.expected_counts.word_tags
     assert np.bincount(learned.owners(), learned.weights).max() < 8.001
 
 
@@ -130,9 +130,9 @@ def test_a_bundled_model_and_its_lexicon_survive_a_tiny_text(english, test):
 
 
 def test_passages_and_threads_agree(few, train, monkeypatch):
-    whole = few.refine(train).model.parameters.learned
+    whole = few.refine(train).model.parameters.expected_counts
     monkeypatch.setattr(raw_text, "PASSAGE_TOKENS", 200)
-    learned = few.refine(train, jobs=2).model.parameters.learned
+    learned = few.refine(train, jobs=2).model.parameters.expected_counts
     assert learned.word_tags.weights == pytest.approx(whole.word_tags.weights)
     assert learned.trigrams.counts == pytest.approx(whole.trigrams.counts)
 

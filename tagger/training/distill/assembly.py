@@ -77,7 +77,11 @@ def estimate_hmm(text: TrainingText, plain: Parameters) -> Parameters:
         word_tags=Columns(bounds[: kept + 1], tags, seen),
     )
     return plain._replace(
-        counts=with_plain_quote(counts), guesser=guesser, learned=None, network=None, layers=None
+        counts=with_plain_quote(counts),
+        guesser=guesser,
+        expected_counts=None,
+        network=None,
+        layers=None,
     )
 
 

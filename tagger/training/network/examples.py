@@ -65,7 +65,9 @@ def with_network(
     members = [training_set.train_member(folds, random) for folds in member_folds]
     table, tag_vectors = map(np.hstack, zip(*members, strict=True))
     tag_vectors /= STEPS_PER_UNIT * len(members)
-    return parameters._replace(network=Network(training_set.templates, table, tag_vectors, LEAST_DOUBT))
+    return parameters._replace(
+        network=Network(training_set.templates, table, tag_vectors, LEAST_DOUBT)
+    )
 
 
 def _settings(fast: Settings, labelled: int) -> Settings:
@@ -140,7 +142,7 @@ class _TrainingSet:
         guesser = train_guesser(counts, settings)
         return Model(
             self.parameters._replace(
-                counts=counts, guesser=guesser, settings=settings, learned=None
+                counts=counts, guesser=guesser, settings=settings, expected_counts=None
             )
         )
 

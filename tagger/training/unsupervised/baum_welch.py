@@ -16,7 +16,7 @@ from tagger.lattice.forward_backward import ForwardBackward
 from tagger.lattice.lattice import Columns
 from tagger.lattice.tally import Tally
 from tagger.model.counts import Trigrams, totals
-from tagger.model.expected_counts import Learned
+from tagger.model.expected_counts import ExpectedCounts
 from tagger.model.model import Model, Parameters
 from tagger.parallel import THIS_THREAD, Workers
 from tagger.training.unsupervised.arcs import trigrams_of
@@ -27,7 +27,7 @@ from tagger.training.unsupervised.sparse_counts import chosen, joined, with_tota
 OVERWHELMING = 1e4
 
 
-class Expected(NamedTuple):
+class Expectation(NamedTuple):
     """Counts as in `Counts`, and the natural log of the text's probability."""
 
     word_tags: Columns
@@ -64,8 +64,8 @@ class _Sums(NamedTuple):
 
 def baum_welch(
     parameters: Parameters,
-    e_step: Callable[[Parameters], Expected],
-    m_step: Callable[[Expected], Parameters],
+    e_step: Callable[[Parameters], Expectation],
+    m_step: Callable[[Expectation], Parameters],
 ) -> Iterator[Step]:
     """The model as it came, and then the one after each round."""
     while True:
@@ -74,16 +74,16 @@ def baum_welch(
         parameters = m_step(expected)
 
 
-def maximise(parameters: Parameters, frequency: Doubles, expected: Expected) -> Parameters:
+def maximise(parameters: Parameters, frequency: Doubles, expected: Expectation) -> Parameters:
     """The M step, for a text in which each word occurs `frequency` times."""
     word_tags = with_totals(expected.word_tags, OVERWHELMING * frequency)
     trigrams = expected.trigrams._replace(counts=OVERWHELMING * expected.trigrams.counts)
-    return parameters._replace(learned=Learned(frequency, word_tags, trigrams))
+    return parameters._replace(expected_counts=ExpectedCounts(frequency, word_tags, trigrams))
 
 
 def expect(
     model: Model, passages: Iterable[Passage], frequency: Doubles, workers: Workers = THIS_THREAD
-) -> Expected:
+) -> Expectation:
     """The E step. `frequency` is how common each of the model's words is taken to be.
 
     Pinned tokens count in the trigrams alone.
@@ -92,7 +92,7 @@ def expect(
     pins = Columns(np.arange(states + 1), np.arange(states, dtype=np.int32), np.ones(states))
     tables = _Tables(model.automaton, joined(words, pins), model.parameters.settings.beam)
     sums = _merge(workers.map(_expect_passage, tables, passages), len(tables.emissions.states))
-    return Expected(
+    return Expectation(
         Columns(words.bounds, model.tag_of_state[words.states], sums.emitted[:-states]),
         trigrams_of(sums.arcs, sums.arc_counts, model.automaton, least=2 * tables.beam),
         sums.log_likelihood,

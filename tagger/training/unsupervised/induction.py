@@ -15,7 +15,7 @@ from tagger.lattice.lattice import Columns
 from tagger.limits import MAX_TAGS
 from tagger.model.constraints import Lexicon
 from tagger.model.counts import CAPITALISED, LOWER_CASE, Counts, States, Trigrams, totals
-from tagger.model.expected_counts import Learned, add_columns
+from tagger.model.expected_counts import ExpectedCounts, add_columns
 from tagger.model.model import Model, Parameters
 from tagger.model.settings import Settings
 from tagger.model.vocabulary import Vocabulary
@@ -23,7 +23,7 @@ from tagger.parallel import Workers
 from tagger.tokenizer.conventions import Conventions
 from tagger.tokenizer.traits import LearningTokenizer
 from tagger.training.guesser import train_guesser
-from tagger.training.unsupervised.baum_welch import Expected, baum_welch, expect
+from tagger.training.unsupervised.baum_welch import Expectation, baum_welch, expect
 from tagger.training.unsupervised.class_guesser import ClassGuesser
 from tagger.training.unsupervised.dictionary import odds_by_classes, odds_by_contexts
 from tagger.training.unsupervised.merging import merged_classes
@@ -75,12 +75,14 @@ def induce(
         first = _first_model(text, odds, tags, lexicon)
         frequency = text.frequency.astype(np.float64)
 
-        def e_step(parameters: Parameters) -> Expected:
+        def e_step(parameters: Parameters) -> Expectation:
             return expect(Model(parameters), text, frequency, workers)
 
-        def m_step(expected: Expected) -> Parameters:
+        def m_step(expected: Expectation) -> Parameters:
             word_tags = _leaning(expected.word_tags, odds, frequency)
-            return first._replace(learned=Learned(frequency, word_tags, expected.trigrams))
+            return first._replace(
+                expected_counts=ExpectedCounts(frequency, word_tags, expected.trigrams)
+            )
 
         for number, step in enumerate(islice(baum_welch(first, e_step, m_step), iterations + 1)):
             if listener:
@@ -174,7 +176,7 @@ def _first_model(text: RawText, odds: Columns, tags: list[str], lexicon: Lexicon
         SETTINGS,
         Conventions(),
         None,
-        learned=Learned(frequency, word_tags, trigrams),
+        expected_counts=ExpectedCounts(frequency, word_tags, trigrams),
     )
 
 

@@ -14,14 +14,14 @@ from tagger.arrays import Doubles, Flags, Ints
 from tagger.corpus.batch import Spans
 from tagger.lattice.lattice import Columns
 from tagger.model.counts import totals
-from tagger.model.expected_counts import Learned, add_columns, with_learned
+from tagger.model.expected_counts import ExpectedCounts, add_columns, with_expected
 from tagger.model.model import Model, Parameters
 from tagger.model.vocabulary import Vocabulary
 from tagger.parallel import THIS_THREAD, Workers
 from tagger.training.guesser import train_guesser
 from tagger.training.unsupervised.baum_welch import (
     OVERWHELMING,
-    Expected,
+    Expectation,
     Step,
     baum_welch,
     expect,
@@ -60,7 +60,7 @@ class Refinement:
         self._seen = text.frequency.astype(np.float64)
         self._original = _with_words(parameters, text.words)
         self._labelled = self._original.counts.word_totals()
-        self._earlier = _within_bounds(_learned(self._original), self._labelled)
+        self._earlier = _within_bounds(_raw_counts(self._original), self._labelled)
         self._worth = _worth(self._labelled, self._seen)
         self._guesses = empty_columns(len(text.words))
         self._guesser = parameters.guesser
@@ -79,7 +79,7 @@ class Refinement:
         m_step = partial(maximise, self._original, self._seen)
         return baum_welch(self._original, partial(self._expect, plain=True), m_step)
 
-    def _expect(self, parameters: Parameters, plain: bool = False) -> Expected:
+    def _expect(self, parameters: Parameters, plain: bool = False) -> Expectation:
         frequency = self._seen + (0 if plain else self._labelled + self._earlier.frequency)
         return expect(
             Model(parameters._replace(network=None)), self._text, frequency, self._workers
@@ -107,7 +107,7 @@ class Refinement:
             guesses = add_columns(guesses, by_class)
         self._guesses = with_totals(guesses, self._worth)
         if np.sum(met & ~known) >= MANY_NEW_WORDS * np.sum(known & rare):
-            guessed = with_learned(counts, self._anchor(None).learned)
+            guessed = with_expected(counts, self._anchor(None).expected_counts)
             self._guesser = train_guesser(guessed, settings)
 
     def _classes(self) -> Ints:
@@ -118,7 +118,7 @@ class Refinement:
         bands = np.where(frequency > 0, np.log1p(frequency).astype(np.int32), NO_CLASS)
         return np.column_stack([classes, bands])
 
-    def _anchor(self, expected: Expected | None) -> Parameters:
+    def _anchor(self, expected: Expectation | None) -> Parameters:
         """The M step. Texts from earlier refinements share the weight, by their size."""
         earlier, seen = self._earlier, self._seen
         frequency = earlier.frequency + seen
@@ -134,8 +134,8 @@ class Refinement:
             (trigrams, worth_each * seen.sum()),
             (earlier.trigrams, worth_each * earlier.frequency.sum()),
         )
-        learned = Learned(frequency, word_tags, trigrams)
-        return self._original._replace(guesser=self._guesser, learned=learned)
+        learned = ExpectedCounts(frequency, word_tags, trigrams)
+        return self._original._replace(guesser=self._guesser, expected_counts=learned)
 
     def _transition_tokens(self, raw_tokens: float) -> float:
         """Labelled tokens that a gap cut off from their neighbours count in full."""
@@ -158,7 +158,7 @@ def _worth(labelled: Doubles, seen: Doubles) -> Doubles:
     return np.where(labelled > 0, known, NEW_WORD_SIGHTINGS)
 
 
-def _within_bounds(learned: Learned, labelled: Doubles) -> Learned:
+def _within_bounds(learned: ExpectedCounts, labelled: Doubles) -> ExpectedCounts:
     """Cut back the counts of a textbook run, so that the labelled ones are an anchor again."""
     table = learned.word_tags
     sums = totals(table.owners(), table.weights, len(labelled))
@@ -168,16 +168,18 @@ def _within_bounds(learned: Learned, labelled: Doubles) -> Learned:
 
 def _with_words(parameters: Parameters, words: Spans) -> Parameters:
     """The same model, with a longer list of words that begins with its own."""
-    counts, learned = parameters.counts, _learned(parameters)
+    counts, learned = parameters.counts, _raw_counts(parameters)
     more = len(words) - len(counts.words)
     counts = counts._replace(words=words, word_tags=joined(counts.word_tags, empty_columns(more)))
     learned = learned._replace(
         frequency=np.append(learned.frequency, np.zeros(more)),
         word_tags=joined(learned.word_tags, empty_columns(more)),
     )
-    return parameters._replace(counts=counts, learned=learned)
+    return parameters._replace(counts=counts, expected_counts=learned)
 
 
-def _learned(parameters: Parameters) -> Learned:
+def _raw_counts(parameters: Parameters) -> ExpectedCounts:
     size = len(parameters.counts.words)
-    return parameters.learned or Learned(np.zeros(size), empty_columns(size), NO_TRIGRAMS)
+    return parameters.expected_counts or ExpectedCounts(
+        np.zeros(size), empty_columns(size), NO_TRIGRAMS
+    )

@@ -8,7 +8,7 @@ import numpy as np
 
 from tagger.errors import TaggerError
 from tagger.model.engine import Engine
-from tagger.model.expected_counts import Learned, with_learned
+from tagger.model.expected_counts import ExpectedCounts, with_expected
 from tagger.model.model import Parameters
 from tagger.parallel import Workers
 from tagger.tokenizer.traits import LearningTokenizer
@@ -58,7 +58,7 @@ def refine(
             listener(Round(0, refinement.log_likelihood(plain) / text.tokens, best_accuracy))
         steps: Iterator[Step] = refinement.plain() if plain else refinement.anchored(classes)
         for number, step in zip(range(1, iterations + 1), islice(steps, 1, None), strict=False):
-            refined = _as_learned(step.parameters, parameters) if induced else step.parameters
+            refined = _as_expected(step.parameters, parameters) if induced else step.parameters
             refined = refined._replace(conventions=conventions)
             candidate = type(tagger)(refined) if dev_accuracy or number == iterations else best
             accuracy = accuracy_of(candidate)
@@ -77,17 +77,20 @@ def check_count(name: str, value: int) -> None:
 
 def _as_labelled(parameters: Parameters) -> Parameters:
     """An induced model has no labelled counts, so what it has learned so far is its anchor."""
-    counts = with_learned(parameters.counts, parameters.learned)
-    return parameters._replace(counts=counts, learned=None)
+    counts = with_expected(parameters.counts, parameters.expected_counts)
+    return parameters._replace(counts=counts, expected_counts=None)
 
 
-def _as_learned(refined: Parameters, induced: Parameters) -> Parameters:
+def _as_expected(refined: Parameters, induced: Parameters) -> Parameters:
     """Undo `_as_labelled`."""
-    assert refined.learned
-    counts, frequency = with_learned(refined.counts, refined.learned), refined.learned.frequency
-    earlier = induced.learned.frequency if induced.learned else np.zeros(0)
+    assert refined.expected_counts
+    counts, frequency = (
+        with_expected(refined.counts, refined.expected_counts),
+        refined.expected_counts.frequency,
+    )
+    earlier = induced.expected_counts.frequency if induced.expected_counts else np.zeros(0)
     frequency = frequency + np.pad(earlier, (0, len(frequency) - len(earlier)))
     return refined._replace(
         counts=counts._replace(word_tags=empty_columns(len(frequency)), trigrams=NO_TRIGRAMS),
-        learned=Learned(frequency, counts.word_tags, counts.trigrams),
+        expected_counts=ExpectedCounts(frequency, counts.word_tags, counts.trigrams),
     )
