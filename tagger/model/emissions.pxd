@@ -19,6 +19,7 @@ cdef class Emissions:
     cdef const double[::1] inverse_priors
     cdef double guess_weight
     cdef double floor
+    cdef int max_candidates
     cdef Spelling spelling
     cdef float[::1] shares
 

@@ -25,8 +25,8 @@ from tagger.model.states import StateMap
 
 # The least probability of a tag that the user allows, or of any tag when pruning is off.
 SLIGHT = cython.declare(cython.float, 1e-7)
-# While pruning, the floor rises until no more tags than this are left.
-MAX_CANDIDATES = cython.declare(cython.int, 24)
+# Tags that are nearly as likely as the best pass the limit on candidates, but never this one.
+MAX_TIED = cython.declare(cython.int, 96)
 
 
 class EmissionTables(NamedTuple):
@@ -48,6 +48,7 @@ class Emissions:
         self.family_rows, self.ending_rows, self.state_table = tables.state_map
         self.inverse_priors = 1 / tables.state_priors
         self.guess_weight, self.floor = settings.guess_weight, settings.candidate_floor
+        self.max_candidates = settings.max_candidates
         self.spelling = Spelling()
         self.shares = np.zeros(self.state_table.shape[1], np.float32)
 
@@ -126,9 +127,12 @@ class Emissions:
             count = 0
             for tag in range(tag_count):
                 count += self.shares[tag] >= least
-            if count <= MAX_CANDIDATES or least == 0 or 2 * least > best:
+            if count <= self.max_candidates or least == 0 or least == best:
                 break
-            least *= 2
+            if 2 * least > best and count <= MAX_TIED:
+                break
+            least = min(2 * least, best)
+        count = min(count, MAX_TIED) if least else count
         family: cython.int = self.vocabulary.family(self.spelling)
         row: cython.int = self.family_rows[family] if family >= 0 else 0
         if not row and self.spelling.ending < self.ending_rows.shape[0]:
@@ -136,7 +140,8 @@ class Emissions:
         row += self.spelling.capital
         lattice.reserve(count)
         for tag in range(tag_count):
-            if self.shares[tag] >= least:
+            if self.shares[tag] >= least and count:
+                count -= 1
                 state: cython.int = self.state_table[row, tag]
                 lattice.add(state, max(self.shares[tag], SLIGHT) * self.inverse_priors[state])
         lattice.close_column()

@@ -44,6 +44,8 @@ class Respeller:
         """Point the word at its canonical form, until the next call. Return 0 if it was plain."""
         at: cython.Py_ssize_t = 0
         kind: cython.int = PLAIN
+        while at < word.size and word.text[at] < 0x80:
+            at += 1
         while at < word.size and kind == PLAIN:
             kind = self._kind(word, cython.address(at))
         if kind == PLAIN:

@@ -42,3 +42,6 @@ class Settings(NamedTuple):
     chain_power: float = 1.0
     word_power: float = 1.0
     network_power: float = 0.0
+
+    # A word's floor rises until no more tags than this are left.
+    max_candidates: int = 24

@@ -25,6 +25,9 @@ def _kind(code: cython.uint) -> cython.uint:
     """The character's stand-in in a shape such as `Xx-9`."""
     if ord("a") <= code <= ord("z"):
         return LOWER
+    if code < 0x80:
+        digit: cython.bint = ord("0") <= code <= ord("9")
+        return UPPER if ord("A") <= code <= ord("Z") else DIGIT if digit else code
     if Py_UNICODE_ISUPPER(code):
         return UPPER
     if Py_UNICODE_ISALPHA(code):

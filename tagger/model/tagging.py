@@ -1,12 +1,13 @@
 """Tag a batch: build its lattice, search it, and report what was asked for."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from tagger.arrays import Ints
-from tagger.corpus.batch import Batch, Tagging
+from tagger.corpus.batch import Batch, Spans, Tagging
 from tagger.corpus.splice import take
 from tagger.errors import TaggerError
 from tagger.lattice.lattice import Columns, Lattice
@@ -15,6 +16,7 @@ from tagger.model.constraints import unknown_tag
 from tagger.model.decoder import Decoder
 from tagger.model.model import Model
 from tagger.model.posteriors import allow_for_pruning, likeliest, probability_of, soften
+from tagger.model.windows import in_windows
 
 
 class Request(NamedTuple):
@@ -36,7 +38,9 @@ class Request(NamedTuple):
 
 def tag_batch(model: Model, decoder: Decoder, batch: Batch, request: Request) -> Tagging:
     request.check()
-    tagging = _decode(model, decoder, batch, request)
+    given = given_tags(model, batch) if request.keep_tags else None
+    decode = partial(_decode, model, decoder, request)
+    tagging = in_windows(decode, batch.words, batch.bounds, given)
     if not request.layers:
         return tagging
     kept = batch.layers if request.keep_tags else None
@@ -45,18 +49,19 @@ def tag_batch(model: Model, decoder: Decoder, batch: Batch, request: Request) ->
     return replace(tagging, layers=layers)
 
 
-def _decode(model: Model, decoder: Decoder, batch: Batch, request: Request) -> Tagging:
-    given = given_tags(model, batch) if request.keep_tags else None
+def _decode(
+    model: Model, decoder: Decoder, request: Request, words: Spans, bounds: Ints, given: Ints | None
+) -> Tagging:
     confident = request.confidence or request.alternatives > 0
     if request.decoder == "viterbi" and not confident:
-        states, guessed = decoder.best_states(batch.words, batch.bounds, given)
+        states, guessed = decoder.best_states(words, bounds, given)
         return Tagging(model.tags, model.tag_of_state.take(states), guessed)
-    lattice, guessed = decoder.fill(batch.words, batch.bounds, given)
-    posteriors = tag_posteriors(model, decoder, lattice, batch.bounds)
+    lattice, guessed = decoder.fill(words, bounds, given)
+    posteriors = tag_posteriors(model, decoder, lattice, bounds)
     if request.decoder == "posterior":
         tags = likeliest(posteriors, 1)[0].ravel()
     else:
-        tags = model.tag_of_state.take(decoder.viterbi.best_paths(lattice, batch.bounds))
+        tags = model.tag_of_state.take(decoder.viterbi.best_paths(lattice, bounds))
     if not confident:
         return Tagging(model.tags, tags, guessed)
     others = likeliest(posteriors, request.alternatives, tags) if request.alternatives else ()

@@ -91,6 +91,7 @@ SETTINGS = Record(
     guess_weight=Value("guess_weight", int, float),
     candidate_floor=Value("candidate_floor", int, float),
     beam=Value("beam", int, float),
+    max_candidates=Maybe(Value("max_candidates", int), 24),
     confidence_power=Value("confidence_power", int, float),
     pruned_doubt=Value("pruned_doubt", int, float),
     ready_words=Value("ready_words", int),

@@ -135,3 +135,6 @@ def _check_settings(settings: Settings) -> None:
     require(max(*fractions, *powers) <= 1, "a fraction is over 1")
     smoothing = settings.backoff, settings.guess_weight
     require(min(smoothing) >= 1e-3, "the smoothing is too weak")
+    require(1 <= settings.guesser_passes <= 100, "guesser_passes is out of range")
+    require(settings.guesser_rate <= 10, "guesser_rate is out of range")
+    require(1 <= settings.max_candidates <= 100, "max_candidates is out of range")

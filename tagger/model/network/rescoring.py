@@ -168,6 +168,7 @@ class NetworkRescorer(Rescorer):
 
     def _activate(self, position: cython.Py_ssize_t, hidden: cython.p_float) -> cython.int:
         sums = cython.declare(cython.short[UNITS])
+        row = cython.declare(cython.short[UNITS])
         kept = cython.declare(cython.int[DISTANCES])
         at: cython.int
         unit: cython.int
@@ -184,12 +185,13 @@ class NetworkRescorer(Rescorer):
         self.context.template_rows(position, cython.address(self.templates[first]), count, rows)
         _add_rows(cython.address(self.table[0, 0]), rows, count, sums)
         for at in range(DISTANCES):
+            memcpy(row, cython.address(self.sums[kept[at], 0]), 2 * UNITS)
             for unit in range(UNITS):
-                sums[unit] += self.sums[kept[at], unit]
+                sums[unit] += row[unit]
         for unit in range(UNITS):
-            sums[unit] = max(sums[unit], cython.cast(cython.short, 0))
-        for unit in range(UNITS):
-            hidden[unit] = sums[unit]
+            total: cython.int = sums[unit]
+            # The larger of it and 0, in a form that compiles to vector instructions.
+            hidden[unit] = total & ~(total >> 31)
         return 0
 
     def _reweigh(

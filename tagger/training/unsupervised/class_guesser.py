@@ -25,7 +25,7 @@ from tagger.training.unsupervised.sparse_counts import (
 )
 
 # Words are guessed this many at a time, since a table of all words by all tags may be huge.
-BLOCK_WORDS = 4096
+BLOCK_WORDS = 1024
 # The kinds of feature from here up are free for classes.
 FIRST_KIND = cython.declare(cython.int, 1000)
 

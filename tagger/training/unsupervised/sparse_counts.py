@@ -11,6 +11,8 @@ from tagger.model.counts import Trigrams, totals
 
 # Scaled trigram counts under this are dropped. They would be most of a model file.
 NEGLIGIBLE = 0.002
+# A guess that is spread over more tags than this keeps only its likeliest.
+MAX_ENTRIES = 100
 NO_TRIGRAMS = Trigrams._make([*np.zeros((3, 0), np.int32), np.zeros(0)])
 
 
@@ -20,7 +22,12 @@ def empty_columns(count: int) -> Columns:
 
 def sparse(table: Floats | Doubles, floor: float = 0) -> Columns:
     """A column for each row of a table, of the entries over `floor` times its largest."""
-    rows, places = np.nonzero(table > floor * table.max(axis=1, keepdims=True))
+    kept = table > floor * table.max(axis=1, keepdims=True)
+    [crowded] = np.nonzero(kept.sum(axis=1) > MAX_ENTRIES)
+    if len(crowded):
+        least = np.argpartition(table[crowded], -MAX_ENTRIES, axis=1)[:, :-MAX_ENTRIES]
+        kept[crowded[:, None], least] = False
+    rows, places = np.nonzero(kept)
     bounds = np.searchsorted(rows, np.arange(len(table) + 1))
     return Columns(bounds, places.astype(np.int32), table[rows, places].astype(np.float64))
 
