@@ -1,5 +1,6 @@
 """Train a model from tagged sentences."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -18,9 +19,12 @@ from tagger.tokenizer import learn_conventions
 from tagger.training.guesser import train_guesser
 from tagger.training.indexing import index_corpus
 from tagger.training.maximum_likelihood import count_corpus, with_plain_quote
+from tagger.training.word_list import Entries, with_listed_tags, with_word_list
 
 # A smaller share of unlabelled tokens teaches too little to be worth the time, and is passed over.
 FEW_GAPS = 0.01
+# From so many labelled tokens the guesser is good enough that a new word needs few candidates.
+MANY_TOKENS = 100_000
 
 
 def train(
@@ -30,18 +34,23 @@ def train(
     order: int = 2,
     column: TagColumn = None,
     layers: LayerNames = "all",
+    lexicon: Entries | None = None,
     workers: Workers = THIS_THREAD,
 ) -> Parameters:
     """See `Tagger.train`."""
     if preset not in ("fast", "accurate"):
         raise TaggerError(f"unknown preset {preset!r}; choose fast or accurate")
-    if order not in (1, 2):
+    if isinstance(order, bool) or not isinstance(order, int | np.integer) or order not in (1, 2):
         raise TaggerError(f"the order must be 1 or 2, not {order!r}")
     column = check_column(column)
     named = named_layers(layers)
     corpus, found = index_corpus(sentences, column, workers, LAYERS if named is None else named)
     name = getattr(sentences, "name", "the corpus")
-    return train_indexed(corpus, found or column, preset, order, named, name)
+    parameters = train_indexed(corpus, found or column, preset, int(order), named, name, lexicon)
+    if preset == "accurate" or parameters.counts.word_tags.weights.sum() < MANY_TOKENS:
+        return parameters
+    few = min(parameters.settings.max_candidates, math.ceil(1.2 * len(corpus.tags) ** 0.5))
+    return parameters._replace(settings=parameters.settings._replace(max_candidates=max(few, 5)))
 
 
 def train_indexed(
@@ -51,8 +60,13 @@ def train_indexed(
     order: int = 2,
     required_layers: Sequence[str] | None = None,
     name: str = "the corpus",
+    entries: Entries | None = None,
 ) -> Parameters:
-    parameters = _estimate(corpus, column, Settings(order=order), name)
+    _require_tags(corpus, column, name)
+    lexicon = None
+    if entries:
+        corpus, lexicon = with_listed_tags(corpus, entries)
+    parameters = _estimate(corpus, column, Settings(order=order), lexicon)
     if preset == "accurate":
         from tagger.training.network.examples import with_network
 
@@ -64,9 +78,7 @@ def train_indexed(
     return parameters
 
 
-def _estimate(
-    corpus: IndexedCorpus, column: TagColumn, settings: Settings, name: str
-) -> Parameters:
+def _require_tags(corpus: IndexedCorpus, column: TagColumn, name: str) -> None:
     """`name` is what an error calls the corpus."""
     if not len(corpus.word_ids):
         raise CorpusError(f"{name}: there are no sentences to train on")
@@ -76,6 +88,11 @@ def _estimate(
             f"{name}: {where}. Choose another column with --column, or learn from untagged "
             "text with `tagger refine` or `tagger induce`"
         )
+
+
+def _estimate(
+    corpus: IndexedCorpus, column: TagColumn, settings: Settings, lexicon: Lexicon | None
+) -> Parameters:
     counts = count_corpus(corpus, settings)
     guesser = train_guesser(counts, settings)
     parameters = Parameters(
@@ -86,6 +103,8 @@ def _estimate(
         learn_conventions(corpus),
         column,
     )
+    if lexicon is not None:
+        parameters = with_word_list(parameters, lexicon)
     if np.mean(corpus.tag_ids == UNLABELLED) < FEW_GAPS:
         return parameters
     from tagger.training.unsupervised.hidden_tags import learn_hidden_tags
