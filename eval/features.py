@@ -7,11 +7,13 @@ the bundled model, and the large one is Brown's. Tagged input is labelled by tho
 import argparse
 import csv
 import gc
+import json
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from xml.sax.saxutils import escape
 
 from tasks import corpus, print_row, words_of
 from timing import (
@@ -62,6 +64,13 @@ def write_inputs(folder: Path, models: Path, sentences: list) -> None:
     with open(folder / "token table", "w", encoding="utf-8", newline="") as table:
         rows = ((n, *pair) for n, sentence in enumerate(tagged, 1) for pair in sentence)
         csv.writer(table).writerows([("sentence", "word", "tag"), *rows])
+    words_of_text = (folder / "text").read_text(encoding="utf-8").split()
+    texts = [" ".join(words_of_text[at : at + 20]) for at in range(0, len(words_of_text), 20)]
+    with open(folder / "csv", "w", encoding="utf-8", newline="") as table:
+        csv.writer(table).writerows([("id", "text"), *enumerate(texts)])
+    distorted["lines"] = "".join(f"{text}\n" for text in texts)
+    distorted["json documents"] = "".join(json.dumps({"text": text}) + "\n" for text in texts)
+    distorted["xml"] = "<text>" + "".join(f"<p>{escape(text)}</p>\n" for text in texts) + "</text>"
     for name, text in distorted.items():
         (folder / name).write_text(text, encoding="utf-8")
     allowed: dict[str, set[str]] = {}
@@ -76,6 +85,7 @@ def features(folder: Path, models: Path, sentences: list) -> Iterator[Feature]:
 
     def read(name: str) -> object:
         others = {"brown": "vertical", "token table": "csv", "layered.conllu": "conllu"}
+        others["json documents"] = "jsonl"
         format = name if name in FORMATS else others.get(name, "tokens")
         return read_corpus(folder / name, format=format)
 
@@ -100,8 +110,16 @@ def features(folder: Path, models: Path, sentences: list) -> Iterator[Feature]:
     yield "tag text", ["tag", *source("text")], call("tag_text", (folder / "text").read_text)
     for format in "slash", "vertical", "conllu", "jsonl":
         yield f"{format} in and out", *files(format, "--to", format, to=format)
-    for format in "tokens", "vertical", "conllu", "jsonl":
+    for format in "tokens", "vertical", "conllu", "jsonl", "csv", "vrt":
         yield f"text to {format}", *files("text", "--to", format, to=format)
+    for name, to in ("csv", "csv"), ("lines", "csv"), ("json documents", "jsonl"), ("xml", "vrt"):
+        yield f"documents: {name} to {to}", *files(name, "--to", to, to=to)
+
+    def short_texts() -> Callable:
+        tagger, texts = Tagger.load(), (folder / "lines").read_text(encoding="utf-8").splitlines()
+        return lambda: list(tagger.tag_texts(texts))
+
+    yield "documents: tag_texts", None, short_texts
     yield "token table to vertical", *files("token table", "--to", "vertical", to="vertical")
     yield "conllu to text", *files("conllu", "--to", "text", to="text")
     yield "accurate preset", *tagging("tokens", "accurate")

@@ -1,7 +1,7 @@
 """The `Tagger` class."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from itertools import chain, pairwise, starmap, tee
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -22,6 +22,7 @@ from tagger.model.tagging import Request, given_tags, tag_posteriors
 from tagger.parallel import Workers
 from tagger.storage import model_file
 from tagger.storage.named_models import locate
+from tagger.texts import tag_text, tag_texts
 
 if TYPE_CHECKING:
     from tagger.explain.explanation import Explanation
@@ -207,13 +208,22 @@ class Tagger(Engine):
         layers: LayerNames = None,
     ) -> list[list[Token]]:
         """Split running text as the training corpus was split, and tag it."""
-        if not isinstance(text, str):
-            raise TypeError(f"expected a str, not {type(text).__name__}; `tag` takes a word list")
-        batch = self.tokenizer.tokenize(text.encode(errors="surrogatepass"))
-        tagging = self.tag_batch(
-            batch, Request(decoder, confidence, layers=self.choose_layers(layers))
-        )
-        return tokens_of(batch, tagging)
+        return tag_text(self, text, Request(decoder, confidence, layers=self.choose_layers(layers)))
+
+    def tag_texts(
+        self,
+        texts: Iterable[str | None],
+        *,
+        decoder: str = "viterbi",
+        confidence: bool = False,
+        layers: LayerNames = None,
+    ) -> Iterator[list[list[Token]]]:
+        """Yield what `tag_text` gives for each text of a list, a pandas column or a stream.
+
+        A missing value is an empty document. Short texts are far quicker this way than one by one.
+        """
+        request = Request(decoder, confidence, layers=self.choose_layers(layers))
+        return tag_texts(self, texts, request)
 
     def annotate(
         self,

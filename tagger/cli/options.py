@@ -92,6 +92,12 @@ class Input(NamedTuple):
         str | None,
         option(INPUT, "--word-column N|NAME", "The words' column, in a file with one token a row."),
     ] = None
+    text_column: Annotated[
+        str | None,
+        option(
+            INPUT, "--text-column NAME", "The column or JSON member of running text, if not text."
+        ),
+    ] = None
 
     def open(self, files: list[str] | None, **details: Any) -> "Corpus":
         from tagger.formats.reader import read_corpus

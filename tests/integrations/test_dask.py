@@ -243,3 +243,17 @@ def test_a_worker_of_another_version_is_named(tmp_path, late):
             join()
         with pytest.raises(TaggerError, match=r"worker at tcp:.* it has tagger 0\.0\.1"):
             list(Workers(client=client).map(operator.add, 1, numbers()))
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xml"])
+def test_documents_are_tagged_on_workers_as_they_are_here(
+    client, english, tmp_path, monkeypatch, name
+):
+    monkeypatch.setattr("tagger.corpus.sources.BLOCK_BYTES", 200)
+    (tmp_path / "a.csv").write_text("text\n" + '"It works.\nBuy it."\n' * 50)
+    (tmp_path / "a.xml").write_text("<text>" + "<p>It <hi>works</hi>.</p>" * 50 + "</text>")
+    here, there = io.BytesIO(), io.BytesIO()
+    english.tag_files(tmp_path / name, here)
+    english.tag_files(tmp_path / name, there, client=client)
+    assert there.getvalue() == here.getvalue()
+    assert here.getvalue().count(b"works") == 50
