@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from tagger.model.language_model import LanguageModel
     from tagger.training.distill.progress import Comparison, Progress
     from tagger.training.unsupervised.rounds import Round
+    from tagger.training.unsupervised.suggestion import Suggestion
 
 
 class Tagger(Engine):
@@ -52,6 +53,8 @@ class Tagger(Engine):
         order: int = 2,
         column: TagColumn = None,
         layers: LayerNames = "all",
+        lexicon: StrPath | Mapping[str, Iterable[str]] | None = None,
+        encoding: str = "utf-8",
         jobs: int = 1,
         client: Any = None,
     ) -> "Tagger":
@@ -60,16 +63,22 @@ class Tagger(Engine):
         The `accurate` preset makes fewer errors than `fast`, and is slower to train and to tag.
         `column` is the CoNLL-U column that the tags belong in, where the sentences do not say.
         `layers` chooses among the lemmas, fine tags and features that the sentences have.
+        A `lexicon`, in that `encoding` if it is a file, lists words with the tags they may take.
         `jobs` threads, or a Dask `client`'s workers, share the reading; the model is the same.
         """
         from tagger.training.supervised import train
 
-        workers = Workers(jobs, client)
-        return cls(
-            train(
-                sentences, preset=preset, order=order, column=column, layers=layers, workers=workers
-            )
+        entries, lemmas = _listed(lexicon, encoding)
+        trained = train(
+            sentences,
+            preset=preset,
+            order=order,
+            column=column,
+            layers=layers,
+            lexicon=entries,
+            workers=Workers(jobs, client),
         )
+        return cls(_with_lemmas(trained, lemmas))
 
     @classmethod
     def induce(
@@ -89,15 +98,11 @@ class Tagger(Engine):
 
         `encoding` is that of the lexicon's file.
         """
-        from tagger.corpus.lexicon import read_lexicon
         from tagger.training.unsupervised.induction import induce
 
-        lemmas = {}
-        if lexicon is not None and not isinstance(lexicon, Mapping):
-            listed = read_lexicon(lexicon, encoding)
-            lexicon, lemmas = listed.words, listed.lemmas
+        entries, lemmas = _listed(lexicon, encoding)
         workers = Workers(jobs, client)
-        induced = induce(raw_sentences, lexicon, states, seed, iterations, on_round, workers)
+        induced = induce(raw_sentences, entries, states, seed, iterations, on_round, workers)
         return cls(_with_lemmas(induced, lemmas))
 
     @classmethod
@@ -152,6 +157,17 @@ class Tagger(Engine):
         return refine(
             self, raw_sentences, accuracy_of, iterations, plain, classes, on_round, workers
         )
+
+    def suggest(
+        self, raw_sentences: str | Iterable[Any], tokens: int = 1000, output: StrPath | None = None
+    ) -> "list[Suggestion]":
+        """So many `tokens` of a text, in its order, whose tags are most worth checking by hand.
+
+        `output` gets the whole text as CoNLL-U, in which only those have a tag, and `Check=Yes`.
+        """
+        from tagger.training.unsupervised.suggestion import suggest
+
+        return suggest(self, raw_sentences, tokens, output)
 
     def save(self, path: StrPath) -> None:
         model_file.save(self.model.parameters, path)
@@ -343,6 +359,18 @@ class Tagger(Engine):
     def __repr__(self) -> str:
         counts = self.model.parameters.counts
         return f"<Tagger: {len(counts.tags):,} tags, {len(counts.words):,} words>"
+
+
+def _listed(
+    lexicon: StrPath | Mapping[str, Iterable[str]] | None, encoding: str
+) -> tuple[Mapping[str, Iterable[str]] | None, Mapping[tuple[str, str], str]]:
+    """Each word's tags, and the lemmas that a file gives."""
+    if lexicon is None or isinstance(lexicon, Mapping):
+        return lexicon, {}
+    from tagger.corpus.lexicon import read_lexicon
+
+    listed = read_lexicon(lexicon, encoding)
+    return listed.words, listed.lemmas
 
 
 def _with_lemmas(parameters: Parameters, lemmas: Mapping[tuple[str, str], str]) -> Parameters:

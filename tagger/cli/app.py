@@ -23,6 +23,7 @@ COMMANDS = {
     "distill": "Make a model",
     "refine": "Make a model",
     "induce": "Make a model",
+    "suggest": "Make a model",
     "eval": "Examine a model",
     "explain": "Examine a model",
     "info": "Examine a model",

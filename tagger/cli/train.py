@@ -39,9 +39,8 @@ def train(
     checks.protect_inputs(output, corpus, tagset, lexicon)
     with parallel.connected() as workers, reading(corpus, "Training"):
         settings = options.given(**training._asdict())
-        tagger = Tagger.train(corpus, layers=layers, **settings, **workers._asdict())
-        if lexicon:
-            tagger = tagger.with_lexicon(lexicon, encoding=input.encoding)
+        listed = {"lexicon": lexicon, "encoding": input.encoding}
+        tagger = Tagger.train(corpus, layers=layers, **settings | listed, **workers._asdict())
         tagger.save(output)
     facts = summarise(tagger.model.parameters)
     hidden = f", and {facts['raw_tokens']:,} untagged tokens" if facts["raw_tokens"] else ""

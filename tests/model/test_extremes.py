@@ -2,6 +2,7 @@
 
 import random
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from tagger import Tagger, TaggerError, read_corpus
 from tagger.corpus.batch import Batch, Spans
 from tagger.errors import ModelError
 from tagger.model import windows
+from tagger.model.settings import Settings
 from tagger.model.tagging import Request
 from tagger.storage import model_file
 
@@ -88,7 +90,9 @@ def test_tags_that_are_all_alike_do_not_fill_the_lattice(tmp_path):
     assert 1 < len(flat.probabilities(["new", "words"])[0]) <= 96
 
 
-def test_refining_with_the_most_tags():
+def test_refining_with_the_most_tags(monkeypatch):
+    # Further passes would add only time.
+    monkeypatch.setattr("tagger.training.supervised.Settings", partial(Settings, guesser_passes=1))
     rng = random.Random(0)
     pairs = [(f"w{rng.randrange(5000)}x{i % 4000}", f"T{i % 4000}") for i in range(6000)]
     tagger = Tagger.train([pairs[at : at + 20] for at in range(0, 6000, 20)])

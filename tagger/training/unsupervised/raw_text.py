@@ -78,21 +78,25 @@ class RawText:
         self._passages += 1
 
 
-@contextmanager
-def read_raw_text(source: Any, tokenizer: Tokenizer, known: Spans) -> Iterator[RawText]:
-    """Read running text, a corpus or any sentences, once. Tags are ignored."""
+def raw_batches(source: Any, tokenizer: Tokenizer) -> Iterable[Batch]:
+    """The sentences of running text, of a corpus, or of any lists of words."""
     if isinstance(source, str):
         if len(source.split(maxsplit=1)) == 1 and os.path.isfile(source):
             raise TypeError(
                 f"a str is the text itself; to read a file, use read_corpus({source!r})"
             )
-        batches: Iterable[Batch] = [tokenizer.tokenize(source.encode(errors="surrogatepass"))]
-    elif hasattr(source, "batches"):
-        batches = source.batches(tokenizer)
-    else:
-        batches = batches_of(source)
+        return [tokenizer.tokenize(source.encode(errors="surrogatepass"))]
+    if hasattr(source, "batches"):
+        batches: Iterable[Batch] = source.batches(tokenizer)
+        return batches
+    return batches_of(source)
+
+
+@contextmanager
+def read_raw_text(source: Any, tokenizer: Tokenizer, known: Spans) -> Iterator[RawText]:
+    """Read running text, a corpus or any sentences, once. Tags are ignored."""
     with tempfile.TemporaryFile() as spool:
-        text = RawText(batches, known, spool)
+        text = RawText(raw_batches(source, tokenizer), known, spool)
         if not text.tokens:
             name = getattr(source, "name", "the raw text")
             raise CorpusError(f"{name}: there are no sentences to learn from")
