@@ -20,7 +20,7 @@ def test_edited_layers_work_or_are_refused(layered_model, tmp_path):
     for name in names * 10:
         array = original[name].copy()
         if rng.random() < 0.3 or not array.size:
-            array = rng.choice([array[1:], array[:0], array[..., 1:]])
+            array = rng.choice([array[1:], array[:0], array[..., 1:].copy()])
         else:
             value = np.array(rng.choice([-3, -1, 0, 1, 2, 17, 200, 0xD800, 2**31 - 1]))
             array.flat[rng.randrange(array.size) :: rng.choice([1, 6, 1000])] = value.astype(
