@@ -1,20 +1,24 @@
 """`csv` and `tsv`: tables as a spreadsheet saves them, with a document or a token a row."""
 
 import re
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 
 from tagger.corpus.batch import Spans
 from tagger.corpus.chunks import Head
 from tagger.corpus.parsing import Parser
+from tagger.corpus.sources import abridge
 from tagger.errors import CorpusError
-from tagger.formats.column_map import is_header
+from tagger.formats.column_map import is_header, names_words
 from tagger.formats.document_table import names_text, open_document_table
+from tagger.formats.evidence import DoubtfulFormat
 from tagger.formats.format import Format, Options
 from tagger.formats.row_sample import MAX_TITLE_ROWS, open_rows, split_row, take_sample
 from tagger.formats.table_writer import join_table, unguarded, write_table
 from tagger.formats.token_rows import RowParser, is_prose
 from tagger.formats.vertical import open_vertical
+from tagger.formats.vertical_guess import has_tags
 
 
 class TokenTableParser(RowParser):
@@ -51,7 +55,23 @@ def open_token_table(head: Head, options: Options, delimiter: str) -> Parser:
                     f"{head.name}:{line}: this row holds running text, and not one token; name "
                     "the column of words with --word-column, or pass --from text"
                 )
+    if options.word_column is None and not options.expects_tags:
+        _check_words_are_clear(parser, [cells for _, cells in rows], head.name)
     return parser
+
+
+def _check_words_are_clear(parser: RowParser, rows: list[list[str]], source: str) -> None:
+    """The columns beside the words go untagged, so they must be known not to be the text."""
+    if names_words(parser.columns.names, Options()) or max(map(len, rows), default=0) < 2:
+        return
+    word = parser.columns.word
+    with suppress(DoubtfulFormat):
+        if has_tags([row for row in rows if len(row) >= word], word, source):
+            return
+    raise CorpusError(
+        f"{source}: no column is named text or word; choose among {abridge(rows[0], 30)} with "
+        "--text-column or --word-column, or pass --from lines for a document a line"
+    )
 
 
 def _open(head: Head, options: Options, delimiter: str | None = None) -> Parser:
@@ -60,27 +80,51 @@ def _open(head: Head, options: Options, delimiter: str | None = None) -> Parser:
     return documents or open_token_table(head, options, delimiter)
 
 
+def _open_tsv(head: Head, options: Options) -> Parser:
+    """A spreadsheet saves with the delimiter that it was last set to, whatever the name."""
+    untabbed = not any("\t" in row for row in head.rows())
+    return _open(head, options, None if untabbed and _has_delimited_rows(head, options) else "\t")
+
+
 def _declares(head: Head) -> bool:
     """Whether the first line is a header that has a column `text`, with no space after commas."""
     first = next(head.rows(), "")
     return (
         "text" in first.lower()
         and not re.search("[,;] ", first)
-        and any(names_text(first, d) for d in "\t,;")
+        and any(names_text(first, d) and _has_document_rows(head, d) for d in "\t,;")
     )
 
 
+def _has_document_rows(head: Head, delimiter: str) -> bool:
+    """Whether the first line holds only names, the second as many cells, and one soon a phrase."""
+    header, second, *_ = *islice(filter(str.strip, head.lines()), 2), ""
+    names = [name for name in split_row(header, delimiter) if name]
+    if len(set(names)) < len(names) or not all(
+        re.fullmatch(r"_*[^\W_][^/<>!?]*", n) for n in names
+    ):
+        return False
+    # A cell in quotes may hold delimiters, or run on to further lines.
+    cells = re.sub('"[^"]*"', "", second).count(delimiter)
+    fits = cells == header.count(delimiter) or second.count('"') % 2 == 1
+    return fits and any(re.search(r"\w\W? \W?\w", row) for row in islice(head.rows(), 1, 20))
+
+
 def _resembles(head: Head, options: Options) -> bool:
+    return options.word_column is not None or _has_delimited_rows(head, options)
+
+
+def _has_delimited_rows(head: Head, options: Options) -> bool:
     first = next(head.rows(), "")
-    if options.word_column is not None:
-        return True
     for delimiter in ",;":
         width = len(cells := split_row(first, delimiter))
         if width < 2 or f"{delimiter} " in first or any(map(is_prose, cells)):
             continue
-        if is_header(cells, options) or options.expects_tags:
+        if (named := is_header(cells, options)) or options.expects_tags:
             rows = [split_row(row, delimiter) for row in islice(head.rows(), 1, 60)]
-            return sum(len(row) == width for row in rows) > len(rows) / 2
+            # Under a header, the last columns may be empty.
+            fitting = sum((2 if named else width) <= len(row) <= width for row in rows)
+            return fitting > len(rows) / 2
     return False
 
 
@@ -98,7 +142,7 @@ CSV = Format(
 TSV = Format(
     "tsv",
     ("tsv",),
-    partial(_open, delimiter="\t"),
+    _open_tsv,
     None,
     partial(write_table, delimiter="\t"),
     join_table,

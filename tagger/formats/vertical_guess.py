@@ -93,7 +93,7 @@ def leaves_no_doubt(head: Head, options: Options) -> bool:
     if "\t" in parser.header:
         return width <= parser.usual_width
     if width > 1:
-        found = (structured and parser.separator == "\t") or _has_tags(rows, word, head.name)
+        found = (structured and parser.separator == "\t") or has_tags(rows, word, head.name)
     else:
         stops = sum(word in (",", *STOPS) for word in words)
         # Vietnamese has spaces in a fifth of its words, but then so has a short list.
@@ -104,7 +104,7 @@ def leaves_no_doubt(head: Head, options: Options) -> bool:
     return found
 
 
-def _has_tags(rows: list[list[str]], word: int, source: str) -> bool:
+def has_tags(rows: list[list[str]], word: int, source: str) -> bool:
     """Whether what stands beside the words is surely their numbers, lemmas or tags."""
     width = max(map(len, rows))
     even = [row for row in rows if len(row) == width or "" in row]

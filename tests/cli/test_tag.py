@@ -124,7 +124,8 @@ def test_keeping_tags_says_when_the_input_has_none(cli):
 def test_corrections_to_vertical_output_are_kept(cli):
     rows = cli("tag", "--confidence", stdin="I run").stdout.replace("VERB", "NOUN")
     again = cli("tag", "--keep-tags", "--to", "slash", stdin=rows)
-    assert (again.stdout, again.stderr) == ("I/PRON run/NOUN\n", "")
+    assert again.stdout == "I/PRON run/NOUN\n"
+    assert again.stderr == "<stdin>: read as vertical, by a guess; --from names the format\n"
 
 
 def test_a_general_hmm_is_not_called_a_damaged_model(cli, tmp_path):

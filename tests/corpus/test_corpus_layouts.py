@@ -94,7 +94,8 @@ def test_unmarked_sentences_end_at_their_punctuation(read, monkeypatch, row, blo
 
 @pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
 @pytest.mark.parametrize(
-    ("name", "delimiter"), [("a.csv", ","), ("a.csv", ";"), ("a.tsv", "\t"), ("a", ",")]
+    ("name", "delimiter"),
+    [("a.csv", ","), ("a.csv", ";"), ("a.tsv", "\t"), ("a.tsv", ";"), ("a", ",")],
 )
 @pytest.mark.parametrize("header", [True, False])
 def test_tables_from_the_csv_library(read, sample, name, delimiter, quoting, header):
@@ -134,6 +135,16 @@ def test_conllu_plus_is_read_and_filled_by_its_own_order(english, save):
 def test_a_mistyped_row_is_refused_with_its_line(read, late, message):
     with pytest.raises(TaggerError, match=f"corpus:1201: .*{message}"):
         read(rows(BAKERY * 100, "{w}\t{t}") + late + "\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.csv", "id,review\nr1,Great phone\nr2,Bad\n"), ("a.tsv", "ANNA:\tWhere to\nBOB:\tHome\n")],
+)
+def test_a_table_is_not_tagged_by_its_first_column_on_trust(english, save, name, content):
+    with pytest.raises(TaggerError, match="--text-column or --word-column"):
+        tag(english, save(content, name))
+    assert "\t" in tag(english, read_corpus(save(content, name), word_column=2), to="vertical")
 
 
 def test_swapped_columns_are_refused(read):
@@ -201,7 +212,7 @@ def test_only_a_whole_number_in_a_tagged_sentence_spans_a_space(read):
     ]
 
 
-@pytest.mark.parametrize("to", ["slash", "vertical", "conllu", "jsonl"])
+@pytest.mark.parametrize("to", ["slash", "vertical", "vrt", "csv", "tsv", "conllu", "jsonl"])
 @pytest.mark.parametrize(
     "names",
     [

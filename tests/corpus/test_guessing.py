@@ -15,7 +15,7 @@ CASES = Path(__file__).parent / "cases"
 TEXTS = sorted((CASES / "guessing").iterdir())
 CORPORA = sorted(path for path in (CASES / "corpora").iterdir() if path.stem != "ttlexicon")
 WORDS = """the dog runs home We it New York I A in to IN TO OK NO Tom 1 2 3 10 1. 2020 word tag id
-    he/she and/or N/A TCP/IP src/main.py ./run 24/7 user_id MAX_SIZE log_IN _ / [ ] [x] (a) <unk>
+    text he/she and/or N/A TCP/IP src/main.py ./run 24/7 user_id MAX_SIZE log_IN _ / [ ] [x] (a) <unk>
     <b> </b> <3 # - * . , ! ? : " done. well, why? Note: a=b café""".split()  # noqa: SIM905
 
 
@@ -84,7 +84,7 @@ def test_tagging_a_pipe_does_not_wait_for_a_sample(english, pipe, format, first)
 
 def random_text(rng):
     words = rng.sample(WORDS, rng.choice([2, 4, 10, len(WORDS)]))
-    longest, gaps = rng.choice([1, 1, 2, 3, 8]), rng.choice([" ", "\t", "  \t"])
+    longest, gaps = rng.choice([1, 1, 2, 3, 8]), rng.choice([" ", "\t", "  \t", ", ", ","])
     lines = []
     for _ in range(rng.choice([1, 2, 3, 6, 30, 120])):
         size = rng.choice([longest, longest, rng.randint(0, longest)])

@@ -64,7 +64,7 @@ def test_confidences_default_to_vertical(convert, save):
         "to\tNOUN\t0.7500\tknown\tVERB\t0.2500\t_\t_\n"
         "x\tVERB\t0.7500\tguessed\tNOUN\t0.2500\t_\t_\n\n"
     )
-    with pytest.raises(CorpusError, match="--to .*vertical"):
+    with pytest.raises(CorpusError, match=r"--to .*vertical"):
         convert(path, to="slash", confident=True)
 
 
