@@ -185,7 +185,19 @@ class Tagger(Engine):
             self._idle.append(workspace)
             if pairs is not None:
                 return pairs
-        return self.tag_sents([_sentence(words)], decoder=decoder, keep_tags=keep_tags)[0]
+        return self.tag_sents([self._one_sentence(words)], decoder=decoder, keep_tags=keep_tags)[0]
+
+    def _one_sentence(self, words: Iterable[Any]) -> Iterable[Any]:
+        """Lists of two words have the shape of (word, tag) pairs, but are sentences."""
+        if isinstance(words, list | tuple):
+            seconds = (item[1] for item in words if type(item) is list and len(item) == 2)
+            for second in seconds:
+                if isinstance(second, str) and second != second.upper() and second not in self.tags:
+                    raise TypeError(
+                        f"expected one sentence, but {second!r} is no tag of the word before it; "
+                        "for a list of sentences, use `tag_sents`, and for pairs, use tuples"
+                    )
+        return _sentence(words)
 
     def tag_sents(
         self,
@@ -255,7 +267,7 @@ class Tagger(Engine):
         Their offsets are those of the words joined by spaces.
         """
         names = self.layers if layers == "all" else self.choose_layers(layers)
-        [batch] = batches_of([_sentence(words)], self.column, LAYERS if keep_tags else ())
+        [batch] = batches_of([self._one_sentence(words)], self.column, LAYERS if keep_tags else ())
         tagging = self.tag_batch(batch, Request(decoder, confidence, 0, keep_tags, names))
         return tokens_of(with_spaced_offsets(batch), tagging)[0]
 
@@ -289,7 +301,7 @@ class Tagger(Engine):
         self, words: Iterable[Any], *, keep_tags: bool = False
     ) -> list[dict[str, float]]:
         """P(tag | sentence) for each word, likeliest first. Negligible tags are left out."""
-        [batch] = batches_of([_sentence(words)], self.column)
+        [batch] = batches_of([self._one_sentence(words)], self.column)
         with self._borrowed() as workspace:
             given = given_tags(self.model, batch) if keep_tags else None
             decoder = workspace.decoder
@@ -305,13 +317,13 @@ class Tagger(Engine):
         """The trellis behind the tags of one sentence. A notebook draws it."""
         from tagger.explain.trellis import explain
 
-        [batch] = batches_of([_sentence(words)], self.column)
+        [batch] = batches_of([self._one_sentence(words)], self.column)
         with self._borrowed() as workspace:
             return explain(self.model, workspace.decoder, batch)
 
     def score(self, words: Iterable[Any]) -> float:
         """The natural log of the sentence's probability. Unknown words count as one symbol."""
-        return self.score_sents([_sentence(words)])[0]
+        return self.score_sents([self._one_sentence(words)])[0]
 
     def score_sents(self, sentences: Iterable[Any]) -> list[float]:
         scores = map(self.language_model.log_probabilities, batches_of(sentences))

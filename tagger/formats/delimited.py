@@ -12,7 +12,7 @@ from tagger.corpus.sources import abridge
 from tagger.errors import CorpusError
 from tagger.formats.column_map import is_header, names_words
 from tagger.formats.document_table import names_text, open_document_table
-from tagger.formats.evidence import DoubtfulFormat
+from tagger.formats.evidence import DoubtfulFormat, are_names
 from tagger.formats.format import Format, Options
 from tagger.formats.row_sample import MAX_TITLE_ROWS, open_rows, split_row, take_sample
 from tagger.formats.table_writer import join_table, unguarded, write_table
@@ -99,10 +99,7 @@ def _declares(head: Head) -> bool:
 def _has_document_rows(head: Head, delimiter: str) -> bool:
     """Whether the first line holds only names, the second as many cells, and one soon a phrase."""
     header, second, *_ = *islice(filter(str.strip, head.lines()), 2), ""
-    names = [name for name in split_row(header, delimiter) if name]
-    if len(set(names)) < len(names) or not all(
-        re.fullmatch(r"_*[^\W_][^/<>!?]*", n) for n in names
-    ):
+    if not are_names(split_row(header, delimiter)):
         return False
     # A cell in quotes may hold delimiters, or run on to further lines.
     cells = re.sub('"[^"]*"', "", second).count(delimiter)
@@ -120,7 +117,7 @@ def _has_delimited_rows(head: Head, options: Options) -> bool:
         width = len(cells := split_row(first, delimiter))
         if width < 2 or f"{delimiter} " in first or any(map(is_prose, cells)):
             continue
-        if (named := is_header(cells, options)) or options.expects_tags:
+        if (named := is_header(cells, options) and are_names(cells)) or options.expects_tags:
             rows = [split_row(row, delimiter) for row in islice(head.rows(), 1, 60)]
             # Under a header, the last columns may be empty.
             fitting = sum((2 if named else width) <= len(row) <= width for row in rows)

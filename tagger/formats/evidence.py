@@ -43,6 +43,13 @@ def ends_in_attached_stop(line: str) -> bool:
     return bool(re.search(r"[^\W\d_]{2}\.$", line[-3:]))
 
 
+def are_names(cells: Sequence[str]) -> bool:
+    """Whether these could be a header's names. An index has none."""
+    names = [cell for cell in cells if cell]
+    plain = all(re.fullmatch(r"#|_*[^\W_][^/<>!?,]*(?<!\.)", name) for name in names)
+    return plain and len(set(names)) == len(names)
+
+
 def are_tags(pairs: Sequence[tuple[str, str]], source: str, format: str) -> bool:
     """Whether what follows these words is beyond doubt their tags. Real doubt is an error."""
     tags = Counter(tag for _, tag in pairs)
@@ -67,8 +74,8 @@ def are_tags(pairs: Sequence[tuple[str, str]], source: str, format: str) -> bool
     recurring = len(pairs) >= MIN_SAMPLE and 3 <= len(tags) <= 0.6 * len(pairs)
     # A word seldom changes its tag.
     steady = recurring and punctuated and len(set(pairs)) <= 1.2 * len(vocabulary)
-    # In `./configure`, what follows the stop is a word.
-    if steady and len(names) > 3 and not any(map(str.islower, stops)):
+    wordlike = sum(count for tag, count in tags.items() if tag[0].islower() or tag[0].isdigit())
+    if steady and len(names) > 3 and wordlike <= len(pairs) / 20:
         return True
     if steady or (capitals and (recurring or (punctuated and len(tags) > 2))):
         raise DoubtfulFormat(

@@ -9,6 +9,7 @@ from tagger.formats.evidence import (
     MIN_SAMPLE,
     STOPS,
     DoubtfulFormat,
+    are_names,
     are_tags,
     has_attached_punctuation,
 )
@@ -91,7 +92,7 @@ def leaves_no_doubt(head: Head, options: Options) -> bool:
         return False
     width = max(map(len, rows), default=0)
     if "\t" in parser.header:
-        return width <= parser.usual_width
+        return 0 < width <= parser.usual_width and are_names(parser.columns.names)
     if width > 1:
         found = (structured and parser.separator == "\t") or has_tags(rows, word, head.name)
     else:
@@ -120,9 +121,11 @@ def has_tags(rows: list[list[str]], word: int, source: str) -> bool:
         with suppress(DoubtfulFormat):
             if are_tags(pairs, source, "vertical"):
                 return True
-    stops = [row for row in even if row[word - 1] in STOPS]
-    in_sentences = len(even) >= MIN_SAMPLE and len(even) / 60 < len(stops) < len(even) / 3
-    if in_sentences and all(row[-1] == row[word - 1] for row in stops):
+    stops = sum(row[word - 1] in STOPS for row in even)
+    in_sentences = len(even) >= MIN_SAMPLE and len(even) / 60 < stops < len(even) / 3
+    # The last cell is the word itself, or its lemma.
+    alike = sum(row[-1][:2].lower() == row[word - 1][:2].lower() for row in even)
+    if in_sentences and alike > 0.7 * len(even):
         return True
     return any(are_tags(pairs, source, "vertical") for pairs in columns)
 

@@ -15,8 +15,8 @@ CASES = Path(__file__).parent / "cases"
 TEXTS = sorted((CASES / "guessing").iterdir())
 CORPORA = sorted(path for path in (CASES / "corpora").iterdir() if path.stem != "ttlexicon")
 WORDS = """the dog runs home We it New York I A in to IN TO OK NO Tom 1 2 3 10 1. 2020 word tag id
-    text he/she and/or N/A TCP/IP src/main.py ./run 24/7 user_id MAX_SIZE log_IN _ / [ ] [x] (a) <unk>
-    <b> </b> <3 # - * . , ! ? : " done. well, why? Note: a=b café""".split()  # noqa: SIM905
+    text he/she and/or N/A TCP/IP src/main.py ./run 24/7 user_id MAX_SIZE log_IN _ / [ ] [x] (a)
+    <unk> <b> </b> <3 # - * . , ! ? : " done. well, why? Note: a=b café""".split()  # noqa: SIM905
 
 
 def letters(text):

@@ -50,3 +50,12 @@ def test_an_edited_sentence_loses_its_spacing(samples):
 def test_wrong_shapes(sentences):
     with pytest.raises(TypeError, match="expected"):
         list(batches_of(sentences))
+
+
+def test_sentences_of_two_words_are_not_taken_for_pairs(english):
+    for method in english.tag, english.probabilities, english.score:
+        with pytest.raises(TypeError, match="tag_sents"):
+            method([["the", "dog"], ["it", "runs"]])
+    expected = [("the", "DET"), ("dog", "NOUN")]
+    assert english.tag([["the", "DT"], ["dog", None]]) == expected
+    assert english.tag([("the", "at"), ("dog", "nn")]) == expected
