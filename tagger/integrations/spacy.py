@@ -89,7 +89,8 @@ class SpacyTagger:
 
     def score(self, examples: Iterable[Example], **options: Any) -> dict[str, Any]:
         """The scores that spaCy's own components give, for the attributes that this one sets."""
-        examples, scores = list(examples), {}
+        examples = list(examples)
+        scores: dict[str, Any] = {}
         for attribute in map(ATTRIBUTES.__getitem__, self._columns()):
             settings = {**options, "getter": _morph_key} if attribute == "morph" else options
             scores |= Scorer.score_token_attr(examples, attribute, **settings)
@@ -137,7 +138,7 @@ class SpacyTagger:
         if not self.overwrite:
             new = np.where(old, old, new)
         for doc, part in zip(docs, np.split(new, edges[1:-1]), strict=True):
-            doc.from_array(attributes, part)
+            doc.from_array(attributes, part)  # type: ignore[arg-type]
 
     def _predict(self, batch: Batch) -> dict[str, Spans]:
         """Each word's value in each of `_columns`."""
@@ -197,7 +198,7 @@ def _strings(keys: Keys, vocab: Vocab) -> Spans:
 
 
 def _morph_key(token: Token, _: str) -> int:
-    return token.morph.key
+    return token.morph.key  # type: ignore[attr-defined]
 
 
 @Language.factory(

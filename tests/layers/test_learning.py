@@ -171,3 +171,9 @@ def test_gold_lemmas_outrank_a_model_s():
         annotator = Annotator(train_layers(corpus, gold_tokens))
         found = annotator.annotate(Spans.of(["data"]), np.int32([0, 1]), zeros[:1], ["lemma"])
         assert found["lemma"].strings() == [expected]
+
+
+def test_a_vertical_file_s_lemmas_are_learned(tmp_path):
+    (path := tmp_path / "corpus.vrt").write_text("dogs\tNNS\tdog\nran\tVBD\trun\n\n" * 5)
+    tagger = Tagger.train(read_corpus(path))
+    assert [token.lemma for token in tagger.annotate(["dogs", "ran"])] == ["dog", "run"]

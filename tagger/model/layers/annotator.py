@@ -13,9 +13,9 @@ from tagger.corpus.tag_column import TagColumn, output_column, split_tag
 from tagger.corpus.word_table import WordTable
 from tagger.model.layers.editing import edited
 from tagger.model.layers.forms import Forms, canonical_words
-from tagger.model.layers.lemmatiser import VERBATIM, Lemmatiser, RuleChooser
+from tagger.model.layers.lemmatiser import Lemmatiser, RuleChooser
 from tagger.model.layers.morphology import Analyser, Morphology
-from tagger.model.layers.parameters import NONE, Layers
+from tagger.model.layers.parameters import NONE, RULE_CASES, Layers
 from tagger.model.respelling import Respeller
 
 
@@ -35,7 +35,8 @@ class Annotator:
         self.lemmatiser = layers.lemmatiser and Lemmatiser(layers.lemmatiser)
         self.listed = layers.listed and WordTable.of(layers.listed.keys)
         # The main tag may itself be XPOS, or have the features in it.
-        cells = [split_tag(tag, output_column(column, layers.tags)) for tag in layers.tags]
+        target = output_column(column if isinstance(column, str) else None, layers.tags)
+        cells = [split_tag(tag, target) for tag in layers.tags]
         self.of_tags = {
             name: Spans.of([_or_empty(cell[name]) for cell in cells])
             for name in cells[0]
@@ -56,7 +57,7 @@ class Annotator:
 
         A `given` value that is not empty is kept, and the word's other layers agree with it.
         """
-        given = _to_keep(given or {}, bounds)
+        kept = _to_keep(given or {}, bounds)
         table = WordTable(capacity=len(words) // 4)
         word_ids = table.number(words, add=True)
         typed = table.spans()
@@ -65,15 +66,16 @@ class Annotator:
         # The lemmatiser leaves its answers in the forms, where only some classifiers expect them.
         early = any(morphology.stored.reads_lemmas for morphology in self.morphologies)
         rules = self._rules(forms) if early else None
-        analyses = [_analyse(model, forms, bounds, given, found) for model in self.morphologies]
+        analyses = [_analyse(model, forms, bounds, kept, found) for model in self.morphologies]
         if "lemma" in names and self.lemmatiser:
             found["lemma"] = self._lemmas(forms, typed, rules or self._rules(forms), analyses)
-        for name, (values, kept) in given.items():
+        for name, (values, where) in kept.items():
             if name in names:
-                found[name] = _overlaid(found[name], values, kept)
+                found[name] = _overlaid(found[name], values, where)
         return {name: found[name] for name in names}
 
     def _rules(self, forms: Forms) -> tuple[RuleChooser, Ints, Flags]:
+        assert self.lemmatiser is not None
         chooser = RuleChooser(self.lemmatiser, forms)
         return chooser, *chooser.rules()
 
@@ -97,7 +99,7 @@ class Annotator:
             rows[tokens] = forms.size + np.arange(len(tokens))
         words = take(forms.words, row_forms)
         lemmas = edited(words, rules, self.layers.lemmatiser.letters)
-        as_typed = (rules[:, 0] == VERBATIM) | is_empty(lemmas)
+        as_typed = (rules[:, 0] == RULE_CASES.index("verbatim")) | is_empty(lemmas)
         lemmas = _overlaid(lemmas, take(typed, forms.word_ids[row_forms]), as_typed)
         if self.layers.listed and self.listed:
             tags = choose(forms.tags[row_forms], *(f"\t{tag}" for tag in self.layers.tags))

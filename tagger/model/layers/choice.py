@@ -1,5 +1,8 @@
 """One decision of a log-linear model: candidates, their hashed features, and the best of them."""
 
+# Some attributes are declared only in the .pxd file.
+# mypy: disable-error-code="attr-defined"
+
 import cython
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.tagger.model.layers.choice import LANES, OWN, TAG_PARTS

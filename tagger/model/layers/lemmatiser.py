@@ -1,5 +1,8 @@
 """Choose each word's edit rule: the one that it had in training, or else the likeliest guess."""
 
+# Some attributes are declared only in the .pxd file.
+# mypy: disable-error-code="attr-defined"
+
 import cython
 import numpy as np
 from cython.cimports.tagger.model.hashing import mix

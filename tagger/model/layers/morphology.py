@@ -4,6 +4,9 @@ A lookup settles most words. The rest are classified from left to right, so that
 with the analyses before it.
 """
 
+# Some attributes are declared only in the .pxd file.
+# mypy: disable-error-code="attr-defined"
+
 import cython
 import numpy as np
 from cython.cimports.tagger.model.hashing import mix
@@ -92,9 +95,9 @@ class Morphology:
 class Analyser:
     """The analyses of some text, as far as they have been chosen.
 
-    For each form, `settled` is its only analysis or else UNSETTLED, and `expected` stands for its likely
-    analyses, which is all that a word knows of those on its right. Each kind of feature has a
-    number, which goes into its hash.
+    For each form, `settled` is its only analysis or else UNSETTLED. `expected` is its usual one,
+    which is all that a word knows of those on its right. Each kind of feature has a number, which
+    goes into its hash.
     """
 
     def __init__(self, model: Morphology, forms: Forms, analyses: Ints) -> None:

@@ -12,7 +12,7 @@ from tagger.corpus.tag_column import TagColumn, column_names
 from tagger.errors import CorpusError
 from tagger.model.layers.forms import Forms
 from tagger.model.layers.lemmatiser import Lemmatiser, RuleChooser
-from tagger.model.layers.parameters import Layers
+from tagger.model.layers.parameters import Layers, MorphologyWeights
 from tagger.training.layers.gaps import with_gaps_marked
 from tagger.training.layers.lemmas import LemmaTrainer
 from tagger.training.layers.morphology import train_morphology
@@ -63,7 +63,7 @@ def train_layers(corpus: IndexedCorpus, gold_tokens: int | None = None) -> Layer
         lemmas = LemmaTrainer(forms, corpus.words, corpus.layers["lemma"], weights)
         lemmatiser = lemmas.train(len(corpus.tags))
         RuleChooser(Lemmatiser(lemmatiser), forms).rules()
-    morphologies = []
+    morphologies: list[MorphologyWeights] = []
     for names, flags in _groups(labelled, tags):
         layers = {name: corpus.layers[name] for name in names}
         stored, analyses = train_morphology(

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from tagger.arrays import Doubles, Ints
@@ -42,7 +42,7 @@ def number_parts(
     return parts
 
 
-def _groups(held: list[list[object]], counts: list[float]) -> list[tuple[int, ...]]:
+def _groups(held: Sequence[Sequence[object]], counts: list[float]) -> list[tuple[int, ...]]:
     """The parts of one tag, most useful first, each as the analyses that have it."""
     holders: dict[object, list[int]] = defaultdict(list)
     for analysis, names in enumerate(held):

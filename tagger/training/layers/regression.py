@@ -1,5 +1,8 @@
 """Fit the weights of a `Choice`: logistic regression over its candidates, by AdaGrad."""
 
+# Some attributes are declared only in the .pxd file.
+# mypy: disable-error-code="attr-defined"
+
 import cython
 import numpy as np
 from cython.cimports.libc.math import expf, fabsf
