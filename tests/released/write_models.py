@@ -1,6 +1,6 @@
 """Save one small model of each kind, and its answers, when a new file format is released.
 
-Run it from the checkout. It refuses to replace a format's folder: those files never change.
+Run it from the checkout. It adds the kinds that the format's folder lacks, and changes no other.
 """
 
 import json
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tagger import Tagger, read_corpus
 from tagger.hmm import HMM
+from tagger.model.provenance import Provenance, Source
 from tagger.storage.model_file import FORMAT_VERSION
 
 TEXT = "Dr. Lee's neighbours can't re-open the café. THE FERRY leaves unwuggably at 7:45!"
@@ -21,17 +22,23 @@ def answers(path):
     tagger = Tagger.load(path)
     tokens = [token for sentence in tagger.tag_text(TEXT, confidence=True) for token in sentence]
     score = tagger.score([token.text for token in tokens])
-    return [*([token.text, token.tag, token.confidence] for token in tokens), [score]]
+    rows = [[token.text, token.tag, token.confidence] for token in tokens]
+    for token in tagger.annotate([token.text for token in tokens]) if tagger.layers else ():
+        rows.append([token.lemma, token.xpos, token.feats, 0])
+    return [*rows, [score]]
 
 
 def models():
     sentences = list(read_corpus("corpora/sample-train.conllu"))
     fast, raw = Tagger.train(sentences[:60]), read_corpus("corpora/sample.txt")
     gappy = [[(word, None if i % 3 else tag) for i, (word, tag) in enumerate(s)] for s in sentences]
+    accurate = Tagger.train(sentences[:20], preset="accurate").model.parameters
+    provenance = Provenance("en", "MIT", (Source("corpora/sample-train.conllu"),))
     return {
         "fast.tagger": fast.with_lexicon({"café": ["NOUN", "ADJ"]}),
         "first-order.tagger": Tagger.train(sentences[:60], order=1),
-        "accurate.tagger": Tagger.train(sentences[:60], preset="accurate"),
+        "accurate.tagger": Tagger(accurate._replace(provenance=provenance)),
+        "word-list.tagger": Tagger.train(sentences[:20], lexicon={"leaves": ["NOUN", "VERB"]}),
         "refined.tagger": fast.refine(raw),
         "partly-labelled.tagger": Tagger.train(gappy),
         "dictionary.tagger": Tagger.induce(raw, lexicon=dict(p for s in sentences for p in s)),
@@ -42,8 +49,11 @@ def models():
 
 if __name__ == "__main__":
     folder = Path(__file__).parent / f"format-{FORMAT_VERSION}"
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
+    record = folder / "answers.json"
+    recorded = json.loads(record.read_text()) if record.exists() else {}
     for name, model in models().items():
-        model.save(folder / name)
-    recorded = {path.name: answers(path) for path in sorted(folder.iterdir())}
-    (folder / "answers.json").write_text(json.dumps(recorded) + "\n")
+        if name not in recorded:
+            model.save(folder / name)
+            recorded[name] = answers(folder / name)
+    record.write_text(json.dumps(recorded) + "\n")
