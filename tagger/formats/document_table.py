@@ -13,7 +13,7 @@ from tagger.corpus.chunks import Head
 from tagger.corpus.decoding import Blocks
 from tagger.corpus.parsing import Chunk, Cut
 from tagger.corpus.sources import BLOCK_BYTES, abridge
-from tagger.corpus.splice import containing, emptied, is_empty, take
+from tagger.corpus.splice import containing, emptied, take
 from tagger.corpus.tagsets import is_well_known
 from tagger.errors import CorpusError
 from tagger.formats.column_map import find_column, is_header, names_words
@@ -68,7 +68,9 @@ class DocumentTableParser(DocumentParser):
         if len(self.names) == 1:
             return rows
         firsts = table.bounds[rows]
-        return rows[(table.bounds[rows + 1] > firsts + 1) | ~is_empty(take(table.cells, firsts))]
+        lone = np.flatnonzero(table.bounds[rows + 1] == firsts + 1)
+        blank = [not cell.strip() for cell in take(table.cells, firsts[lone]).strings()]
+        return np.delete(rows, lone[np.array(blank, np.bool_)])
 
     def documents(self, chunk: Chunk) -> tuple[Spans, Spans, Ints]:
         table = self._scan(chunk.data, chunk.offset == 0, final=True)

@@ -140,7 +140,7 @@ def join_table(pieces: Iterable[Piece]) -> Iterator[bytes]:
             Picked(names, owners), constant(rows.delimiter, len(owners)), decimals(numbers)
         )
         size = len(rows.cells)
-        columns = [
+        columns: list[Column] = [
             Picked(keys, np.repeat(np.arange(len(keys), dtype=np.int32), rows.words)),
             rows.cells,
         ]

@@ -70,7 +70,7 @@ def test_any_table_that_the_standard_library_writes(english, rows, small_blocks,
 @pytest.mark.parametrize(
     ("name", "content", "options"),
     [
-        ("a.csv", "stars,text\n1,One\n2,\n\n3,Three\n", {}),
+        ("a.csv", "stars,text\n1,One\n2,\n\n  \n3,Three\n", {}),
         ("a.csv", "text\nOne\n\nThree\n", {}),
         ("a.csv", "id,body\n,One\n2\n,Three\n", {"text_column": "body"}),
         ("a.tsv", "x\tbody\na\tOne\nb\t\nc\tThree", {"text_column": "2"}),
