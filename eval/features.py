@@ -174,6 +174,7 @@ def features(folder: Path, models: Path, sentences: list) -> Iterator[Feature]:
         yield name, command, call("train", lambda name=tagged: list(read(name)), preset=preset)
     raw, words = [*source("tokens"), "-o", out], partial(lists, "tokens")
     yield "refine", ["refine", *raw], call("refine", words)
+    yield "suggest", ["suggest", *raw], call("suggest", words, output=out)
     yield "induce, 17 states", ["induce", *raw, "--states", 17], call("induce", words, states=17)
     command = ["induce", *raw, "--lexicon", lexicon]
     yield "induce, lexicon", command, call("induce", words, lexicon=lexicon)
