@@ -134,7 +134,8 @@ class XmlReader:
         if self._break and self._break[1] is None and len(self._markup) > MAX_HELD_MARKUP:
             self._end_block()
         position, count = self._last_break
-        if position > self._start_position or count:
+        has_words = bool(self._runs) and max(self._runs[0][0], self._start_position) < position
+        if has_words or count > MAX_HELD_MARKUP:
             yield self._take(position, count, True)
         elif self._position - self._start_position > 2 * BLOCK_BYTES:
             data = "".join(self._parts).encode()

@@ -87,7 +87,7 @@ def induce(
         for number, step in enumerate(islice(baum_welch(first, e_step, m_step), iterations + 1)):
             if listener:
                 listener(Round(number, step.log_likelihood / text.tokens))
-    return step.parameters
+    return step.parameters._replace(conventions=tokenizer.learner.conventions())
 
 
 def _inventory(
