@@ -3,6 +3,7 @@ import io
 
 import pytest
 
+import tagger.formats.xml_reader  # noqa: F401  It must see the real size of a block.
 from tagger import read_corpus
 
 
