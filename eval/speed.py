@@ -4,12 +4,17 @@ The two sides of each row take turns, and the median time of each is kept.
 """
 
 import argparse
+import csv
 import gc
+import json
+import os
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 from peers import nltk_tnt, rustling_hmm
 from tasks import corpus, print_row, words_of
@@ -17,6 +22,7 @@ from timing import (
     TAGGER,
     command_seconds,
     first_words,
+    new_words,
     peak_megabytes,
     seconds,
     settle,
@@ -24,23 +30,14 @@ from timing import (
     write_as,
 )
 
-from tagger import Tagger
+from tagger import Tagger, read_corpus
+from tagger.model.student.instruction_sets import available
 
-STREAM_TOKENS = 5_000_000
+DOCUMENT_WORDS = 20
 # A measurement: the seconds that one unit of work took.
 Trial = Callable[[], float]
-
-
-def compare(job: str, ours: Trial, peer: str, theirs: Trial, target: float, turns: int) -> None:
-    trials = [(ours(), theirs()) for _ in range(turns)]
-    our_time, their_time = map(median, zip(*trials, strict=True))
-    ratio = f"{their_time / our_time:.2f}×"
-    print_row(job, _spell(our_time), peer, _spell(their_time), ratio, f"{target:.2g}×")
-
-
-def _spell(time: float) -> str:
-    """Times per token are shown as rates."""
-    return f"{time:.3f} s" if time > 1e-3 else f"{1e-6 / time:.3g} M tokens/s"
+# The job, our side, what it is set against, that side, and the number of turns.
+Row = tuple[str, Trial, str, Trial, int]
 
 
 def per_token(prepare: Callable[[], Callable], sentences: list) -> Trial:
@@ -49,103 +46,170 @@ def per_token(prepare: Callable[[], Callable], sentences: list) -> Trial:
     return lambda: seconds(prepare(), words_of(sentences)) / tokens
 
 
-def one_at_a_time() -> Callable:
-    tag = Tagger.load().tag
-    return lambda sentences: [tag(words) for words in sentences]
+def with_instructions(name: str, trial: Trial) -> Trial:
+    return patch.dict(os.environ, TAGGER_INSTRUCTION_SET=name)(trial)
 
 
-def with_posteriors() -> Callable:
-    tagger = Tagger.load()
-    return lambda sentences: tagger.tag_sents(sentences, decoder="posterior")
+class Bench:
+    """The models and the inputs, each made when a row first needs it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.unseen = folder, unseen_sentences()
+        self.rustling = rustling_hmm(list(corpus("en_ewt", "train")))
+        self.model, self.file = cache(self._model), cache(self._file)
+
+    def _model(self, preset: str, task: str = "en_ewt") -> Path:
+        path = self.folder / f"{task}-{preset}"
+        Tagger.train(corpus(task, "train"), preset=preset).save(path)
+        return path
+
+    def _file(self, format: str, tokens: int) -> Path:
+        path, sentences = self.folder / f"{format}-{tokens}", first_words(self.unseen, tokens)
+        if format in ("text", "tokens", "vertical"):
+            return write_as(format, sentences, path)
+        source = read_corpus(self.file("tokens", tokens), format="tokens")
+        Tagger.load(self.model("fast")).tag_files(source, path, to=format)
+        return path
+
+    def peer(self, sentences: list | None = None) -> tuple[str, Trial]:
+        sentences = sentences or first_words(self.unseen, 500_000)
+        return "rustling HMM", per_token(lambda: self.rustling, sentences)
+
+    def stream(self, format: str, tokens: int, *options: object) -> Trial:
+        def trial() -> float:
+            command = "tag", self.file(format, tokens), "--from", format, *options
+            return command_seconds(*TAGGER, *command) / tokens
+
+        return trial
 
 
-def library_rows(folder: Path, rustling: Callable, unseen: list) -> None:
-    train, test = list(corpus("en_ewt", "train")), list(corpus("en_ewt", "test"))
-    brown_train, brown_test = list(corpus("brown", "train")), list(corpus("brown", "test"))
-    Tagger.train(brown_train).save(folder / "brown")
-    tnt = nltk_tnt(brown_train)
-    gc.freeze()
+def lists(sentences: list, *model: object, **options: str) -> Trial:
+    return per_token(lambda: Tagger.load(*model, **options).tag_sents, sentences)
 
-    ours = per_token(lambda: Tagger.load().tag_sents, test)
-    compare("`tag_sents`", ours, "rustling HMM", per_token(lambda: rustling, test), 2, 31)
-    compare(
-        "`tag_sents`, 1.4 M tokens",
-        per_token(lambda: Tagger.load().tag_sents, unseen),
-        "rustling HMM",
-        per_token(lambda: rustling, unseen),
-        2,
-        5,
-    )
-    compare("`tag`", per_token(one_at_a_time, test), "our `tag_sents`", ours, 0.7, 31)
-    compare(
-        "posterior `tag_sents`", per_token(with_posteriors, test), "our Viterbi", ours, 1 / 3, 15
-    )
-    compare(
-        "`tag_sents`, Brown",
-        per_token(lambda: Tagger.load(folder / "brown").tag_sents, brown_test),
-        "NLTK TnT",
-        per_token(lambda: tnt, brown_test),
-        50,
-        3,
-    )
-    for name, sentences, target in [("en_ewt", train, 2), ("Brown", brown_train, 1)]:
-        compare(
-            f"`Tagger.train`, {name}",
-            lambda sentences=sentences: seconds(Tagger.train, sentences),
-            "NLTK TnT",
-            lambda sentences=sentences: seconds(nltk_tnt, sentences),
-            target,
+
+def english_rows(bench: Bench) -> Iterator[Row]:
+    unseen, test = bench.unseen, list(corpus("en_ewt", "test"))
+    yield "`en`, `tag_sents`", lists(unseen), *bench.peer(unseen), 5
+    for name in available()[1:]:
+        yield (
+            f"the same, {name} build",
+            with_instructions(name, lists(unseen)),
+            *bench.peer(unseen),
             3,
         )
+    yield "`en`, `tag_sents`, 25,000 tokens", lists(test), *bench.peer(test), 11
+    yield "`en` fast, `tag_sents`", lists(unseen, preset="fast"), *bench.peer(unseen), 5
+    plain = bench.stream("vertical", 10_000_000)
+    yield "`en`, `tagger tag`, 10 M vertical", plain, *bench.peer(), 3
+    yield "the same, baseline build", with_instructions("baseline", plain), *bench.peer(), 1
+    for option in "--layers all", "--confidence":
+        ours = bench.stream("vertical", 10_000_000, *option.split())
+        yield f"the same, `{option}`", ours, "without it", plain, 3
+    yield "`en`, every word new", lists(new_words(unseen[:20_000])), *bench.peer(), 3
+    (bench.folder / "one").write_text("I can't book Dr. Lee's flight.\n")
+    sentence = partial(command_seconds, *TAGGER, "tag", bench.folder / "one")
+    numpy = partial(command_seconds, sys.executable, "-c", "import numpy")
+    yield "`en`, `tagger tag`, one sentence", sentence, "`import numpy`", numpy, 11
 
 
-def command_rows(folder: Path, rustling: Callable, unseen: list) -> None:
-    def streaming(path: Path, format: str, *options: str, tokens: int = STREAM_TOKENS) -> Trial:
-        return lambda: command_seconds(*TAGGER, "tag", path, "--from", format, *options) / tokens
+def trained_rows(bench: Bench) -> Iterator[Row]:
+    unseen, test, fast = bench.unseen, list(corpus("en_ewt", "test")), bench.model("fast")
+    yield "`fast`, `tag_sents`", lists(unseen, fast), *bench.peer(unseen), 5
+    yield "`fast`, `tag_sents`, 25,000 tokens", lists(test, fast), *bench.peer(test), 11
 
-    sentences = first_words(unseen, STREAM_TOKENS)
-    peer = per_token(lambda: rustling, first_words(unseen, 500_000))
-    for format, target in [("vertical", 2), ("tokens", 2), ("text", 1)]:
-        ours = streaming(write_as(format, sentences, folder / format), format)
-        compare(f"`tagger tag`, {format}", ours, "rustling HMM", peer, target, 5)
+    def one_at_a_time() -> Callable:
+        tag = Tagger.load(fast).tag
+        return lambda sentences: [tag(words) for words in sentences]
 
-    # Only a treebank has CoNLL-U lines of their real length.
-    treebank = corpus("en_ewt", "test")
-    tokens = sum(map(len, treebank))
-    copies = round(STREAM_TOKENS / tokens)
-    (folder / "conllu").write_bytes(b"".join(chunk.data for chunk in treebank.chunks()) * copies)
-    ours = streaming(folder / "conllu", "conllu", tokens=tokens * copies)
-    compare("`tagger tag`, conllu", ours, "rustling HMM", peer, 1, 5)
+    yield "`fast`, `tag`", per_token(one_at_a_time, test), "`tag_sents`", lists(test, fast), 11
+    posterior = per_token(lambda: partial(Tagger.load(fast).tag_sents, decoder="posterior"), test)
+    yield "`fast`, posterior `tag_sents`", posterior, "Viterbi", lists(test, fast), 11
+    yield "`fast`, every word new", lists(new_words(unseen[:20_000]), fast), *bench.peer(), 3
+    ours = bench.stream("vertical", 20_000_000, "-m", fast)
+    yield "`fast`, `tagger tag`, 20 M vertical", ours, *bench.peer(), 3
+    for format in "tokens", "text", "conllu", "jsonl":
+        ours = bench.stream(format, 5_000_000, "-m", fast)
+        yield f"`fast`, `tagger tag`, 5 M {format}", ours, *bench.peer(), 3
+    yield "`accurate`, `tag_sents`", lists(unseen, bench.model("accurate")), *bench.peer(unseen), 3
 
-    plain = streaming(folder / "vertical", "vertical")
-    confident = streaming(folder / "vertical", "vertical", "--confidence")
-    compare("`tagger tag --confidence`", confident, "our `tagger tag`", plain, 1 / 3, 3)
-    (folder / "one").write_text("I can't book Dr. Lee's flight.\n")
-    compare(
-        "`tagger tag`, one sentence",
-        lambda: command_seconds(*TAGGER, "tag", folder / "one"),
-        "`import numpy`",
-        lambda: command_seconds(sys.executable, "-c", "import numpy"),
-        1 / 3,
-        21,
+
+def document_rows(bench: Bench) -> Iterator[Row]:
+    sentences = first_words(bench.unseen, 3_000_000)
+    tokens = sum(map(len, sentences))
+    words = bench.file("text", 3_000_000).read_text(encoding="utf-8").split()
+    texts = [" ".join(words[i : i + DOCUMENT_WORDS]) for i in range(0, len(words), DOCUMENT_WORDS)]
+    with (bench.folder / "documents.csv").open("w", encoding="utf-8", newline="") as table:
+        csv.writer(table).writerows([("id", "text"), *enumerate(texts)])
+    lines = {
+        "jsonl": (json.dumps({"id": i, "text": t}) for i, t in enumerate(texts)),
+        "lines": texts,
+    }
+    for format, rows in lines.items():
+        (bench.folder / f"documents.{format}").write_text("\n".join(rows), encoding="utf-8")
+    for format in "csv", "jsonl", "lines":
+        command = *TAGGER, "tag", bench.folder / f"documents.{format}", "--from", format
+
+        def ours(command: tuple = command) -> float:
+            return command_seconds(*command) / tokens
+
+        yield f"`en`, `{format}` documents", ours, "one text", bench.stream("text", 3_000_000), 3
+    some = texts[: len(texts) // 10]
+    yield (
+        "`en`, `tag_texts`",
+        lambda: seconds(list, Tagger.load().tag_texts(some)) / (tokens / 10),
+        "`tag_text` of one text",
+        lambda: seconds(Tagger.load().tag_text, " ".join(some)) / (tokens / 10),
+        3,
     )
-    formats = "text", "tokens", "vertical", "conllu"
-    peak = max(peak_megabytes(*TAGGER, "tag", folder / name, "--from", name) for name in formats)
-    print(f"\nPeak memory of `tagger tag` on these streams: {peak:.0f} MB (target: under 150)")
+
+
+def training_rows(bench: Bench) -> Iterator[Row]:
+    train, brown = list(corpus("en_ewt", "train")), list(corpus("brown", "train"))
+    gc.freeze()
+    tags_alone = partial(Tagger.train, layers="none")
+    for name, sentences in [("en_ewt", train), ("Brown", brown)]:
+        ours, theirs = (partial(seconds, learn, sentences) for learn in (tags_alone, nltk_tnt))
+        yield f"`Tagger.train`, {name}", ours, "NLTK TnT", theirs, 3
+    treebank = corpus("en_ewt", "train")
+    ours, theirs = (partial(seconds, learn, treebank) for learn in (Tagger.train, tags_alone))
+    yield "`Tagger.train`, en_ewt's file, every layer", ours, "no layers", theirs, 5
+    test, tnt = list(corpus("brown", "test")), nltk_tnt(brown)
+    ours = lists(test, bench.model("fast", "brown"))
+    yield "`fast`, `tag_sents`, Brown", ours, "NLTK TnT", per_token(lambda: tnt, test), 1
+
+
+PARTS = {
+    "english": english_rows,
+    "trained": trained_rows,
+    "documents": document_rows,
+    "training": training_rows,
+}
+
+
+def _spell(time: float) -> str:
+    """Times per token are shown as rates."""
+    return f"{time:.3f} s" if time > 1e-3 else f"{1e-6 / time:.3g} M/s"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["library", "commands"])
-    only = parser.parse_args().only
+    parser.add_argument("parts", nargs="*", default=PARTS, help=", ".join(PARTS))
+    parts = parser.parse_args().parts
     settle()
-    rustling, unseen = rustling_hmm(list(corpus("en_ewt", "train"))), unseen_sentences()
-    gc.freeze()
-    print_row("job", "ours", "against", "theirs", "our speed", "target", header=True)
     with tempfile.TemporaryDirectory() as folder:
-        for name, rows in {"library": library_rows, "commands": command_rows}.items():
-            if only in (None, name):
-                rows(Path(folder), rustling, unseen)
+        bench = Bench(Path(folder))
+        gc.freeze()
+        print_row("job", "ours", "against", "theirs", "our speed", header=True)
+        for part in parts:
+            for job, ours, peer, theirs, turns in PARTS[part](bench):
+                trials = [(ours(), theirs()) for _ in range(turns)]
+                own, other = map(median, zip(*trials, strict=True))
+                print_row(job, _spell(own), peer, _spell(other), f"{other / own:.2f}×")
+        if "english" in parts:
+            peak = peak_megabytes(
+                *TAGGER, "tag", bench.file("vertical", 10_000_000), "--from=vertical"
+            )
+            print(f"\nPeak memory of `tagger tag` with `en` on that stream: {peak:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -95,3 +95,11 @@ def write_as(format: str, sentences: list[Sentence], path: Path) -> Path:
                 stream.write(" ".join(words) if format == "tokens" else "\n".join(words) + "\n")
                 stream.write("\n")
     return path
+
+
+def new_words(sentences: list[Sentence]) -> list[list[tuple[str, None]]]:
+    """The same sentences, in nonsense words that hardly ever repeat."""
+    return [
+        [(f"{word[::-1]}{i % 997}{word[-2:]}", None) for word, _ in sentence]
+        for i, sentence in enumerate(sentences)
+    ]

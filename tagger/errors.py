@@ -7,7 +7,7 @@ from contextlib import contextmanager
 EXTRAS = {
     "spacy": ["spacy>=3.8.2"],
     "dask": ["dask[distributed]>=2025.1"],
-    "distill": ["torch>=2.6", "transformers>=5"],
+    "distill": ["torch>=2.13", "transformers>=5"],
 }
 
 

@@ -7,9 +7,9 @@ from typing import Any
 from nltk.tag.sequential import SequentialBackoffTagger
 
 from tagger.api import Tagger
-from tagger.corpus.sentences import batches_of
 from tagger.files import StrPath
 from tagger.integrations.penn import pos_tag, pos_tag_sents
+from tagger.integrations.treebank_tokens import TreebankTokens
 from tagger.model.results import Pairs
 
 __all__ = ["NltkTagger", "pos_tag", "pos_tag_sents"]
@@ -27,28 +27,24 @@ class NltkTagger(SequentialBackoffTagger):
     ) -> None:
         super().__init__(backoff)
         self.tagger = model if isinstance(model, Tagger) else Tagger.load(model)
+        self._treebank_tokens = TreebankTokens(self.tagger)
         self._latest = _Latest()
 
     def tag(self, tokens: Iterable[str]) -> Pairs:
-        pairs = self.tagger.tag(tokens)
+        if isinstance(tokens, str):
+            raise TypeError("expected a list of words, not one string")
+        pairs = self._treebank_tokens.tag(list(tokens))
         return pairs if self.backoff is None else super().tag([word for word, _ in pairs])
-
-    def tag_sents(self, sentences: Iterable[Iterable[str]]) -> list[Pairs]:
-        if self.backoff is None:
-            return self.tagger.tag_sents(sentences)
-        return super().tag_sents(sentences)
 
     def choose_tag(self, tokens: Sequence[str], index: int, history: Sequence[str]) -> str:
         """NLTK asks for one word at a time, so the whole sentence is tagged once and kept."""
         latest = self._latest
         # A list may have been edited since the last pass over it; each pass has a new history.
         if not (tokens is latest.tokens and (history is latest.history or type(tokens) is tuple)):
-            [batch] = batches_of([tokens])
-            latest.tagging = self.tagger.tag_batch(batch)
+            latest.pairs = self._treebank_tokens.tag(list(tokens))
             latest.tokens, latest.history = tokens, history
-        tagging = latest.tagging
-        own = tagging.names[tagging.tags[index]]
-        if self.backoff is not None and tagging.guessed[index]:
+        word, own = latest.pairs[index]
+        if self.backoff is not None and self._treebank_tokens.is_guessed(word):
             return self.backoff.tag_one(tokens, index, history) or own
         return own
 
@@ -64,4 +60,4 @@ class _Latest(local):
 
     tokens: Any = None
     history: Any = None
-    tagging: Any = None
+    pairs: Any = None

@@ -7,6 +7,7 @@ from tagger.api import Tagger
 from tagger.collector import Uncollected
 from tagger.corpus.tagsets import Tagset
 from tagger.errors import TaggerError
+from tagger.integrations.treebank_tokens import TreebankTokens
 from tagger.model.results import Pairs
 
 # Our model knows the Web Treebank's revised tags. Code written for NLTK expects the classic ones.
@@ -25,17 +26,6 @@ _FIXED = (
     | dict.fromkeys([":", ";", "--", "..."], ":")
     | {mark: mark for mark in ("``", "''", "#")}
 )
-# What the escapes of NLTK's tokenisers stand for.
-_WRITTEN = {
-    "``": '"',
-    "''": '"',
-    "-LRB-": "(",
-    "-RRB-": ")",
-    "-LSB-": "[",
-    "-RSB-": "]",
-    "-LCB-": "{",
-    "-RCB-": "}",
-}
 
 
 class UnsupportedLanguageError(TaggerError, NotImplementedError):
@@ -44,12 +34,10 @@ class UnsupportedLanguageError(TaggerError, NotImplementedError):
 
 def pos_tag(tokens: Iterable[str], tagset: str | None = None, lang: str = "eng") -> Pairs:
     """Tag one English sentence with Penn tags, or with NLTK's twelve `universal` ones."""
-    tagger, names = _english(lang), _names(tagset)
+    english, names = _english(lang), _names(tagset)
     if isinstance(tokens, str):
         raise TypeError("expected a list of words, not one string")
-    words = list(tokens)
-    pairs = zip(words, tagger.tag([_WRITTEN.get(word, word) for word in words]), strict=True)
-    return [(word, names[_FIXED.get(word, tag)]) for word, (_, tag) in pairs]
+    return [(word, names[_FIXED.get(word, tag)]) for word, tag in english.tag(list(tokens))]
 
 
 def pos_tag_sents(
@@ -61,17 +49,17 @@ def pos_tag_sents(
 
 
 @cache
-def _english(lang: str) -> Tagger:
+def _english(lang: str) -> TreebankTokens:
     if lang != "eng":
         raise UnsupportedLanguageError(
             f"pos_tag knows only lang='eng', not {lang!r}; train a Tagger for another language"
         )
-    return Tagger.load("en-penn")
+    return TreebankTokens(Tagger.load("en-penn"))
 
 
 @cache
 def _names(tagset: str | None) -> dict[str, str]:
-    tags = [*_english("eng").tags, *_FIXED.values()]
+    tags = [*_english("eng").tagger.tags, *_FIXED.values()]
     names = [_CLASSIC.get(tag, tag) for tag in tags]
     if tagset == "universal":
         names = Tagset(tagset).rename(names)

@@ -1,11 +1,12 @@
 """Tag tokens as NLTK's tokenisers give them: with Treebank escapes, and with compounds unsplit."""
 
 import re
-from collections.abc import Sequence
 from itertools import pairwise
 
 from tagger.api import Tagger
 from tagger.corpus.batch import Spans
+from tagger.model.canonical import canonical
+from tagger.model.results import Pairs
 
 ESCAPES = {
     "``": '"',
@@ -17,6 +18,7 @@ ESCAPES = {
     "-LCB-": "{",
     "-RCB-": "}",
 }
+_SPECIAL = re.compile("-|``|''")
 _COMPOUND = re.compile(r"[^\W_][\w.,'’\\/]*(?:-[\w.,'’\\/]+)+")
 # Penn tags and Universal ones.
 _NOUNS, _NAMES = {"NN", "NNS", "NOUN"}, {"NNP", "NNPS", "PROPN"}
@@ -36,31 +38,43 @@ class TreebankTokens:
         self.tagger = tagger
         self._noun, self._adjective = ("NN", "JJ") if "JJ" in tagger.tags else ("NOUN", "ADJ")
         self._english = tagger.model.parameters.provenance.language == "en"
-        self._escapes = {e: s for e, s in ESCAPES.items() if self._english or not self.knows(e)}
+        self._escapes = {e: s for e, s in ESCAPES.items() if self._english or not self._knows(e)}
 
-    def knows(self, word: str) -> bool:
-        return bool(self.tagger.model.vocabulary.words.number(Spans.of([word]))[0] >= 0)
+    def is_guessed(self, word: str) -> bool:
+        return not self._knows(self._escapes.get(word, word))
 
-    def is_plain(self, words: Sequence[str]) -> bool:
-        """Whether the model can surely take the words as they are."""
-        if not all(isinstance(word, str) for word in words):
-            return True
-        text = " ".join(words)
-        return not ("-" in text or "``" in text or "''" in text)
+    def _knows(self, word: str) -> bool:
+        """Whether the model has seen it with a tag, or its lexicon lists it."""
+        model, spelled = self.tagger.model, Spans.of([canonical(word)])
+        [known], [listed] = (
+            model.vocabulary.words.number(spelled),
+            model.lexicon_words.number(spelled),
+        )
+        return bool(listed >= 0 or (known >= 0 and not model.unlabelled[known]))
 
-    def tags(self, words: Sequence[str]) -> list[str]:
+    def tag(self, words: list[str]) -> Pairs:
+        if not all(type(word) is str for word in words) or not _SPECIAL.search(" ".join(words)):
+            return self.tagger.tag(words)
         parts: list[str] = []
         bounds = [0]
         for word in words:
-            if "-" in word and self._english and _COMPOUND.fullmatch(word) and not self.knows(word):
+            if (
+                "-" in word
+                and self._english
+                and _COMPOUND.fullmatch(word)
+                and not self._knows(word)
+            ):
                 parts += re.split("(-)", word)
             else:
                 parts.append(self._escapes.get(word, word))
             bounds.append(len(parts))
         tags = [tag for _, tag in self.tagger.tag(parts)]
         return [
-            tags[a] if b == a + 1 else self._joined(tags[a:b], parts[b - 1], tags[b : b + 2])
-            for a, b in pairwise(bounds)
+            (
+                word,
+                tags[a] if b == a + 1 else self._joined(tags[a:b], parts[b - 1], tags[b : b + 1]),
+            )
+            for word, (a, b) in zip(words, pairwise(bounds), strict=True)
         ]
 
     def _joined(self, tags: list[str], head: str, after: list[str]) -> str:

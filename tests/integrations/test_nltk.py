@@ -30,13 +30,13 @@ def test_ours_backs_up_one_of_nltk_s(toy):
 
 
 def test_as_a_backoff_it_tags_each_sentence_once(toy, monkeypatch):
-    sizes, tag_batch = [], Tagger.tag_batch
+    sizes, tag = [], Tagger.tag
 
-    def counted(self, batch):
-        sizes.append(len(batch.words))
-        return tag_batch(self, batch)
+    def counted(self, words):
+        sizes.append(len(words))
+        return tag(self, words)
 
-    monkeypatch.setattr(Tagger, "tag_batch", counted)
+    monkeypatch.setattr(Tagger, "tag", counted)
     chain = nltk.UnigramTagger([[("dog", "PET")] * 500], backoff=NltkTagger(toy))
     chain.tag(["the", "cat", "runs"] * 1000)
     assert sizes == [500, 3000]
@@ -72,6 +72,32 @@ def test_the_escapes_of_nltk_s_tokeniser():
     assert words[2:6] == ["``", "hello", "''", "-LRB-"]
     assert [word for word, _ in pos_tag(words)] == words
     assert " ".join(tag for _, tag in pos_tag(words)) == "PRP VBD `` UH '' ( RB ) : PRP VBD"
+
+
+@pytest.mark.parametrize(
+    ("sentence", "penn", "universal"),
+    [
+        ("She bought a well-known book .", "JJ", "ADJ"),
+        ("It is a 45-year-old ferry .", "JJ", "ADJ"),
+        ("The fund is government-owned .", "JJ", "ADJ"),
+        ("We met the dealer-manager .", "NN", "NOUN"),
+        ("They ordered two walkie-talkies .", "NNS", "NOUN"),
+        ("She works for Hewlett-Packard .", "NNP", "PROPN"),
+    ],
+)
+def test_unsplit_compounds(sentence, penn, universal):
+    words = sentence.split()
+    assert pos_tag(words)[3] == (words[3], penn)
+    assert NltkTagger().tag_sents([words])[0][3] == (words[3], universal)
+
+
+def test_the_adapter_reads_escapes_unless_the_model_knows_them():
+    words = ["He", "said", "``", "no", "''", "-LRB-", "twice", "-RRB-"]
+    assert [NltkTagger().tag(words)[i] for i in (2, 4, 5, 7)] == [
+        (words[i], "PUNCT") for i in (2, 4, 5, 7)
+    ]
+    own = Tagger.train([[("-LRB-", "ESCAPE"), ("(", "BRACKET")]] * 3)
+    assert NltkTagger(own).tag(["-LRB-", "("]) == [("-LRB-", "ESCAPE"), ("(", "BRACKET")]
 
 
 def test_universal_tags_are_those_of_nltk_s_map(data, treebank, monkeypatch):

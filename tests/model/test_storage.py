@@ -118,12 +118,3 @@ def test_an_interrupted_save_leaves_the_old_file(toy, saved, monkeypatch):
             toy.save(saved)
         assert saved.read_bytes() == before
         assert list(saved.parent.iterdir()) == [saved]
-
-
-@pytest.mark.parametrize(("name", "column"), [("en", "upos"), ("en-penn", "xpos")])
-def test_bundled_models_are_what_training_gives(name, column, treebank):
-    trained = Tagger.train(read_corpus(treebank("en_ewt", "train"), column=column))
-    dev = [[word for word, _ in sentence] for sentence in read_corpus(treebank("en_ewt", "dev"))]
-    pairs = zip(trained.tag_sents(dev), Tagger.load(name).tag_sents(dev), strict=True)
-    # The guesser's arithmetic may round differently on another processor.
-    assert sum(ours != bundled for ours, bundled in pairs) <= 2

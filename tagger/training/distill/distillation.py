@@ -105,7 +105,7 @@ def distill(
         sample = text if final else text.sample(TRIAL_TOKENS)
         labeller = Labeller(teacher, corpus, work, listener)
         labeller.learn(rest)
-        taught = _accuracies(held_out, labeller.label([held_out]).corpus)
+        taught = _accuracies(held_out, next(labeller.label([held_out])).corpus)
         seed = train_indexed(rest, plain.column)
         unaided = _scores(seed, held_out)
         trusted = [name for name in corpus.layers if taught[name] > unaided.get(name, 0)]

@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.arrays import Ints, Longs
-from tagger.training.distill.features import choose_features
+from tagger.training.distill.features import bags_of, choose_features
 from tagger.training.distill.labelling import Labelled
 
-ROWS, ROW_LENGTH = 32, 128
+ROWS, ROW_LENGTH = 24, 128
+# The last bag.
+EDGE = -1
 # How sentences are shown, with their labels unchanged, and how often.
 CASINGS = {
     str: 0.88,
@@ -44,7 +46,11 @@ class Examples:
             np.int32,
         )
         counts = np.bincount(corpus.word_ids, minlength=len(corpus.words))[:public_words]
-        self.features = choose_features([*numbers], counts.astype(np.float64))
+        self.keys = choose_features(corpus.words[:public_words], counts.astype(np.float64))
+        self.bags = bags_of([*numbers], self.keys)
+        # For each spelling, the tokens that its first row learns from.
+        own_rows = self.bags[:-1:2, 0] + 1
+        self.frequency = np.bincount(own_rows[:public_words], counts, len(self.keys) + 1)[own_rows]
         self.is_mark = np.array([not any(map(str.isalnum, word)) for word in corpus.words])
 
         is_content = (self.recased[0] == self.recased[1]) & ~self.is_mark
@@ -58,32 +64,14 @@ class Examples:
         self.substitutes, seen = np.unique(pairs, return_counts=True)
         self.chances = np.append(0, np.cumsum((seen - 0.5) ** RARITY))
 
-    def grids(self, sentences: Longs, random: np.random.Generator | None = None) -> Iterator[Grid]:
-        """With `random`, the sentences are varied."""
-        bounds, word_ids = self.corpus.bounds, self.corpus.word_ids
-        starts, stops = bounds[sentences], bounds[sentences + 1]
-        if random:
-            cut = self.is_mark[word_ids[stops - 1]] & (stops - starts > 2)
-            stops = stops - (cut & (random.random(len(stops)) < UNPUNCTUATED))
-        # A sentence that is longer than a row goes on in the next, as a sentence of its own.
-        runs = [
-            (first, min(ROW_LENGTH, stop - first))
-            for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)
-            for first in range(start, stop, ROW_LENGTH)
-        ]
-        starts, lengths = np.array(runs).T
-        owners = np.repeat(np.arange(len(lengths)), lengths)
-        within = np.arange(len(owners)) - (np.cumsum(lengths) - lengths)[owners]
+    def grids(self, sentences: Longs, random: np.random.Generator) -> Iterator[Grid]:
+        bounds = self.corpus.bounds
+        starts, lengths = bounds[sentences], np.diff(bounds)[sentences]
+        marked = self.is_mark[self.corpus.word_ids[starts + lengths - 1]] & (lengths > 2)
+        lengths -= marked & (random.random(len(lengths)) < UNPUNCTUATED)
+        owners, within = _positions(lengths)
         tokens = starts[owners] + within
-        bags = self._varied(tokens, owners, random) if random else 2 * word_ids[tokens]
-        rows, columns = np.divmod(_packed(lengths)[owners] + within, ROW_LENGTH + 1)
-        for first in range(0, rows[-1] + 1, ROWS):
-            part = slice(*np.searchsorted(rows, [first, first + ROWS]))
-            grid = np.full((ROW_LENGTH + 2, ROWS), len(self.features.rows) - 1, np.int32)
-            grid[columns[part] + 1, rows[part] - first] = bags[part]
-            placed = np.full(ROW_LENGTH * ROWS, -1)
-            placed[columns[part] * ROWS + rows[part] - first] = tokens[part]
-            yield Grid(grid, placed)
+        return lay_out(self._varied(tokens, owners, random), tokens, lengths)
 
     def _varied(self, tokens: Longs, owners: Longs, random: np.random.Generator) -> Ints:
         words, sentences = self.corpus.word_ids[tokens], owners[-1] + 1
@@ -96,7 +84,29 @@ class Examples:
         casings = random.choice(len(CASINGS), sentences, p=[*CASINGS.values()])
         words = self.recased[casings[owners], words]
         # A rare word is often shown as a new one, since that is what new words are like.
-        return 2 * words + (random.random(len(words)) * (self.features.frequency[words] + 1) < 1)
+        return 2 * words + (random.random(len(words)) * (self.frequency[words] + 1) < 1)
+
+
+def lay_out(bags: Ints | Longs, tokens: Longs, lengths: Longs) -> Iterator[Grid]:
+    """Sentences of these lengths. One that is longer than a row goes on in the next, afresh."""
+    lengths = np.array(
+        [min(ROW_LENGTH, n - at) for n in lengths.tolist() for at in range(0, n, ROW_LENGTH)]
+    )
+    owners, within = _positions(lengths)
+    rows, columns = np.divmod(_packed(lengths)[owners] + within, ROW_LENGTH + 1)
+    for first in range(0, rows[-1] + 1, ROWS):
+        part = slice(*np.searchsorted(rows, [first, first + ROWS]))
+        grid = np.full((ROW_LENGTH + 2, ROWS), EDGE, np.int32)
+        grid[columns[part] + 1, rows[part] - first] = bags[part]
+        placed = np.full(ROW_LENGTH * ROWS, -1)
+        placed[columns[part] * ROWS + rows[part] - first] = tokens[part]
+        yield Grid(grid, placed)
+
+
+def _positions(lengths: Longs) -> tuple[Longs, Longs]:
+    """Each word's sentence, and its place in that."""
+    owners = np.repeat(np.arange(len(lengths)), lengths)
+    return owners, np.arange(len(owners)) - (np.cumsum(lengths) - lengths)[owners]
 
 
 def _packed(lengths: Longs) -> Longs:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,11 +61,11 @@ class Labeller:
         self.key = fingerprint(self.key, sentences_of(corpus), *targets)
         self._lessons.append((corpus, self.key, FURTHER_EFFORT if self._lessons else 1))
 
-    def label(self, passages: Iterable[IndexedCorpus], tokens: int = 0) -> Labelled:
+    def label(self, passages: Iterable[IndexedCorpus], tokens: int = 0) -> Iterator[Labelled]:
         """Label passages that share one list of words. With their `tokens`, report progress."""
-        parts: list[Labelled] = []
-        known = self._gold.layers["lemma"].values if "lemma" in self._gold.layers else []
-        lemmas = {lemma: number for number, lemma in enumerate(known)}
+        # The list of lemmas starts as the gold's, and grows with each passage.
+        spelled = [*self._gold.layers["lemma"].values] if "lemma" in self._gold.layers else []
+        lemmas = {lemma: number for number, lemma in enumerate(spelled)}
         done = 0
 
         def report(more: int) -> None:
@@ -79,14 +79,13 @@ class Labeller:
                 for name, layer in self._gold.layers.items()
             }
             if "lemma" in layers:
-                layers["lemma"] = IndexedLayer([], self._lemmas(passage, soft["lemma"], lemmas))
+                ids = self._lemmas(passage, soft["lemma"], lemmas)
+                spelled += islice(lemmas, len(spelled), None)
+                layers["lemma"] = IndexedLayer(spelled, ids)
             tag_ids = soft[TAG].labels[:, 0].copy()
             corpus = replace(passage, tags=self._gold.tags, tag_ids=tag_ids, layers=layers)
-            parts.append(Labelled(corpus, {n: soft[n] for n in SOFT_LAYERS if n in soft}))
+            yield Labelled(corpus, {name: soft[name] for name in SOFT_LAYERS if name in soft})
             done += len(tag_ids)
-        if "lemma" in self._gold.layers:
-            parts[-1].corpus.layers["lemma"].values.extend(lemmas)
-        return joined(parts)
 
     def label_after(
         self, gold: IndexedCorpus, passages: Iterable[IndexedCorpus], tokens: int
@@ -95,10 +94,10 @@ class Labeller:
         given = {TAG: gold.tag_ids} | {name: layer.ids for name, layer in gold.layers.items()}
         soft = {name: _certain(given[name]) for name in SOFT_LAYERS if name in given}
         if (gaps := gold.tag_ids == UNLABELLED).any():
-            for own, taught in zip(soft[TAG], self.label([gold]).soft[TAG], strict=True):
+            for own, taught in zip(soft[TAG], next(self.label([gold])).soft[TAG], strict=True):
                 own[gaps] = taught[gaps]
             gold = replace(gold, tag_ids=soft[TAG].labels[:, 0].copy())
-        return joined([Labelled(gold, soft), self.label(passages, tokens)])
+        return joined([Labelled(gold, soft), *self.label(passages, tokens)])
 
     def saved_labels(self, sentences: list[list[str]]) -> Saved:
         return Saved(self.work, f"labels-{fingerprint(self.key, sentences)}")

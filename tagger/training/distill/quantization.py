@@ -30,14 +30,14 @@ def quantize(student: Student, keys: Longs, contexts: Tensor) -> dict[str, Stude
     table = (student.table * vector_steps).round().clamp(-127, 127).numpy().astype(np.int8)
 
     # The neighbours' parts are centred, and the word's own part makes up for that.
-    parts = torch.cat(student.convolution.weight.split(WIDTH, 1))
-    before, _, after = (parts @ vectors.mean(0)).split(WIDTH)
-    biases = torch.cat([-before, student.convolution.bias + before + after, -after])
+    parts, biases = student.projection.weight[: 3 * WIDTH], student.projection.bias[: 3 * WIDTH]
+    before, _, after = (parts @ vectors.mean(0) + biases).split(WIDTH)
+    biases = biases + torch.cat([-before, before + after, -after])
     part_steps = _steps(vectors @ parts.T + biases, 127).view(3, WIDTH).amin(0)
     mixed_steps = torch.minimum(part_steps, _steps(mixed, 255))
     projection = _dense(
-        torch.cat([parts, student.gates.weight]),
-        torch.cat([biases, student.gates.bias]),
+        student.projection.weight,
+        torch.cat([biases, student.projection.bias[3 * WIDTH :]]),
         vector_steps,
         torch.cat([mixed_steps.repeat(3), torch.full([WIDTH], GATE_STEPS)]),
     )

@@ -1,7 +1,6 @@
 """The student in PyTorch. `tagger.model.student.weights` describes the network."""
 
 from collections.abc import Mapping
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +11,8 @@ from torch.nn.functional import embedding_bag, pad
 from tagger.arrays import Ints
 
 WIDTH, HIDDEN_UNITS = 64, 128
+# Paddings that add one position.
+AT_START, AT_END = (0, 0, 0, 0, 1, 0), (0, 0, 0, 0, 0, 1)
 
 
 class Words(NamedTuple):
@@ -35,10 +36,11 @@ class Student(nn.Module):
         self.layers = dict(zip(label_counts, map(slice, ends, ends[1:]), strict=False))
         self.register_buffer("table", 0.05 * torch.randn(rows, WIDTH))
         self.register_buffer("squares", torch.zeros(rows))
-        self.convolution = nn.Linear(3 * WIDTH, WIDTH)
-        self.gates = nn.Linear(WIDTH, WIDTH)
+        # A word's part in the convolutions of the next word, itself and the last, and its gates.
+        self.projection = nn.Linear(WIDTH, 4 * WIDTH)
+        self.projection.weight.data[: 3 * WIDTH] /= 3**0.5
         # Some averages start out with a short memory, and some with a long one.
-        self.gates.bias.data = torch.linspace(-2, 3, WIDTH)
+        self.projection.bias.data = pad(torch.linspace(-2, 3, WIDTH), (3 * WIDTH, 0))
         self.first_scores = nn.Linear(4 * WIDTH, ends[-1])
         self.hidden = nn.Linear(4 * WIDTH, HIDDEN_UNITS)
         self.second_scores = nn.Linear(HIDDEN_UNITS, ends[-1])
@@ -60,16 +62,9 @@ class Student(nn.Module):
 
     def contexts(self, vectors: Tensor, inside: Tensor) -> Tensor:
         """The context of every position but the first and last. `inside` is 0 at edges."""
-        own, inside = vectors[1:-1], inside[1:-1, :, None]
-        mixed = self.convolution(torch.cat([vectors[:-2], own, vectors[2:]], -1)).relu() * inside
-        keep = self.gates(own).sigmoid() * inside
-        new = mixed - keep * mixed
-        # One pass serves both directions, with the reversed rows beside the others.
-        both = RunningSum.apply(
-            torch.cat([keep, keep.flip(0)], 1), torch.cat([new, new.flip(0)], 1)
+        return Contexts.apply(vectors, self.projection(vectors), inside[1:-1, :, None]).flatten(
+            0, 1
         )
-        before, after = pad(both[:-1], (0, 0, 0, 0, 1, 0)).chunk(2, 1)
-        return torch.cat([own, mixed, before, after.flip(0)], -1).flatten(0, 1)
 
     def forward(
         self, contexts: Tensor, words: Tensor, doubt: float
@@ -82,7 +77,7 @@ class Student(nn.Module):
         close = torch.zeros_like(words)
         for labels in self.layers.values():
             scores = first.detach()[labels]
-            close |= (scores - scores.amax(0) > -doubt).sum(0) > 1
+            close |= (scores - scores.amax(0)).add_(doubt).relu_().sum(0) > doubt
         [doubtful] = torch.where(close & words)
         # Each new shape of matrix costs a compilation, so the count is rounded up.
         padded = pad(doubtful, (0, -len(doubtful) % 256))
@@ -96,22 +91,41 @@ def _transposed(layer: nn.Linear, inputs: Tensor) -> Tensor:
     return torch.addmm(layer.bias[:, None], layer.weight, inputs.T).float()
 
 
-class RunningSum(torch.autograd.Function):
-    """`sums[t] = keep[t] * sums[t - 1] + new[t]`. Autograd would keep a graph node for each t."""
+class Contexts(torch.autograd.Function):
+    """The convolution and the running averages. Autograd would spend most of its time on copies."""
 
     @staticmethod
-    def forward(context: Any, keep: Tensor, new: Tensor) -> Tensor:
-        sums = new.clone()
-        for (earlier, later), kept in zip(pairwise(sums.unbind()), keep[1:].unbind(), strict=True):
-            later.addcmul_(kept, earlier)
-        context.save_for_backward(keep, sums)
-        return sums
+    def forward(saved: Any, vectors: Tensor, projected: Tensor, inside: Tensor) -> Tensor:
+        to_next, to_own, to_last, gates = projected.chunk(4, -1)
+        contexts = torch.empty_like(projected[1:-1])
+        own, mixed, before, after = contexts.chunk(4, -1)
+        own.copy_(vectors[1:-1])
+        torch.add(to_next[:-2], to_own[1:-1], out=mixed).add_(to_last[2:]).relu_().mul_(inside)
+        keep = gates[1:-1].sigmoid().mul_(inside)
+        before[0] = after[-1] = 0
+        mixtures, keeps = mixed.unbind(), keep.unbind()
+        for averages, step in (before.unbind(), 1), (after.unbind(), -1):
+            for at in range(len(averages))[::step][:-1]:
+                torch.lerp(mixtures[at], averages[at], keeps[at], out=averages[at + step])
+        saved.save_for_backward(contexts, keep)
+        return contexts
 
     @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor]:
-        keep, sums = context.saved_tensors
-        of_new = gradients[0].clone(memory_format=torch.contiguous_format)
-        steps = zip(pairwise(of_new.unbind()), keep[1:].unbind(), strict=True)
-        for (earlier, later), kept in reversed([*steps]):
-            earlier.addcmul_(kept, later)
-        return pad(of_new[1:] * sums[:-1], (0, 0, 0, 0, 1, 0)), of_new
+    def backward(saved: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None]:
+        contexts, keep = saved.saved_tensors
+        _, mixed, before, after = contexts.chunk(4, -1)
+        of_own, of_mixed, of_before, of_after = gradients[0].chunk(4, -1)
+        # Of each average once it has taken in the word at a position.
+        of_before, of_after = pad(of_before[1:], AT_END), pad(of_after[:-1], AT_START)
+        keeps = keep.unbind()
+        for averages, step in (of_before.unbind(), -1), (of_after.unbind(), 1):
+            for at in range(len(averages))[::step][:-1]:
+                averages[at + step].addcmul_(averages[at], keeps[at])
+        of_projected = contexts.new_zeros(len(keep) + 2, *contexts.shape[1:])
+        to_next, to_own, to_last, of_gates = of_projected.chunk(4, -1)
+        taken = 1 - keep
+        of_keep = (before - mixed).mul_(of_before).addcmul_(after - mixed, of_after)
+        torch.mul(of_keep.mul_(keep), taken, out=of_gates[1:-1])
+        of_mixed = taken.mul_(of_before.add_(of_after)).add_(of_mixed).mul_(mixed.sign())
+        to_next[:-2] = to_own[1:-1] = to_last[2:] = of_mixed
+        return pad(of_own, (0, 0, 0, 0, 1, 1)), of_projected, None

@@ -1,17 +1,19 @@
 """Train the student on the teacher's probabilities and on the gold tags."""
 
 import math
+from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from tagger.arrays import Longs
+from tagger.arrays import Ints, Longs
 from tagger.files import StrPath
 from tagger.model.student.weights import DOUBT, StudentWeights
 from tagger.training.distill.assembly import TrainingText
-from tagger.training.distill.examples import Examples, Grid
+from tagger.training.distill.examples import EDGE, Examples, Grid, lay_out
+from tagger.training.distill.features import bags_of
 from tagger.training.distill.labelling import TAG, Labelled
 from tagger.training.distill.optimization import (
     Report,
@@ -35,7 +37,7 @@ RATE, WEIGHT_DECAY = 5e-3, 0.01
 ROW_RATE, ROW_DECAY, ROW_MEMORY = 1e-2, 0.02, 0.995
 WARM_UP_STEPS = 50
 # The hidden layer learns from more words than it will be asked about.
-TRAINING_DOUBT = DOUBT + 3
+TRAINING_DOUBT = DOUBT + 2
 # The weights of the other layers beside the tag, and of first scores that have a second.
 OTHER_LAYER_WEIGHT = FIRST_SCORE_WEIGHT = 0.5
 CALIBRATION_SENTENCES = 3000
@@ -62,7 +64,7 @@ class StudentTrainer:
         sizes = {name: len(names[name]) for name in text.soft if len(names[name]) > 1}
         self.device = best_device()
         with seeded(0):
-            self.student = Student(len(self.examples.features.keys) + 1, sizes).to(self.device)
+            self.student = Student(len(self.examples.keys) + 1, sizes).to(self.device)
 
     def train(self, saved: Saved, report: Report) -> None:
         bounds, gold_count = self.text.corpus.bounds, self.gold_sentences
@@ -96,30 +98,32 @@ class StudentTrainer:
         self.student.cpu()
         random, count = np.random.default_rng(0), len(self.text.corpus.bounds) - 1
         grids = self.examples.grids(random.choice(count, CALIBRATION_SENTENCES), random)
-        contexts = torch.cat([self._contexts(grid)[1][grid.tokens >= 0] for grid in grids])
-        return quantize(self.student, self.examples.features.keys, contexts)
+        bags = self.examples.bags
+        contexts = torch.cat([self._contexts(grid, bags)[1][grid.tokens >= 0] for grid in grids])
+        return quantize(self.student, self.examples.keys, contexts)
 
     @torch.no_grad()
-    def tags(self, sentences: Longs) -> Longs:
-        """Each token's likeliest tag in floating point, or -1. This checks the compiled student."""
-        tags = np.full(len(self.text.corpus.word_ids), -1)
-        for grid in self.examples.grids(sentences):
+    def tags(self, sentences: Sequence[Sequence[str]]) -> Longs:
+        """Each word's likeliest tag, in floating point. This checks the compiled student."""
+        words = [*chain.from_iterable(sentences)]
+        bags, lengths = bags_of(words, self.examples.keys), np.array([*map(len, sentences)])
+        tags = np.zeros(len(words), np.int64)
+        for grid in lay_out(2 * np.arange(len(words)), np.arange(len(words)), lengths):
             present = grid.tokens >= 0
-            _, contexts = self._contexts(grid)
+            _, contexts = self._contexts(grid, bags)
             first, doubtful, last = self.student(contexts, torch.from_numpy(present), DOUBT)
             best = first.index_copy(1, doubtful, last)[self.student.layers[TAG]].argmax(0)
             tags[grid.tokens[present]] = best[present]
         return tags
 
-    def _contexts(self, grid: Grid) -> tuple[Words, Tensor]:
-        bags = self.examples.features.rows
+    def _contexts(self, grid: Grid, bags: Ints) -> tuple[Words, Tensor]:
         words = self.student.embed(grid.bags, bags)
-        inside = torch.from_numpy(grid.bags != len(bags) - 1).to(words.vectors)
+        inside = torch.from_numpy(grid.bags != EDGE).to(words.vectors)
         return words, self.student.contexts(words.vectors, inside)
 
     def _backpropagate(self, grid: Grid) -> Words:
         present = torch.from_numpy(grid.tokens >= 0).to(self.device)
-        words, contexts = self._contexts(grid)
+        words, contexts = self._contexts(grid, self.examples.bags)
         first, doubtful, last = self.student(contexts, present, TRAINING_DOUBT)
         weights = present.float().index_fill(0, doubtful, FIRST_SCORE_WEIGHT)
         losses = []
