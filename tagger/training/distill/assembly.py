@@ -10,6 +10,7 @@ from tagger.arrays import Flags
 from tagger.corpus.batch import Spans
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.lattice.lattice import Columns
+from tagger.model.counts import totals
 from tagger.model.layers.parameters import Layers
 from tagger.model.model import Parameters
 from tagger.model.student.weights import StudentWeights
@@ -19,9 +20,13 @@ from tagger.training.indexing import select
 from tagger.training.layers import train_layers
 from tagger.training.maximum_likelihood import count_corpus, with_plain_quote
 
-# More text would make the transitions and the layers larger and slower to load, and no better.
-MAX_TRIGRAM_TOKENS, MAX_LAYER_TOKENS = 1_500_000, 2_000_000
-MAX_GUESSER_EXAMPLES = 30_000
+# More text would make the transitions and the layers larger and slower to load, for little gain.
+MAX_TRIGRAM_TOKENS, MAX_LAYER_TOKENS = 2_200_000, 2_000_000
+MAX_GUESSER_EXAMPLES = 20_000
+# Gold counts once more for each so many model-labelled tokens, up to a limit.
+TOKENS_PER_GOLD_REPEAT, MAX_GOLD_REPEATS = 1_000_000, 5
+# A state of its own needs as many sightings again for each so many tokens.
+TOKENS_PER_SIGHTING = 400_000
 # The settings that go with a student. It can rescue tags that the word alone makes very unlikely.
 WITH_STUDENT = {
     "candidate_floor": 3e-4,
@@ -58,25 +63,42 @@ class TrainingText(NamedTuple):
     def gold_tokens(self) -> int:
         return int(self.labelled.corpus.bounds[self.gold_sentences])
 
-    def head(self, tokens: int) -> IndexedCorpus:
+    def head(self, tokens: int, gold_repeats: int = 1) -> IndexedCorpus:
         """The gold, and then whole sentences up to so many more tokens."""
         corpus = self.labelled.corpus
-        sentences = np.searchsorted(corpus.bounds, self.gold_tokens + tokens, "right") - 1
-        return select(corpus, np.arange(sentences))
+        stop = np.searchsorted(corpus.bounds, self.gold_tokens + tokens, "right") - 1
+        repeated = np.tile(np.arange(self.gold_sentences), gold_repeats - 1)
+        return select(corpus, np.append(repeated, np.arange(stop)))
 
 
 def estimate_hmm(text: TrainingText, plain: Parameters) -> Parameters:
     """The `plain` model of the gold gives the settings, the tokeniser and the column."""
-    corpus, settings, kept = text.labelled.corpus, plain.settings, text.public_words
-    guesser = train_guesser(count_corpus(corpus, settings), settings, MAX_GUESSER_EXAMPLES)
-    public = np.where(corpus.word_ids < kept, corpus.tag_ids, np.int32(UNLABELLED))
-    counts = count_corpus(replace(corpus, tag_ids=public), settings)
-    bounds, tags, seen = counts.word_tags
+    corpus, kept = text.labelled.corpus, text.public_words
+    raw_tokens = len(corpus.word_ids) - text.gold_tokens
+    repeats = min(1 + raw_tokens // TOKENS_PER_GOLD_REPEAT, MAX_GOLD_REPEATS)
+    head = text.head(MAX_TRIGRAM_TOKENS, repeats)
+    # In much text, a teacher's slips alone would give every common word a state for every tag.
+    scale = max(1, len(head.word_ids) // TOKENS_PER_SIGHTING)
+    settings = plain.settings._replace(
+        own_state_pair_count=scale * plain.settings.own_state_pair_count,
+        ending_pair_count=scale * plain.settings.ending_pair_count,
+    )
+    every_word = count_corpus(text.head(raw_tokens, repeats), settings)
+    guesser = train_guesser(every_word, settings, MAX_GUESSER_EXAMPLES)
+    public = np.where(head.word_ids < kept, head.tag_ids, np.int32(UNLABELLED))
+    counts = count_corpus(replace(head, tag_ids=public), settings)
+    bounds, tags, seen = every_word.word_tags
+    chained = totals(np.append(counts.states.tags, [len(corpus.tags)]), counts.state_totals(), 0)
+    tokens = np.append(
+        np.bincount(corpus.tag_ids, minlength=len(corpus.tags)), len(corpus.bounds) - 1
+    )
     counts = counts._replace(
         words=Spans.of(corpus.words[:kept]),
-        word_tags=Columns(bounds[: kept + 1], tags, seen),
+        word_tags=Columns(bounds[: kept + 1], tags[: bounds[kept]], seen[: bounds[kept]]),
+        unchained=np.maximum(tokens - chained, 0),
     )
     return plain._replace(
+        settings=settings,
         counts=with_plain_quote(counts),
         guesser=guesser,
         expected_counts=None,
