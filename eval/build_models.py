@@ -108,7 +108,7 @@ def models(text: TrainingText, plain: Parameters, trainer: StudentTrainer) -> di
 
 
 def check_quantization(en: Parameters, trainer: StudentTrainer) -> None:
-    """Print the accuracy of both forms of the student on the dev split, with no help from the HMM."""
+    """Print the accuracy of both forms of the student on the dev split, without the HMM."""
     dev = list(corpus("en_ewt", "dev"))
     words = [[word for word, _ in sentence] for sentence in dev]
     gold = np.array([tag for sentence in dev for _, tag in sentence])

@@ -1,11 +1,15 @@
 """Build many results without paying for garbage collection, and without touching its settings."""
 
+from typing import TypeVar
+
 import cython
 from cython.cimports.tagger.gc_api import (
     PyObject_GC_IsTracked,
     PyObject_GC_Track,
     PyObject_GC_UnTrack,
 )
+
+Container = TypeVar("Container")
 
 
 @cython.final
@@ -23,7 +27,7 @@ class Uncollected:
         self.hidden = []
         return self
 
-    def hide(self, container: object) -> object:
+    def hide(self, container: Container) -> Container:
         if PyObject_GC_IsTracked(container):
             self.hidden.append(container)
             PyObject_GC_UnTrack(container)

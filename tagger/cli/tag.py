@@ -71,7 +71,9 @@ def tag(
     # A bar would get in the way of output on the screen, or of someone typing.
     typed = any(source.path is None for source in corpus.sources) and sys.stdin.isatty()
     shown = not typed and (output is not None or not sys.stdout.isatty())
-    request = Request(**wanted._asdict() | {"layers": tagger.choose_layers(wanted.layers)})
+    fields = wanted._asdict()
+    fields["layers"] = tagger.choose_layers(wanted.layers)
+    request = Request(**fields)
     protected = [locate(model), *filter(None, [lexicon])]
     with parallel.connected() as workers, reading(corpus, "Tagging", shown=shown):
         tag_files(tagger, corpus, output or sys.stdout.buffer, request, to, workers, protected)

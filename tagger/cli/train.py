@@ -1,6 +1,6 @@
 """`tagger train`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from tagger.cli import checks, options
 from tagger.cli.terminal import reading, tell
@@ -39,7 +39,7 @@ def train(
     checks.protect_inputs(output, corpus, tagset, lexicon)
     with parallel.connected() as workers, reading(corpus, "Training"):
         settings = options.given(**training._asdict())
-        listed = {"lexicon": lexicon, "encoding": input.encoding}
+        listed: dict[str, Any] = {"lexicon": lexicon, "encoding": input.encoding}
         tagger = Tagger.train(corpus, layers=layers, **settings | listed, **workers._asdict())
         tagger.save(output)
     facts = summarise(tagger.model.parameters)

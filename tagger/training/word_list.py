@@ -59,7 +59,7 @@ def with_word_list(parameters: Parameters, lexicon: Lexicon) -> Parameters:
     entry_of[numbers] = np.arange(len(numbers))
     entry_of[counts.word_totals() > 0] = len(numbers)
     # A word's share of each listed tag follows how common the tag is among the corpus's words.
-    commonness = np.bincount(word_tags.states, minlength=len(counts.tags)) + 1.0
+    commonness = np.bincount(word_tags.states, minlength=len(counts.tags)).astype(np.float64) + 1
     shares = with_totals(listed._replace(weights=commonness[lexicon.tags]), 1)
     sightings = chosen(joined(shares, empty_columns(1)), entry_of)
     expected = ExpectedCounts(np.zeros(len(words)), sightings, NO_TRIGRAMS)

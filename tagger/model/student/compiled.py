@@ -1,5 +1,8 @@
 """A student that is ready to run: its weights as the kernels take them, and common words' codes."""
 
+# Some attributes are declared only in the .pxd file.
+# mypy: disable-error-code="attr-defined"
+
 from __future__ import annotations
 
 import cython
@@ -32,7 +35,7 @@ class CompiledStudent:
         self.width, self.hidden_units = weights.table.shape[1], len(weights.hidden.biases)
         shares = 1 / (1 + np.exp(-np.arange(-128, 128) / GATE_STEPS))
         self.sigmoid = (256 * shares).round().clip(max=255).astype(np.uint8)
-        self.arrays = []
+        self.arrays = []  # type: list[tuple[np.ndarray, Dense]]
         self.projection, self.hidden = self._layer(weights.projection), self._layer(weights.hidden)
         self.first_scores = self._layer(weights.first_scores)
         self.second_scores = self._layer(weights.second_scores)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,7 @@ TOKENS_PER_GOLD_REPEAT, MAX_GOLD_REPEATS = 1_000_000, 5
 # A state of its own needs as many sightings again for each so many tokens.
 TOKENS_PER_SIGHTING = 400_000
 # The settings that go with a student. It can rescue tags that the word alone makes very unlikely.
-WITH_STUDENT = {
+WITH_STUDENT: dict[str, Any] = {
     "candidate_floor": 3e-4,
     "beam": 0.003,
     "chain_power": 0.15,

@@ -1,6 +1,6 @@
 """Batches for the student: labelled sentences, varied so that it cannot lean on any one clue."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ ROWS, ROW_LENGTH = 24, 128
 # The last bag.
 EDGE = -1
 # How sentences are shown, with their labels unchanged, and how often.
-CASINGS = {
+CASINGS: dict[Callable[[str], str], float] = {
     str: 0.88,
     str.lower: 0.07,
     (lambda word: word[:1].upper() + word[1:]): 0.035,

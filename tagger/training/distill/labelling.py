@@ -94,8 +94,9 @@ class Labeller:
         given = {TAG: gold.tag_ids} | {name: layer.ids for name, layer in gold.layers.items()}
         soft = {name: _certain(given[name]) for name in SOFT_LAYERS if name in given}
         if (gaps := gold.tag_ids == UNLABELLED).any():
-            for own, taught in zip(soft[TAG], next(self.label([gold])).soft[TAG], strict=True):
-                own[gaps] = taught[gaps]
+            own, taught = soft[TAG], next(self.label([gold])).soft[TAG]
+            own.labels[gaps] = taught.labels[gaps]
+            own.probabilities[gaps] = taught.probabilities[gaps]
             gold = replace(gold, tag_ids=soft[TAG].labels[:, 0].copy())
         return joined([Labelled(gold, soft), *self.label(passages, tokens)])
 

@@ -52,13 +52,13 @@ class Student(nn.Module):
         listed = members[members >= 0]
         is_used = np.bincount(listed) > 0
         ends = np.append(0, np.cumsum((members >= 0).sum(axis=1)))
-        used, listed, ends, places = (
+        used, indices, offsets, order = (
             torch.from_numpy(array).to(self.table.device)
             for array in (np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[listed], ends, places)
         )
         rows = self.table.index_select(0, used).requires_grad_()
-        sums = embedding_bag(listed, rows, ends, mode="sum", include_last_offset=True)
-        return Words(sums.index_select(0, places.ravel()).view(*grid.shape, -1), used, rows)
+        sums = embedding_bag(indices, rows, offsets, mode="sum", include_last_offset=True)
+        return Words(sums.index_select(0, order.ravel()).view(*grid.shape, -1), used, rows)
 
     def contexts(self, vectors: Tensor, inside: Tensor) -> Tensor:
         """The context of every position but the first and last. `inside` is 0 at edges."""

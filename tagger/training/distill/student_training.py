@@ -99,7 +99,9 @@ class StudentTrainer:
         random, count = np.random.default_rng(0), len(self.text.corpus.bounds) - 1
         grids = self.examples.grids(random.choice(count, CALIBRATION_SENTENCES), random)
         bags = self.examples.bags
-        contexts = torch.cat([self._contexts(grid, bags)[1][grid.tokens >= 0] for grid in grids])
+        contexts = torch.cat(
+            [self._contexts(grid, bags)[1][torch.from_numpy(grid.tokens >= 0)] for grid in grids]
+        )
         return quantize(self.student, self.examples.keys, contexts)
 
     @torch.no_grad()

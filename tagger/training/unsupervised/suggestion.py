@@ -147,7 +147,7 @@ def _piece(tagger: Engine, batch: Batch, tags: Ints) -> Piece:
     """CoNLL-U that was read is written afresh, so that nothing in it passes for a checked tag."""
     names = [*tagger.tags, "_"]
     tagging = Tagging(names, tags % len(names), tags < 0)
-    unread = {} if _conllu_lines(batch) is None else {"chunk": None, "places": None}
+    unread: dict[str, Any] = {} if _conllu_lines(batch) is None else {"chunk": None, "places": None}
     plain = CorpusBatch(**vars(batch) | unread)
     piece = write_conllu(plain, tagging, output_column(tagger.column, tagger.tags))
     return piece._replace(data=TAGGED_LINE.sub(_with_mark, piece.data))
