@@ -41,7 +41,7 @@ HERE = Path(__file__).parent
 PRETRAINED = HERE.parent / "tagger" / "pretrained"
 TEACHER = "FacebookAI/roberta-base"
 # The teacher labels this many passages of 100,000 tokens, of about 220.
-PASSAGES = 80
+PASSAGES = 68
 TREEBANK = Source(
     "UD_English-EWT, release 2.16, train split",
     "https://github.com/UniversalDependencies/UD_English-EWT",

@@ -150,4 +150,6 @@ def _inner(name: str, key: str) -> str:
 
 
 def _holds(contents: Contents, name: str) -> bool:
-    return any(f"{held}.".startswith(f"{name}.") for held in contents.names())
+    if name in contents.values or name in contents.arrays:
+        return True
+    return f"\n{name}." in "\n".join(["", *contents.names()])

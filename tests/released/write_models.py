@@ -6,6 +6,8 @@ Run it from the checkout. It adds the kinds that the format's folder lacks, and 
 import json
 from pathlib import Path
 
+import numpy as np
+
 from tagger import Tagger, read_corpus
 from tagger.hmm import HMM
 from tagger.model.provenance import Provenance, Source
@@ -28,6 +30,17 @@ def answers(path):
     return [*rows, [score]]
 
 
+def distilled(sentences):
+    """A model with a student. Gold stands in for a teacher's labels; writing it needs PyTorch."""
+    from tagger.training.distill import assembly, distillation, labelling, student_training
+
+    corpus, plain = distillation.read_gold(sentences, None)
+    labelled = labelling.Labeller("", corpus, None, print).label_after(corpus, [], 0)
+    text = assembly.TrainingText.of(labelled, 30, np.ones(len(corpus.words), bool))
+    student = student_training.train_student(text, None, lambda _: None).quantized()["tag"]
+    return Tagger(assembly.with_student(assembly.estimate_hmm(text, plain), student))
+
+
 def models():
     sentences = list(read_corpus("corpora/sample-train.conllu"))
     fast, raw = Tagger.train(sentences[:60]), read_corpus("corpora/sample.txt")
@@ -43,6 +56,7 @@ def models():
         "partly-labelled.tagger": Tagger.train(gappy),
         "dictionary.tagger": Tagger.induce(raw, lexicon=dict(p for s in sentences for p in s)),
         "induced.tagger": Tagger.induce(raw, states=4),
+        "distilled.tagger": distilled(sentences[:60]),
         "general.hmm": HMM.random(["x", "y", "z"], ["a", "b"], end=True),
     }
 
