@@ -47,6 +47,17 @@ def crfsuite(train: Tagged) -> TagSents:
     return lambda sentences: [model.tag(_crf_features(words)) for words in sentences]
 
 
+def spacy_small(_: Tagged) -> TagSents:
+    """It comes trained, on other text with other conventions. Only what tagging needs is run."""
+    import spacy
+    from spacy.tokens import Doc
+
+    nlp = spacy.load("en_core_web_sm", enable=["tok2vec", "tagger", "attribute_ruler"])
+    return lambda sentences: [
+        [token.pos_ for token in doc] for doc in nlp.pipe(Doc(nlp.vocab, s) for s in sentences)
+    ]
+
+
 def _crf_features(words: list[str]) -> list[list[str]]:
     """The word, its affixes and shape, and its neighbours within two places."""
     lower = ["<s>", "<s>", *(word.lower() for word in words), "</s>", "</s>"]

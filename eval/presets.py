@@ -1,4 +1,4 @@
-"""Time both presets and the peers on en_ewt in one run, and plot accuracy against speed.
+"""Time our models and the peers on en_ewt in one run, and plot accuracy against speed.
 
 With --mechanisms, print what each part of the accurate preset adds on the dev splits instead.
 """
@@ -6,13 +6,14 @@ With --mechanisms, print what each part of the accurate preset adds on the dev s
 import argparse
 import time
 from collections.abc import Callable, Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
 from accuracy import accurate, fast
 from matplotlib import pyplot, ticker
-from peers import PEERS, TagSents, accuracy
+from peers import PEERS, TagSents, accuracy, spacy_small
 from tasks import TASKS, Tagged, corpus, print_row, words_of
 from timing import first_words, seconds, settle, unseen_sentences
 
@@ -23,8 +24,14 @@ from tagger.training.indexing import index_corpus
 from tagger.training.network.examples import with_network
 
 PLOT = Path(__file__).parent.parent / "docs" / "presets.svg"
-OURS = {"tagger fast": fast, "tagger accurate": accurate}
-TURNS, TURN_TOKENS = 5, 200_000
+OURS = {"`train`": fast, "`train --preset accurate`": accurate}
+# These come trained.
+BUNDLED = {
+    "`en`": lambda _: Tagger.load().tag_sents,
+    "`en --preset fast`": lambda _: Tagger.load(preset="fast").tag_sents,
+}
+SPACY = {"spaCy en_core_web_sm": spacy_small} if find_spec("en_core_web_sm") else {}
+TURNS, TURN_TOKENS = 3, 200_000
 
 
 class Result(NamedTuple):
@@ -53,21 +60,22 @@ def measure(learners: dict[str, Callable[[Tagged], TagSents]]) -> dict[str, Resu
 
 
 def print_results(results: dict[str, Result]) -> None:
-    crf = results["CRFsuite"]
-    print_row("tagger", "accuracy", "tokens/s", "× CRFsuite", "training", "× CRFsuite", header=True)
+    fastest = results["rustling HMM"].tokens_per_second
+    print_row("tagger", "accuracy", "tokens/s", "× rustling", "training", header=True)
     for name, (score, rate, training) in results.items():
-        tags = f"{rate:,.0f}", f"{rate / crf.tokens_per_second:.1f}"
-        trains = f"{training:.2f} s", f"{crf.training_seconds / training:.1f}"
-        print_row(name, f"{score:.2f}", *tags, *trains)
+        trains = "" if name in BUNDLED | SPACY else f"{training:.2f} s"
+        print_row(name, f"{score:.2f}", f"{rate:,.0f}", f"{rate / fastest:.2g}", trains)
 
 
 def plot(results: dict[str, Result], path: Path) -> None:
     pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "presets"})
     figure, axes = pyplot.subplots(figsize=(7, 4), layout="constrained")
     for name, (score, rate, _) in results.items():
-        colour = "#0b62c4" if name in OURS else "#666666"
+        colour = "#0b62c4" if name in OURS | BUNDLED else "#666666"
         axes.plot(rate, score, "o", color=colour)
-        axes.annotate(name, (rate, score), (7, -3), textcoords="offset points", color=colour)
+        axes.annotate(
+            name.strip("`"), (rate, score), (7, -3), textcoords="offset points", color=colour
+        )
     rates = [result.tokens_per_second for result in results.values()]
     axes.set(xscale="log", xlim=(min(rates) / 1.5, max(rates) * 3))
     axes.set(xlabel="tokens tagged per second, on one core", ylabel="accuracy on en_ewt test (%)")
@@ -122,7 +130,7 @@ def main() -> None:
         print_mechanisms(options.mechanisms or list(TASKS))
         return
     settle()
-    results = measure(PEERS | OURS)
+    results = measure(PEERS | SPACY | OURS | BUNDLED)
     print_results(results)
     plot(results, options.plot)
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
-from itertools import chain, pairwise, starmap, tee
+from itertools import chain, starmap, tee
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from tagger.corpus.parsing import LAYERS
@@ -17,8 +17,9 @@ from tagger.model.engine import Engine
 from tagger.model.layers.names import LayerNames
 from tagger.model.model import Parameters
 from tagger.model.presets import with_preset
+from tagger.model.probabilities import tag_probabilities
 from tagger.model.results import Pairs, Token, pairs_of, tokens_of, with_spaced_offsets
-from tagger.model.tagging import Request, given_tags, tag_posteriors
+from tagger.model.tagging import Request
 from tagger.parallel import Workers
 from tagger.storage import model_file
 from tagger.storage.named_models import locate
@@ -303,15 +304,7 @@ class Tagger(Engine):
         """P(tag | sentence) for each word, likeliest first. Negligible tags are left out."""
         [batch] = batches_of([self._one_sentence(words)], self.column)
         with self._borrowed() as workspace:
-            given = given_tags(self.model, batch) if keep_tags else None
-            decoder = workspace.decoder
-            lattice, _ = decoder.fill(batch.words, batch.bounds, given)
-            bounds, tags, shares = tag_posteriors(self.model, decoder, lattice, batch.bounds)
-        ranked = list(zip((-shares).tolist(), tags.tolist(), strict=True))
-        return [
-            {self.model.tags[tag]: min(-share, 1.0) for share, tag in sorted(ranked[a:b]) if share}
-            for a, b in pairwise(bounds.tolist())
-        ]
+            return tag_probabilities(self.model, workspace.decoder, batch, keep_tags)
 
     def explain(self, words: Iterable[Any]) -> "Explanation":
         """The trellis behind the tags of one sentence. A notebook draws it."""

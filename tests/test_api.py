@@ -58,11 +58,11 @@ def test_plain_quotes_work_where_the_corpus_pairs_them():
 
 
 def test_text_has_exact_offsets(english):
-    text = "''Hi,'' he said  \"ok\" 😀. It wasn’t\nDr. Lee's wugging."
+    text = "''Hi,'' he said  \"ok\" 🪿. It wasn’t\nDr. Lee's wugging."
     tokens = [token for sentence in english.tag_text(text, confidence=True) for token in sentence]
     assert [text[token.start : token.end] for token in tokens] == [token.text for token in tokens]
     assert "".join(token.text for token in tokens) == "".join(text.split())
-    assert {token.text for token in tokens if token.guessed} == {"😀", "wugging"}
+    assert {token.text for token in tokens if token.guessed} == {"🪿", "wugging"}
     assert all(0 < token.confidence <= 1 for token in tokens)
 
 

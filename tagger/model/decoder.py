@@ -121,6 +121,7 @@ class Decoder:
         if path:
             lattice.clear()
         if self.rescorer is not None:
+            self.rescorer.given = given
             self.rescorer.begin(length)
         i: cython.Py_ssize_t = 0
         while i < length:

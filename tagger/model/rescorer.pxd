@@ -2,6 +2,9 @@ from tagger.lattice.lattice cimport Lattice
 
 
 cdef class Rescorer:
+    # For each word of the sentence, the tag that it must keep or -1. It may be NULL.
+    cdef const int* given
+
     cdef int begin(self, Py_ssize_t length) except -1 nogil
     cdef int note(
         self, const unsigned char* word, Py_ssize_t size, int known, Lattice lattice

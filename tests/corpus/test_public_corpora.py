@@ -2,6 +2,7 @@
 
 import gzip
 import re
+from operator import attrgetter
 
 import conllu
 import pytest
@@ -41,7 +42,16 @@ def test_treebanks_agree_with_the_conllu_package(treebank, convert, name):
     for column in ("xpos", "upos+feats"):
         ours = list(read_corpus(path, column=column))
         theirs = [s for batch in batches_of(token_lists, column) for s in sentences_of(batch)]
-        assert [(s, vars(s)) for s in ours] == [(s, vars(s)) for s in theirs]
+        facts = attrgetter("joined", "multiwords", "column")
+        assert [(s, facts(s)) for s in ours] == [(s, facts(s)) for s in theirs]
+    ours = list(read_corpus(path))
+    for name in "lemma", "feats":
+        # `_` is the lemma of some words, and is no value on others.
+        assert [value or "_" for s in ours for value in s.layers.get(name, "_" * len(s))] == [
+            line.split("\t")[2 if name == "lemma" else 5]
+            for line in text.split("\n")
+            if line.partition("\t")[0].isdigit()
+        ]
     texts = [tokens.metadata["text"].split() for tokens in token_lists]
     assert [line.split() for line in convert(path, to="text").split("\n")[:-1]] == texts
     upos = re.compile(r"^(\d+\t[^\t]*\t[^\t]*\t)[^\t]*", re.MULTILINE)

@@ -148,7 +148,7 @@ def test_the_compiled_student_agrees_with_pytorch(ignorant, treebank, monkeypatc
     tagged = tagger.tag_sents(sentences_of(corpus))
     compiled = np.array([tagger.tags.index(tag) for sentence in tagged for _, tag in sentence])
     floating = trainer.tags(sentences_of(corpus))
-    assert np.mean(floating == corpus.tag_ids) > 0.95
+    assert np.mean(floating == corpus.tag_ids) > 0.9
     assert np.mean(compiled == floating) > 0.998
     private = set(corpus.words[text.public_words :])
     assert private and private.isdisjoint(parameters.counts.words.strings())

@@ -1,5 +1,6 @@
 import random
 from collections import Counter, defaultdict
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -226,7 +227,7 @@ def test_confidences_stay_near_accuracy(english, treebank):
 
 def test_a_brown_model_is_scored_on_a_treebank_in_universal_tags(data, treebank):
     brown = read_corpus(data / "nltk_data" / "corpora" / "brown.zip")
-    brown.sources = brown.sources[::10]
+    brown = replace(brown, sources=brown.sources[::10])
     model, gold = Tagger.train(brown), read_corpus(treebank("en_ewt", "dev"))
     report = evaluate(model, gold, tagset="universal")
     assert len(report.tags) == 12

@@ -14,7 +14,8 @@ SENTENCES = [[("the", "D"), ("books", "N"), ("fall", "V")]] * 400 + [
 def test_a_lone_candidate_is_not_certain(preset):
     tagger = Tagger.train(SENTENCES * 3, preset=preset)
     words = ["she", "books", "the", "train"]
-    [(tag, probability)] = tagger.probabilities(words)[1].items()
+    [(tag, probability), (rival, _), *_] = (found := tagger.probabilities(words)[1]).items()
+    assert rival == "V" and sum(found.values()) == pytest.approx(1)
     assert tag == "N" and 0.99 < probability < 0.9999
     assert tagger.tag_text(" ".join(words), confidence=True)[0][1].confidence == probability
 

@@ -75,7 +75,8 @@ def test_emissions_follow_the_formula(accurate, sentences):
             scores = np.log(shares)
         weights = shares**settings.word_power / prior**settings.chain_power
         weights *= np.exp(settings.network_power * scores)
-        assert rescored[a:b] == pytest.approx(weights / weights.max(), rel=1e-4)
+        weights *= shares.sum() / (weights @ prior)
+        assert rescored[a:b] == pytest.approx(weights, rel=1e-4)
 
 
 @pytest.mark.parametrize("order", [1, 2])

@@ -60,7 +60,10 @@ def test_every_form_of_input_gives_the_same_model(toy, tmp_path):
         (iter(sentence) for sentence in [[], *tokens, []]),
         read_corpus(tmp_path / "raw.txt"),
     ]
-    assert {checksum(toy.refine(form)) for form in forms} == {checksum(toy.refine(tokens))}
+    # Only running text has anything to teach the tokeniser.
+    conventions = toy.model.parameters.conventions
+    models = [toy.refine(form).model.parameters for form in [tokens, *forms]]
+    assert len({checksum(Tagger(model._replace(conventions=conventions))) for model in models}) == 1
 
 
 @pytest.mark.parametrize(

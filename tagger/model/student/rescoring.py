@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import cython
 import numpy as np
+from cython.cimports.libc.math import pow
 from cython.cimports.tagger.corpus.word_table import WordTable
 from cython.cimports.tagger.lattice.lattice import Lattice
 from cython.cimports.tagger.machine import prefetch
@@ -46,6 +47,8 @@ class StudentRescorer(Rescorer):
     tag_of_state: cython.const_int[::1]
     priors: cython.const_double[::1]
     state_terms: cython.const_double[::1]
+    chain_power: cython.double
+    every_tag: cython.const_int[::1]
     # By how many steps a score is under the best: e to that power, and the same when tempered.
     shares: cython.const_double[::1]
     tempered_shares: cython.const_double[::1]
@@ -63,6 +66,8 @@ class StudentRescorer(Rescorer):
         self.contexts = aligned_zeros((STRETCH, context_bytes), np.uint8)
         self.codes[0] = cython.address(student.codes[student.coded_words, 0])
         self.tag_of_state, self.priors = tag_of_state, priors
+        self.chain_power = settings.chain_power
+        self.every_tag = np.unique(tag_of_state)
         self.state_terms = priors**-settings.chain_power
         shares = np.exp(-np.arange(DEEPEST + 1) / STEPS_PER_NAT)
         self.shares, self.tempered_shares = shares, shares**settings.network_power
@@ -107,6 +112,8 @@ class StudentRescorer(Rescorer):
         if self.length == STRETCH:
             self.rescore(lattice)
             self.begin(0)
+            if self.given:
+                self.given += STRETCH
         return 0
 
     @cython.cfunc
@@ -127,6 +134,8 @@ class StudentRescorer(Rescorer):
                 lattice.states[lattice.filled] = lattice.states[first]
                 lattice.weights[lattice.filled] = lattice.weights[first]
                 lattice.filled += 1
+            elif self.given and (self._is_overruled(word - 1) or self._is_overruled(word + 1)):
+                self._leave_to_hmm(lattice, first, count)
             else:
                 best: cython.int = self._score(word, cython.address(lattice.states[first]), count)
                 self._reweigh(lattice, first, count, best)
@@ -198,3 +207,49 @@ class StudentRescorer(Rescorer):
         for at in range(lattice.filled, filled):
             weights[at] *= scale
         lattice.filled = filled
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _is_overruled(self, word: cython.Py_ssize_t) -> cython.bint:
+        """Whether the word must keep a tag that the student does not expect."""
+        if not 0 <= word < self.length or self.given[word] < 0:
+            return False
+        count: cython.int = self.every_tag.shape[0]
+        self.scores[:count] = 0
+        self.student.kernels.score(
+            cython.address(self.student.first_scores),
+            cython.address(self.contexts[word, 0]),
+            cython.address(self.every_tag[0]),
+            count,
+            cython.address(self.scores[0]),
+        )
+        best: cython.int = self.scores[0]
+        tag: cython.int
+        for tag in range(count):
+            best = max(best, self.scores[tag])
+        return best > self.scores[self.given[word]]
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _leave_to_hmm(
+        self, lattice: Lattice, first: cython.Py_ssize_t, count: cython.int
+    ) -> cython.void:
+        """The student cannot see a kept tag, so beside one that it rejects, the HMM decides.
+
+        Its emissions take the power that its transitions have.
+        """
+        coverage: cython.double = 0
+        mass: cython.double = 0
+        at: cython.Py_ssize_t
+        for at in range(count):
+            state: cython.int = lattice.states[first + at]
+            weight: cython.double = lattice.weights[first + at]
+            lattice.states[lattice.filled + at] = state
+            lattice.weights[lattice.filled + at] = pow(weight, self.chain_power)
+            coverage += weight * self.priors[state]
+            mass += lattice.weights[lattice.filled + at] * self.priors[state]
+        for at in range(count):
+            lattice.weights[lattice.filled + at] *= coverage / mass
+        lattice.filled += count
