@@ -13,6 +13,7 @@ import numpy as np
 from cython.cimports.tagger.lattice.lattice import Lattice
 from cython.cimports.tagger.lattice.records import Hypothesis, Tables, needs_pruning
 from cython.cimports.tagger.lattice.search import BeamSearch
+from cython.cimports.tagger.machine import prefetch
 
 from tagger.arrays import Doubles, Ints, Longs
 
@@ -87,6 +88,7 @@ class Viterbi(BeamSearch):
         count: cython.Py_ssize_t = 1
         runs: cython.Py_ssize_t = 1
         step: cython.Py_ssize_t
+        _expect(tables, lattice, first, stop)
         for step in range(1, stop - first + 1):
             start: cython.Py_ssize_t = lattice.bounds[first + step - 1]
             width: cython.Py_ssize_t = lattice.bounds[first + step] - start
@@ -159,3 +161,26 @@ def _extend(
             new += runs
         first = stop
     return best
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _expect(
+    tables: cython.pointer[Tables],
+    lattice: Lattice,
+    first: cython.Py_ssize_t,
+    stop: cython.Py_ssize_t,
+) -> cython.void:
+    """Start to load the transitions along each column's first candidate."""
+    previous: cython.int = 0
+    column: cython.Py_ssize_t
+    for column in range(first, min(stop, first + 64)):
+        state: cython.int = lattice.states[lattice.bounds[column]]
+        prefetch(tables.to_state + previous * tables.state_count + state)
+        history: cython.int = tables.successors[
+            tables.groups[previous] * tables.state_count + state
+        ]
+        prefetch(tables.to_group + history * tables.group_count)
+        previous = state

@@ -123,7 +123,13 @@ class Decoder:
         if self.rescorer is not None:
             self.rescorer.given = given
             self.rescorer.begin(length)
-        i: cython.Py_ssize_t = 0
+        i: cython.Py_ssize_t
+        # Columns lie all over memory, so all are asked for before the first is needed.
+        for i in range(length):
+            word: cython.Py_ssize_t = min(max(known[i], 0), self.known_columns.length)
+            prefetch(cython.address(self.known_columns.states[self.known_columns.bounds[word]]))
+            prefetch(cython.address(self.known_columns.weights[self.known_columns.bounds[word]]))
+        i = 0
         while i < length:
             if plain:
                 i += lattice.copy_columns(self.known_columns, known + i, length - i)

@@ -6,6 +6,7 @@ Saved models hold these keys, so none may be redefined.
 import cython
 import numpy as np
 from cython.cimports.tagger.corpus.word_table import WordTable
+from cython.cimports.tagger.machine import prefetch
 from cython.cimports.tagger.model.hashing import mix
 from cython.cimports.tagger.model.spelling import Spelling
 from cython.cimports.tagger.model.student.records import KEY_COUNT
@@ -40,18 +41,21 @@ def keys_of(words: Spans, rows: WordTable) -> Longs:
     word: cython.Py_ssize_t
     for word in range(keys.shape[0]):
         spelling.read(data + starts[word], ends[word] - starts[word])
-        _write_keys(spelling, rows, cython.address(keys[word, 0]))
+        _write_keys(spelling, cython.address(keys[word, 0]))
+        _write_stem(spelling, rows, cython.address(keys[word, 0]))
     return np.asarray(keys).view(np.int64)
 
 
 def find_rows(word: Spelling, rows: WordTable, found: cython.p_int) -> cython.int:
     """Write the rows of the word's features, and return how many there are."""
     keys = cython.declare(cython.ulonglong[KEY_COUNT])
-    _write_keys(word, rows, keys)
-    if rows.find_key(keys[WORD]) >= 0:
-        keys[STEM] = keys[ENDING] = 0
-    count: cython.int = 0
+    _write_keys(word, keys)
     place: cython.int
+    for place in range(KEY_COUNT):
+        prefetch(cython.address(rows.slots[rows._home(keys[place])]))
+    if rows.find_key(keys[WORD]) < 0:
+        _write_stem(word, rows, keys)
+    count: cython.int = 0
     for place in range(KEY_COUNT):
         found[count] = rows.find_key(keys[place])
         count += found[count] >= 0
@@ -61,11 +65,11 @@ def find_rows(word: Spelling, rows: WordTable, found: cython.p_int) -> cython.in
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _write_keys(word: Spelling, rows: WordTable, keys: cython.p_ulonglong) -> cython.void:
+def _write_keys(word: Spelling, keys: cython.p_ulonglong) -> cython.void:
     length: cython.int = word.length
     keys[WORD] = mix(word.prefixes[length], WORD)
     keys[CASED_WORD] = mix(mix(word.prefixes[length], word.casing), CASED_WORD)
-    _write_stem(word, rows, keys)
+    keys[STEM] = keys[ENDING] = 0
     keys[4] = word.shape
     keys[5] = mix(word.casing, min(length, 10))
     # The Unicode block tells a new emoji or currency sign from a new letter.
@@ -78,7 +82,7 @@ def _write_keys(word: Spelling, rows: WordTable, keys: cython.p_ulonglong) -> cy
     for size in range(1, 5):
         keys[13 + size] = word.prefixes[size] if size < length else 0
     place: cython.int
-    for place in range(ENDING, KEY_COUNT):
+    for place in range(ENDING + 1, KEY_COUNT):
         keys[place] = mix(keys[place], place) if keys[place] else 0
 
 
@@ -92,11 +96,12 @@ def _write_stem(word: Spelling, rows: WordTable, keys: cython.p_ulonglong) -> cy
     if word.last_part_start:
         for at in range(word.last_part_start, word.length):
             part = mix(part, word.letters[at])
-        keys[STEM], keys[ENDING] = mix(part, WORD), 2
+        keys[STEM], keys[ENDING] = mix(part, WORD), mix(2, ENDING)
         if rows.find_key(keys[STEM]) >= 0:
             return
     for at in range(1, min(word.length - 3, 5) + 1):
-        keys[STEM], keys[ENDING] = mix(word.prefixes[word.length - at], WORD), word.suffixes[at]
+        keys[STEM] = mix(word.prefixes[word.length - at], WORD)
+        keys[ENDING] = mix(word.suffixes[at], ENDING)
         if rows.find_key(keys[STEM]) >= 0:
             return
-    keys[STEM], keys[ENDING] = 0, 1
+    keys[STEM], keys[ENDING] = 0, mix(1, ENDING)
