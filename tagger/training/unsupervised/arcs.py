@@ -25,6 +25,9 @@ def trigrams_of(arcs: Longs, arc_counts: Doubles, automaton: Automaton, least: f
     cells = cells[np.argsort(successors.flat[cells], kind="stable")]
     owners = successors.flat[cells]
     shares = entered[cells] / totals(owners, entered[cells], 0)[owners]
+    # An arc that is under `least` has no share over it, and spelling those out takes the memory.
+    heavy = arc_counts >= least
+    histories, states, arc_counts = histories[heavy], states[heavy], arc_counts[heavy]
     bounds, places = gather(np.searchsorted(owners, np.arange(len(state_of) + 1)), histories)
     sources = np.repeat(np.arange(len(states)), np.diff(bounds))
     counts = arc_counts[sources] * shares[places]
