@@ -61,7 +61,7 @@ class StudentTrainer:
         self.examples = Examples(text, public_words)
         corpus = text.corpus
         names = {TAG: corpus.tags} | {name: layer.values for name, layer in corpus.layers.items()}
-        sizes = {name: len(names[name]) for name in text.soft if len(names[name]) > 1}
+        sizes = {name: len(names[name]) for name in text.soft}
         self.device = best_device()
         with seeded(0):
             self.student = Student(len(self.examples.keys) + 1, sizes).to(self.device)
