@@ -90,7 +90,7 @@ def stages(train: Tagged) -> Iterator[tuple[str, Parameters]]:
     indexed, _ = index_corpus(train, None)
     plain = Tagger.train(train).model.parameters
     yield "`fast`", plain
-    additions = "network on the word alone", "neighbours", "pairs (`accurate`)"
+    additions = "network on the word alone", "neighbours", "pairs", "sentence (`accurate`)"
     for count, addition in enumerate(additions, 1):
         full = with_network(plain, indexed, ALL[:count])
         yield f"+ {addition}", full

@@ -31,7 +31,7 @@ class Trait(IntEnum):
     TAG_ODDS = 9
     RIVAL_ODDS = 10
     TAGS = 11
-    # Only format 1 models read these: a sentence's share of capitals, length and last word.
+    # Of the whole sentence: its share of capitals, length and last word.
     CAPITALS = 12
     SENTENCE_LENGTH = 13
     LAST_WORD = 14
@@ -57,7 +57,8 @@ PAIRS = """
     word@-2+word word+word@2 word@-2+word@-1 word@1+word@2 tag@-2+word word+tag@2
     tag@-1+word+tag@1 word@-1+tags tags+word@1 last_two@-1+word word+last_two@1
 """
-ALL = OWN, NEIGHBOURS, PAIRS
+SENTENCE = "capitals+casing capitals+casing+frequency sentence_length last_word"
+ALL = OWN, NEIGHBOURS, PAIRS, SENTENCE
 
 
 def compile_templates(groups: Iterable[str] = ALL) -> Ints:
