@@ -11,8 +11,8 @@ from tagger import Tagger, evaluate, read_corpus
 from tagger.storage.named_models import locate
 
 CHECKSUMS = {
-    "en": "SUM_EN",
-    "en-penn": "SUM_PENN",
+    "en": "48b666bb191da150f34e67a5093fbcc83ec3aea698f3905808a924bb339c4fed",
+    "en-penn": "f61a0972af4a7bb820de3488186d2f11d613490619d52d4b6c12c1c87ec4989f",
 }
 
 
@@ -24,9 +24,9 @@ def test_the_files_are_the_measured_ones(name):
 @pytest.mark.parametrize(
     ("name", "preset", "column", "accuracy", "layers"),
     [
-        ("en", None, "upos", 0, {}),
-        ("en", "fast", "upos", 0, {}),
-        ("en-penn", None, "xpos", 0, {}),
+        ("en", None, "upos", 0.97264, {"lemma": 0.97745, "xpos": 0.96536, "feats": 0.97399}),
+        ("en", "fast", "upos", 0.96139, {}),
+        ("en-penn", None, "xpos", 0.96743, {}),
     ],
 )
 def test_accuracy_on_the_dev_split(name, preset, column, accuracy, layers, treebank):

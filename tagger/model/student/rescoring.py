@@ -49,9 +49,8 @@ class StudentRescorer(Rescorer):
     state_terms: cython.const_double[::1]
     chain_power: cython.double
     every_tag: cython.const_int[::1]
-    # By how many steps a score is under the best: e to that power, and the same when tempered.
+    # A candidate's odds against the best, by how many steps its score is under that one's.
     shares: cython.const_double[::1]
-    tempered_shares: cython.const_double[::1]
     # Candidates that are more steps than this under the best are dropped.
     reach: cython.int
     tags: cython.int[::1]
@@ -69,8 +68,8 @@ class StudentRescorer(Rescorer):
         self.chain_power = settings.chain_power
         self.every_tag = np.unique(tag_of_state)
         self.state_terms = priors**-settings.chain_power
-        shares = np.exp(-np.arange(DEEPEST + 1) / STEPS_PER_NAT)
-        self.shares, self.tempered_shares = shares, shares**settings.network_power
+        shares = np.exp(-settings.network_power * np.arange(DEEPEST + 1) / STEPS_PER_NAT)
+        self.shares = shares
         self.reach = np.count_nonzero(shares >= settings.beam) - 1
         self.tags, self.scores = np.zeros((2, len(tag_of_state)), np.int32)
 
@@ -198,7 +197,7 @@ class StudentRescorer(Rescorer):
             stays: cython.int = steps <= self.reach
             coverage += weights[first + at] * self.priors[state]
             states[filled] = state
-            weights[filled] = self.tempered_shares[steps] * self.state_terms[state]
+            weights[filled] = self.shares[steps] * self.state_terms[state]
             total += self.shares[steps]
             kept += stays * self.shares[steps]
             mass += stays * weights[filled] * self.priors[state]

@@ -29,11 +29,11 @@ TOKENS_PER_GOLD_REPEAT, MAX_GOLD_REPEATS = 1_000_000, 5
 TOKENS_PER_SIGHTING = 400_000
 # The settings that go with a student. It can rescue tags that the word alone makes very unlikely.
 WITH_STUDENT: dict[str, Any] = {
-    "candidate_floor": 3e-4,
-    "beam": 0.003,
-    "chain_power": 0.15,
+    "candidate_floor": 1e-4,
+    "beam": 0.01,
+    "chain_power": 0.12,
     "word_power": 0,
-    "network_power": 0.9,
+    "network_power": 0.8,
     "confidence_power": 1,
     "ready_words": 16_000,
 }
