@@ -121,7 +121,7 @@ class Decoder:
         if path:
             lattice.clear()
         if self.rescorer is not None:
-            self.rescorer.given = given
+            self.rescorer.given = given  # type: ignore[attr-defined]
             self.rescorer.begin(length)
         i: cython.Py_ssize_t
         # Columns lie all over memory, so all are asked for before the first is needed.

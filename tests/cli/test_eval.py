@@ -183,6 +183,8 @@ def test_the_error_file_is_a_table_whose_words_stay_text(call, three_files, name
 
 @pytest.mark.parametrize("options", [[], ["--raw"], ["--folds", 2]])
 def test_the_error_file_has_every_error_at_its_line(scored, tmp_path, options):
+    gold = tmp_path / "gold.conllu"
+    gold.write_bytes(gold.read_bytes().replace(b"\tDET\t", b"\tADJ\t", 3))
     report = scored("gold.conllu", *options, "--errors", "errors.jsonl.gz")
     with gzip.open("errors.jsonl.gz") as file:
         errors = [error for error in map(json.loads, file) if error["layer"] == "tag"]

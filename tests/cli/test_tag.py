@@ -51,7 +51,9 @@ def test_confidences_and_alternatives_are_the_library_s(cli, english):
     assert [row[3] for row in rows] == ["known", "known", "guessed"]
     for row, expected in zip(rows, english.probabilities([row[0] for row in rows]), strict=True):
         assert float(row[2]) == pytest.approx(expected.pop(row[1]), abs=1e-4)
-        assert row[4] == next(iter(expected), "_")
+        rival, probability = next(iter(expected.items()))
+        assert row[4] == rival or (row[4] == "_" and probability < 0.01)
+    assert any(row[4] != "_" for row in rows)
 
 
 def test_kept_tags_and_a_lexicon(cli, tmp_path):

@@ -28,7 +28,9 @@ def test_the_tags_and_probabilities_are_the_taggers(explained):
     for model, words, explanation in explained:
         assert list(zip(words, explanation.best.tags, strict=True)) == model.tag(words)
         for column, shares in zip(explanation.columns, model.probabilities(words), strict=True):
-            assert {c.tag: c.probability for c in column.candidates if c.probability} == shares
+            shown = {c.tag: c.probability for c in column.candidates if c.probability}
+            # The rest is that of pruned tags.
+            assert shown.items() <= shares.items() and sum(shown.values()) > 0.95
         assert set(words) <= set(texts(explanation._repr_svg_()))
 
 

@@ -11,6 +11,7 @@ from tagger import Tagger, TaggerError, read_corpus
 from tagger.corpus.batch import Batch, Spans
 from tagger.errors import ModelError
 from tagger.model import windows
+from tagger.model.network.templates import Trait
 from tagger.model.settings import Settings
 from tagger.model.tagging import Request
 from tagger.storage import model_file
@@ -104,6 +105,10 @@ def test_refining_with_the_most_tags(monkeypatch):
 def test_windows_give_the_answers_of_the_whole_sentence(small, corpora, monkeypatch, asked):
     words = [word for s in read_corpus(corpora / "sample-test.conllu") for word, _ in s]
     batch = Batch(Spans.of(words), np.int32([0, 5, 5, len(words) - 9, len(words)]))
+    if network := (parameters := small.model.parameters).network:
+        # The traits of a sentence, such as its last word, are those of the window.
+        local = network.templates[network.templates[:, :, 0].max(axis=1) < Trait.CAPITALS]
+        small = Tagger(parameters._replace(network=network._replace(templates=local)))
     whole = small.tag_batch(batch, asked)
     monkeypatch.setattr(windows, "WINDOW", 50)
     monkeypatch.setattr(windows, "MARGIN", 25)

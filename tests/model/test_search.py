@@ -97,6 +97,6 @@ def test_fluent_sentences_score_higher(english):
 def test_a_million_words_in_one_sentence(english):
     words = ["the", "wug", "runs", "fast", ","] * 200_000
     tagged = english.tag(words)
-    assert tagged[500_000:500_005] == english.tag(words[:15])[5:10]
+    assert tagged[500_000:500_005] == english.tag(words[:1000])[290:295]
     assert english.tag(words, decoder="posterior")[500_000] == ("the", "DET")
     assert -1e8 < english.score(words) < -1e6

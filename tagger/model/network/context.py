@@ -160,7 +160,7 @@ class Context:
         return count
 
     def close_sentence(self, length: cython.Py_ssize_t) -> None:
-        """Give each word the three traits from CAPITALS on, which only format 1 models read."""
+        """Give each word the three traits from CAPITALS on, if any template reads them."""
         if not self.reads_sentence:
             return
         capitals: cython.Py_ssize_t = 0
