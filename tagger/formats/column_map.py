@@ -120,25 +120,28 @@ def map_columns(names: Row, rows: Sequence[Row], options: Options, source: str) 
     )
     if not names and width == 2 and word == 1:
         tag, layers = 2, {}
-    first = min((cell for cell in cells.get(counter, []) if _is_count(cell)), key=int, default="1")
+    first = min(
+        (cell for cell in cells.get(counter, []) if _is_count(cell)), key=float, default="1"
+    )
     return ColumnMap(tuple(names), word, tag, layers, sentence, document, counter, first)
 
 
 def _is_count(cell: str) -> bool:
-    return cell.isdecimal() and len(cell) < 20
+    """A spreadsheet may have written 2 as 2.0 or 2E+00."""
+    return bool(re.fullmatch(r"\d{1,19}(\.0+)?|\d(\.\d+)?E\+0\d", cell))
 
 
 def _are_numbers(cells: Row) -> bool:
     """Ranges such as 2-3 may stand among them."""
     whole = sum(map(_is_count, cells))
-    ids = sum(bool(re.fullmatch(r"\d+([-.]\d+)?", cell)) for cell in cells)
+    ids = sum(_is_count(cell) or bool(re.fullmatch(r"\d+[-.]\d+", cell)) for cell in cells)
     return whole > len(cells) / 2 and ids >= 0.9 * len(cells)
 
 
 def _counts_up(cells: Row) -> bool:
     if not _are_numbers(cells):
         return False
-    numbers = [int(cell) for cell in cells if _is_count(cell)]
+    numbers = [round(float(cell)) for cell in cells if _is_count(cell)]
     steps = [b == a + 1 for a, b in pairwise(numbers) if b > 1 or b == a + 1]
     return sum(steps) >= 0.9 * len(steps) > 0 and max(numbers) > 1
 

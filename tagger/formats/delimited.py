@@ -83,7 +83,9 @@ def _open(head: Head, options: Options, delimiter: str | None = None) -> Parser:
 def _open_tsv(head: Head, options: Options) -> Parser:
     """A spreadsheet saves with the delimiter that it was last set to, whatever the name."""
     untabbed = not any("\t" in row for row in head.rows())
-    return _open(head, options, None if untabbed and _has_delimited_rows(head, options) else "\t")
+    # Under this name, even rows with no header and no tags are a table if they line up.
+    delimited = untabbed and _has_delimited_rows(head, options._replace(expects_tags=True))
+    return _open(head, options, None if delimited else "\t")
 
 
 def _declares(head: Head) -> bool:

@@ -135,7 +135,7 @@ class RowParser(Parser):
         if self.columns.counter:
             ids = self._field(lines, self.columns.counter)
             for row in containing(ids, b"-."):
-                flags[row] |= bool(re.fullmatch(r"\d+[-.]\d+", take(ids, [row]).strings()[0]))
+                flags[row] |= bool(re.fullmatch(r"\d+[-.][1-9]\d*", take(ids, [row]).strings()[0]))
         return flags
 
     def _opens_sentence(self, lines: Spans) -> Flags:

@@ -294,3 +294,15 @@ def test_nltks_chat_corpus(save, tmp_path, monkeypatch):
     reader = NPSChatCorpusReader(str(tmp_path), ["room.xml"])
     monkeypatch.setitem(vars(sys.modules["nltk.corpus"]), "nps_chat", reader)
     assert list(read_corpus("nltk:nps_chat")) == [[("hey", "UH"), ("you", "PRP")]] * 2
+
+
+@pytest.mark.parametrize(
+    ("separator", "number"), [("\t", "{}.0"), ("\t", "{}E+00"), (";", "{}"), (",", "{}")]
+)
+def test_numbered_rows_as_a_spreadsheet_saves_them(english, tmp_path, separator, number):
+    pairs = [("The", "DET"), ("baker", "NOUN"), ("sells", "VERB"), ("bread", "NOUN")]
+    rows = [separator.join([number.format(n), *pair]) + "\n" for n, pair in enumerate(pairs, 1)]
+    (tmp_path / "table.tsv").write_text("".join(rows * 2))
+    assert list(read_corpus(tmp_path / "table.tsv")) == [pairs] * 2
+    english.tag_files(tmp_path / "table.tsv", tmp_path / "out", to="tokens")
+    assert (tmp_path / "out").read_text() == "The baker sells bread\n" * 2
