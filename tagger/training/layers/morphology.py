@@ -16,8 +16,8 @@ from tagger.training.layers.parts import number_parts
 from tagger.training.layers.regression import blank_weights, fit
 from tagger.training.layers.tallies import entries_of, ranks, tally
 
-PASSES, RATE = 3, 0.1
-CELLS_PER_TOKEN, MIN_CELLS, MAX_CELLS = 16, 1 << 16, 1 << 20
+PASSES, RATE = 4, 0.07
+CELLS_PER_TOKEN, MIN_CELLS, MAX_CELLS = 64, 1 << 16, 1 << 21
 # A rare word may have the analyses of other words seen at most this often, that end as it does.
 RARE_COUNT = 30
 # An ending of two letters, or of one, stands alone if it has this many words for each analysis.
@@ -26,7 +26,7 @@ MAX_ANALYSES, MIN_SHARE = 256, 0.001
 # Words seen at most this often are also shown as if they were new.
 HIDDEN_COUNT = 3
 # A common word gives about this many examples, or more in a large corpus.
-MAX_USES, USES_PER_TOKEN = 500, 0.002
+MAX_USES, USES_PER_TOKEN = 2_000, 0.002
 MAX_EXAMPLES = 2_000_000
 # The context is ignored where a lookup is expected to be wrong less often than this.
 SETTLED_ERRORS = 0.01
