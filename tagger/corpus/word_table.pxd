@@ -11,6 +11,10 @@ cdef class WordTable:
 
     cdef void clear(self) noexcept nogil
     cdef int find(self, const unsigned char* word, Py_ssize_t length) noexcept nogil
+    cdef unsigned long long expect(self, const unsigned char* word, Py_ssize_t length) noexcept nogil
+    cdef int find_expected(
+        self, unsigned long long key, const unsigned char* word, Py_ssize_t length
+    ) noexcept nogil
     cdef int add(self, const unsigned char* word, Py_ssize_t length) except -1 nogil
     cdef int find_key(self, unsigned long long key) noexcept nogil
     cdef int add_key(self, unsigned long long key) except -1 nogil

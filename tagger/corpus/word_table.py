@@ -33,12 +33,16 @@ def _key(word: cython.p_const_uchar, length: cython.Py_ssize_t) -> cython.ulongl
             key = (key ^ block) * GOLDEN_RATIO
             key ^= key >> 29
             at += 8
-    elif length >= 4:
-        memcpy(cython.address(head), word, 4)
-        memcpy(cython.address(tail), word + length - 4, 4)
-        key = head | cython.cast(cython.ulonglong, tail) << 32
     elif length > 0:
-        key = word[0] | word[length >> 1] << 8 | word[length - 1] << 16
+        # Both forms are worked out, since no processor can predict a word's length.
+        short: cython.ulonglong = word[0] | word[length >> 1] << 8 | word[length - 1] << 16
+        long: cython.Py_ssize_t = -(length >= 4)
+        source: cython.p_const_uchar = (
+            word if long else cython.cast(cython.p_const_uchar, b"\0\0\0")
+        )
+        memcpy(cython.address(head), source, 4)
+        memcpy(cython.address(tail), source + (length - 4 & long), 4)
+        key = head | cython.cast(cython.ulonglong, tail) << 32 | short & ~long
     return key
 
 
@@ -83,13 +87,10 @@ class WordTable:
                 if i >= 0 and add:
                     out[i] = self.add(data + starts[i], ends[i] - starts[i])
                 elif i >= 0:
-                    out[i] = self._number_in(
-                        self._slot(keys[i & 15], data + starts[i], ends[i] - starts[i])
-                    )
+                    out[i] = self.find_expected(keys[i & 15], data + starts[i], ends[i] - starts[i])
                 # Waiting for slots would be most of the work, so they are fetched well ahead.
                 if i + 16 < out.shape[0]:
-                    keys[i & 15] = _key(data + starts[i + 16], ends[i + 16] - starts[i + 16])
-                    prefetch(cython.address(self.slots[self._home(keys[i & 15])]))
+                    keys[i & 15] = self.expect(data + starts[i + 16], ends[i + 16] - starts[i + 16])
         return numbers
 
     def spans(self) -> Spans:
@@ -104,7 +105,18 @@ class WordTable:
         self.slots[:] = 0
 
     def find(self, word: cython.p_const_uchar, length: cython.Py_ssize_t) -> cython.int:
-        return self._number_in(self._slot(_key(word, length), word, length))
+        return self.find_expected(_key(word, length), word, length)
+
+    def expect(self, word: cython.p_const_uchar, length: cython.Py_ssize_t) -> cython.ulonglong:
+        """Start to load the word's slot, and return its key for `find_expected`."""
+        key: cython.ulonglong = _key(word, length)
+        prefetch(cython.address(self.slots[self._home(key)]))
+        return key
+
+    def find_expected(
+        self, key: cython.ulonglong, word: cython.p_const_uchar, length: cython.Py_ssize_t
+    ) -> cython.int:
+        return self._number_in(self._slot(key, word, length))
 
     def add(self, word: cython.p_const_uchar, length: cython.Py_ssize_t) -> cython.int:
         key: cython.ulonglong = _key(word, length)

@@ -13,6 +13,7 @@ cdef class Lattice:
     cdef int reserve(self, Py_ssize_t candidates) except -1 nogil
     cdef int _grow(self, Py_ssize_t candidates) except -1 nogil
     cdef void add(self, int state, double weight) noexcept nogil
+    cdef void keep(self, Py_ssize_t candidate) noexcept nogil
     cdef void close_column(self) noexcept nogil
     cdef int copy_column(self, Lattice source, int column) except -1 nogil
     cdef Py_ssize_t copy_columns(

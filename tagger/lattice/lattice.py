@@ -79,6 +79,10 @@ class Lattice:
         self.weights[self.filled] = weight
         self.filled += 1
 
+    def keep(self, candidate: cython.Py_ssize_t) -> None:
+        """`add` a candidate that lies at or past `filled`, as when columns shrink in place."""
+        self.add(self.states[candidate], self.weights[candidate])
+
     def close_column(self) -> None:
         self.length += 1
         self.bounds[self.length] = self.filled

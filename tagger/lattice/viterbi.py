@@ -13,7 +13,6 @@ import numpy as np
 from cython.cimports.tagger.lattice.lattice import Lattice
 from cython.cimports.tagger.lattice.records import Hypothesis, Tables, needs_pruning
 from cython.cimports.tagger.lattice.search import BeamSearch
-from cython.cimports.tagger.machine import prefetch
 
 from tagger.arrays import Doubles, Ints, Longs
 
@@ -43,7 +42,7 @@ class Viterbi(BeamSearch):
 
     def hypotheses(self, lattice: Lattice) -> Hypotheses:
         """The trellis of a lattice that holds one sequence."""
-        self._fill(lattice, 0, lattice.length)
+        self._fill(lattice, 0, lattice.length, True)
         steps = np.array(self.steps[: lattice.length + 2])
         found = [self.trellis[at] for at in range(self.steps[lattice.length + 1])]
         states, histories, parents, scores = (
@@ -62,7 +61,7 @@ class Viterbi(BeamSearch):
         path: cython.p_int,
     ) -> cython.int:
         """Write the likeliest states of the columns from `first` up to `stop` to `path`."""
-        self._fill(lattice, first, stop)
+        self._fill(lattice, first, stop, False)
         trellis: cython.pointer[Hypothesis] = self.trellis
         steps: cython.p_longlong = cython.address(self.steps[0])
         step: cython.Py_ssize_t = stop - first
@@ -80,15 +79,19 @@ class Viterbi(BeamSearch):
         return 0
 
     def _fill(
-        self, lattice: Lattice, first: cython.Py_ssize_t, stop: cython.Py_ssize_t
+        self,
+        lattice: Lattice,
+        first: cython.Py_ssize_t,
+        stop: cython.Py_ssize_t,
+        whole: cython.bint,
     ) -> cython.int:
+        """Unless the scores must be `whole`, factors that all paths share are left out of them."""
         self.begin(stop - first)
         tables: cython.pointer[Tables] = cython.address(self.tables)
         filled: cython.Py_ssize_t = 1
         count: cython.Py_ssize_t = 1
         runs: cython.Py_ssize_t = 1
         step: cython.Py_ssize_t
-        _expect(tables, lattice, first, stop)
         for step in range(1, stop - first + 1):
             start: cython.Py_ssize_t = lattice.bounds[first + step - 1]
             width: cython.Py_ssize_t = lattice.bounds[first + step] - start
@@ -97,9 +100,11 @@ class Viterbi(BeamSearch):
             old: cython.pointer[Hypothesis] = self.trellis + filled - count
             states: cython.p_const_int = cython.address(lattice.states[start])
             emissions: cython.p_const_double = cython.address(lattice.weights[start])
+            if count * width == 1 and not whole:
+                best: cython.double = _follow(tables, old, states[0])
             # Most steps have one run or one candidate, and a constant lets that loop compile away.
-            if runs == 1:
-                best: cython.double = _extend(tables, old, count, 1, states, emissions, width)
+            elif runs == 1:
+                best = _extend(tables, old, count, 1, states, emissions, width)
             elif width == 1:
                 best = _extend(tables, old, count, runs, states, emissions, 1)
             else:
@@ -111,6 +116,19 @@ class Viterbi(BeamSearch):
             filled += count
             self.steps[step + 1] = filled
         return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _follow(
+    tables: cython.pointer[Tables], old: cython.pointer[Hypothesis], state: cython.int
+) -> cython.double:
+    """Write the only step that can come after `old`, with the same score."""
+    history: cython.int = tables.successors[tables.groups[old.state] * tables.state_count + state]
+    old[1].score, old[1].state, old[1].history, old[1].parent = old.score, state, history, 0
+    return old.score
 
 
 @cython.cfunc
@@ -161,26 +179,3 @@ def _extend(
             new += runs
         first = stop
     return best
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _expect(
-    tables: cython.pointer[Tables],
-    lattice: Lattice,
-    first: cython.Py_ssize_t,
-    stop: cython.Py_ssize_t,
-) -> cython.void:
-    """Start to load the transitions along each column's first candidate."""
-    previous: cython.int = 0
-    column: cython.Py_ssize_t
-    for column in range(first, min(stop, first + 64)):
-        state: cython.int = lattice.states[lattice.bounds[column]]
-        prefetch(tables.to_state + previous * tables.state_count + state)
-        history: cython.int = tables.successors[
-            tables.groups[previous] * tables.state_count + state
-        ]
-        prefetch(tables.to_group + history * tables.group_count)
-        previous = state

@@ -32,9 +32,11 @@ cdef class Decoder:
     cdef Lattice lattice
 
     cdef int make_room(self, Py_ssize_t length) except -1
+    cdef void expect(self, Word word, int known) noexcept nogil
     cdef int decode(
         self,
         Lattice lattice,
+        const Word* words,
         Py_ssize_t length,
         const int* known,
         const int* given,

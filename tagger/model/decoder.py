@@ -18,6 +18,8 @@ from tagger.model.model import Model
 # The cache of unknown words starts afresh when it is full, which bounds its memory.
 MAX_CACHED_WORDS = cython.declare(cython.int, 65_536)
 MAX_CACHED_WORD_BYTES = cython.declare(cython.int, 64)
+# The tables' entries for so many words past the sentence in hand are on their way.
+AHEAD = cython.declare(cython.int, 16)
 # A larger table would not stay in the processor's cache.
 WARM_BYTES = 4 << 20
 
@@ -79,15 +81,20 @@ class Decoder:
         self.make_room(np.diff(bounds).max(initial=0))
         k: cython.Py_ssize_t
         i: cython.Py_ssize_t
+        expected: cython.Py_ssize_t = 0
         with cython.nogil:
             for k in range(bounds.shape[0] - 1):
                 first: cython.Py_ssize_t = bounds[k]
-                for i in range(first, bounds[k + 1]):
+                stop: cython.Py_ssize_t = bounds[k + 1]
+                for i in range(expected, min(stop + AHEAD, known.shape[0])):
+                    self.expect(Word(text=data + starts[i], size=ends[i] - starts[i]), known[i])
+                expected = stop + AHEAD
+                for i in range(first, stop):
                     self.words[i - first] = Word(text=data + starts[i], size=ends[i] - starts[i])
-                    prefetch(cython.address(self.known_columns.bounds[0]) + max(known[i], 0))
                 self.decode(
                     lattice,
-                    bounds[k + 1] - first,
+                    self.words,
+                    stop - first,
                     cython.address(known[first]),
                     cython.address(given[first]) if constrained else cython.NULL,
                     cython.address(guessed[first]),
@@ -102,16 +109,26 @@ class Decoder:
             self.words = cython.cast(cython.pointer[Word], cython.address(self.storage[0, 0]))
         return 0
 
+    def expect(self, word: Word, known: cython.int) -> None:
+        """Start to load what `decode` will first need of a word."""
+        if 0 <= known < self.known_columns.length:
+            prefetch(cython.address(self.known_columns.bounds[known]))
+            if self.rescorer is not None:
+                self.rescorer.expect(known)
+        else:
+            self.cached_words.expect(word.text, word.size)
+
     def decode(
         self,
         lattice: Lattice,
+        words: cython.pointer[cython.const[Word]],
         length: cython.Py_ssize_t,
         known: cython.p_const_int,
         given: cython.p_const_int,
         guessed: cython.p_uchar,
         path: cython.p_int,
     ) -> cython.int:
-        """Add a column for each of `words`, rescore them, and search them if there is a `path`.
+        """Add a column for each word, rescore them, and search them if there is a `path`.
 
         `known` has each word's number in the vocabulary, or -1. `guessed` is corrected for words
         that are respelled or in the lexicon. It and `given` may be NULL. A search empties the
@@ -135,7 +152,7 @@ class Decoder:
                 i += lattice.copy_columns(self.known_columns, known + i, length - i)
             if i < length:
                 tag: cython.int = given[i] if given else -1
-                guess: cython.int = self._add(lattice, self.words[i], known[i], tag)
+                guess: cython.int = self._add(lattice, words[i], known[i], tag)
                 if guessed:
                     guessed[i] = guess
                 i += 1
@@ -170,17 +187,17 @@ class Decoder:
         return listed < 0 and (known < 0 or self.unlabelled[known])
 
     def _add_cached(self, lattice: Lattice, word: Word, known: cython.int) -> cython.int:
-        if word.size > MAX_CACHED_WORD_BYTES:
-            self.emissions.consider(word.text, word.size, known)
-            return self.emissions.add_column(lattice, self.emissions.floor)
-        if self.cached_words.size == MAX_CACHED_WORDS:
-            self.cached_words.clear()
-            self.cached_columns.clear()
-        number: cython.int = self.cached_words.add(word.text, word.size)
-        if number == self.cached_columns.length:
-            self.emissions.consider(word.text, word.size, known)
-            self.emissions.add_column(self.cached_columns, self.emissions.floor)
-        return lattice.copy_column(self.cached_columns, number)
+        cached: cython.bint = word.size <= MAX_CACHED_WORD_BYTES
+        if cached:
+            if self.cached_words.size == MAX_CACHED_WORDS:
+                self.cached_words.clear()
+                self.cached_columns.clear()
+            number: cython.int = self.cached_words.add(word.text, word.size)
+            if number < self.cached_columns.length:
+                return lattice.copy_column(self.cached_columns, number)
+        self.emissions.consider(word.text, word.size, known)
+        self.emissions.add_column(lattice, self.emissions.floor)
+        return self.cached_columns.copy_column(lattice, lattice.length - 1) if cached else 0
 
     def warm(self) -> None:
         """Read through the tables, to bring them into the processor's cache.

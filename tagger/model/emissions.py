@@ -13,7 +13,7 @@ import numpy as np
 from cython.cimports.tagger.lattice.lattice import Lattice
 from cython.cimports.tagger.model.guesser.features import extract
 from cython.cimports.tagger.model.guesser.regression import Guesser
-from cython.cimports.tagger.model.hashing import MAX_FEATURES
+from cython.cimports.tagger.model.hashing import MAX_FEATURES, MAX_SCORES
 from cython.cimports.tagger.model.spelling import Spelling
 from cython.cimports.tagger.model.vocabulary import Vocabulary
 
@@ -138,11 +138,16 @@ class Emissions:
         if not row and self.spelling.ending < self.ending_rows.shape[0]:
             row = self.ending_rows[self.spelling.ending]
         row += self.spelling.capital
-        lattice.reserve(count)
+        # Listing the tags without a branch is quicker than mispredicting one.
+        chosen = cython.declare(cython.short[MAX_SCORES])
+        listed: cython.int = 0
         for tag in range(tag_count):
-            if self.shares[tag] >= least and count:
-                count -= 1
-                state: cython.int = self.state_table[row, tag]
-                lattice.add(state, max(self.shares[tag], SLIGHT) * self.inverse_priors[state])
+            chosen[listed] = tag
+            listed += self.shares[tag] >= least
+        lattice.reserve(count)
+        for listed in range(count):
+            state: cython.int = self.state_table[row, chosen[listed]]
+            share: cython.float = max(self.shares[chosen[listed]], SLIGHT)
+            lattice.add(state, share * self.inverse_priors[state])
         lattice.close_column()
         return 0

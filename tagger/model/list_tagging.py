@@ -15,6 +15,7 @@ from cython.cimports.tagger.model.python_api import (
     is_ascii,
     is_str,
     list_set,
+    tuple_item,
     utf8_or_null,
 )
 from cython.cimports.tagger.model.word import Word
@@ -25,6 +26,9 @@ from tagger.model.model import Model
 
 # Warming the decoder pays for this many sentences.
 WARM_SENTENCES = 400
+# Sentences are taken in blocks of about this many words. Each step over a block starts to load what
+# the next will need, since waiting for memory would be most of the work.
+BLOCK_WORDS = cython.declare(cython.int, 192)
 
 
 @cython.final
@@ -38,82 +42,130 @@ class ListTagger:
 
     decoder = cython.declare(Decoder, visibility="readonly")
     tag_names: list
-    slot_pairs: list
-    slot_states: cython.short[::1]
-    # The sentence's words are held here, since another thread may change the caller's list.
+    slots: list
+    # The block's words are held here, since another thread may change the caller's lists.
     words: list
-    # For each word: its number in the vocabulary or -1, and its state.
+    filled: cython.Py_ssize_t
+    # For each word: its key in the vocabulary, its number there or -1, and its state.
+    keys: cython.ulonglong[::1]
     numbers: cython.int[::1]
     path: cython.int[::1]
 
     def __init__(self, model: Model) -> None:
         self.decoder = Decoder(model)
         self.tag_names = [model.tags[tag] for tag in model.tag_of_state.tolist()]
-        self.slot_pairs = [None] * (2 * len(model.vocabulary.words) + 2)
-        self.slot_states = np.full(len(self.slot_pairs), -1, np.int16)
-        self.words = [None] * 256
-        self.numbers, self.path = np.zeros((2, 256), np.int32)
+        self.slots = [(None, None)] * (2 * len(model.vocabulary.words) + 2)
+        self.words, self.keys = [], np.zeros(0, np.uint64)
+        self._make_room(2 * BLOCK_WORDS)
 
     def all_pairs(self, sentences: list) -> list | None:
         """`pairs` for each sentence, or None if that fails for any."""
         if len(sentences) >= WARM_SENTENCES:
             self.decoder.warm()
         tagged: list = []
+        bounds = cython.declare(cython.Py_ssize_t[65])
         k: cython.Py_ssize_t
         with Uncollected() as uncollected:
-            for k, words in enumerate(sentences):
-                _expect(sentences, k)
-                pairs = self.pairs(words) if type(words) is list else None
-                if pairs is None:
-                    return None
-                tagged.append(uncollected.hide(pairs))
+            while len(tagged) < len(sentences):
+                count: cython.Py_ssize_t = 0
+                self.filled = bounds[0] = 0
+                while count < min(64, len(sentences) - len(tagged)) and self.filled < BLOCK_WORDS:
+                    _expect(sentences, len(tagged) + count)
+                    words = sentences[len(tagged) + count]
+                    if type(words) is not list or not self._read(words):
+                        return None
+                    count += 1
+                    bounds[count] = self.filled
+                self._find()
+                for k in range(count):
+                    self._decode(bounds[k], bounds[k + 1])
+                for k in range(count):
+                    tagged.append(uncollected.hide(self._pairs(bounds[k], bounds[k + 1])))
         return tagged
 
-    @cython.ccall
     def pairs(self, words: list) -> list | None:
         """Each word with its Viterbi tag, or None unless all are plain, well-formed strings."""
-        length: cython.Py_ssize_t = len(words)
-        if length >= self.path.shape[0]:
-            self.numbers, self.path = grown(self.numbers, length + 1), grown(self.path, length + 1)
-            self.words = [None] * self.path.shape[0]
-            self.decoder.make_room(self.path.shape[0])
-        if not self._decode(words, length):
+        self.filled = 0
+        if not self._read(words):
             return None
-        pairs: list = PyList_New(length)
-        firsts: cython.p_longlong = cython.address(self.decoder.lattice.bounds[0])
-        i: cython.Py_ssize_t
-        for i in range(length):
-            slot: cython.Py_ssize_t = 2 * self.numbers[i] + 2
-            slot += self.path[i] != self.decoder.lattice.states[firsts[i]]
-            if slot < 2 or self.slot_states[slot] != self.path[i]:
-                self._make_pair(i, slot)
-            pair: cython.pointer[PyObject] = PyList_GET_ITEM(self.slot_pairs, slot)
-            Py_XINCREF(pair)
-            list_set(pairs, i, pair)
-        return pairs
+        self._find()
+        self._decode(0, self.filled)
+        return self._pairs(0, self.filled)
 
     @cython.cfunc
-    def _decode(self, words: list, length: cython.Py_ssize_t) -> cython.bint:
-        decoder: Decoder = self.decoder
-        numbers: cython.p_int = cython.address(self.numbers[0])
+    def _read(self, words: list) -> cython.bint:
+        """Add a sentence to the block, if `pairs` can take it."""
+        length: cython.Py_ssize_t = len(words)
+        if self.filled + length >= self.keys.shape[0]:
+            self._make_room(self.filled + length + 1)
         i: cython.Py_ssize_t
         for i in range(length):
-            word: cython.pointer[Word] = decoder.words + i
+            word: cython.pointer[Word] = self.decoder.words + self.filled
             word.text = _utf8(words, i, cython.address(word.size))
             if word.text == cython.NULL:
                 return False
-            self.words[i] = words[i]
-            numbers[i] = decoder.known_words.find(word.text, word.size)
-        path: cython.p_int = cython.address(self.path[0])
-        decoder.decode(decoder.lattice, length, numbers, cython.NULL, cython.NULL, path)
+            self.keys[self.filled] = self.decoder.known_words.expect(word.text, word.size)
+            self.words[self.filled] = words[i]
+            self.filled += 1
         return True
+
+    @cython.cfunc
+    def _make_room(self, size: cython.Py_ssize_t) -> cython.int:
+        self.keys = grown(self.keys, size)
+        self.numbers, self.path = np.zeros((2, self.keys.shape[0]), np.int32)
+        self.words += [None] * (self.keys.shape[0] - len(self.words))
+        return self.decoder.make_room(self.keys.shape[0])
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def _find(self) -> cython.void:
+        i: cython.Py_ssize_t
+        for i in range(self.filled):
+            word: Word = self.decoder.words[i]
+            self.numbers[i] = self.decoder.known_words.find_expected(
+                self.keys[i], word.text, word.size
+            )
+            self.decoder.expect(word, self.numbers[i])
+            prefetch(PySequence_Fast_ITEMS(self.slots) + 2 * self.numbers[i] + 2)
+
+    @cython.cfunc
+    def _decode(self, first: cython.Py_ssize_t, stop: cython.Py_ssize_t) -> cython.int:
+        i: cython.Py_ssize_t
+        for i in range(first, stop):
+            pair = PyList_GET_ITEM(self.slots, 2 * self.numbers[i] + 2)
+            prefetch(pair)
+        return self.decoder.decode(
+            self.decoder.lattice,
+            self.decoder.words + first,
+            stop - first,
+            cython.address(self.numbers[first]),
+            cython.NULL,
+            cython.NULL,
+            cython.address(self.path[first]),
+        )
+
+    @cython.cfunc
+    def _pairs(self, first: cython.Py_ssize_t, stop: cython.Py_ssize_t) -> list:
+        pairs: list = PyList_New(stop - first)
+        i: cython.Py_ssize_t
+        for i in range(first, stop):
+            tag = PyList_GET_ITEM(self.tag_names, self.path[i])
+            slot: cython.Py_ssize_t = 2 * self.numbers[i] + 2
+            slot += tuple_item(PyList_GET_ITEM(self.slots, slot), 1) != tag
+            if slot < 2 or tuple_item(PyList_GET_ITEM(self.slots, slot), 1) != tag:
+                slot &= ~1
+                self._make_pair(i, slot)
+            pair = PyList_GET_ITEM(self.slots, slot)
+            Py_XINCREF(pair)
+            list_set(pairs, i - first, pair)
+        return pairs
 
     @cython.cfunc
     def _make_pair(self, i: cython.Py_ssize_t, slot: cython.Py_ssize_t) -> cython.int:
         pair = (self.words[i], self.tag_names[self.path[i]])
         # Two strings cannot form a cycle, so the garbage collector need never visit them.
         PyObject_GC_UnTrack(pair)
-        self.slot_pairs[slot], self.slot_states[slot] = pair, self.path[i]
+        self.slots[slot], self.slots[slot + 1] = pair, self.slots[slot]
         return 0
 
 

@@ -11,6 +11,7 @@ cdef extern from "Python.h" nogil:
 
 cdef extern from "Python.h":
     void list_set "PyList_SET_ITEM" (object items, Py_ssize_t index, PyObject* stolen)
+    PyObject* tuple_item "PyTuple_GET_ITEM" (PyObject* items, Py_ssize_t index)
     bint is_str "PyUnicode_CheckExact" (PyObject* text)
     bint is_ascii "PyUnicode_IS_COMPACT_ASCII" (PyObject* text)
     const char* ascii_data "(const char*) PyUnicode_DATA" (PyObject* text)

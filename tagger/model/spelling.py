@@ -62,28 +62,39 @@ class Spelling:
         else:
             self._decode(word, END_BYTES)
             self._decode(word + size - END_BYTES, END_BYTES)
-        self.casing = self.capital = self.first_part_end = self.last_part_start = self.shape = 0
+        letters: cython.p_uint = cython.address(self.letters[0])
+        prefixes: cython.p_ulonglong = cython.address(self.prefixes[0])
+        length: cython.int = self.length
+        self.casing = self.capital = self.first_part_end = self.last_part_start = 0
         previous: cython.uint = 0
+        shape: cython.ulonglong = 0
+        prefix: cython.ulonglong = 0
         at: cython.int
-        for at in range(self.length):
-            kind: cython.uint = _kind(self.letters[at])
+        for at in range(length):
+            letter: cython.uint = letters[at]
+            kind: cython.uint = _kind(letter)
             if kind == UPPER:
-                self.letters[at] = Py_UNICODE_TOLOWER(self.letters[at])
+                letter = letter + 32 if letter < 0x80 else Py_UNICODE_TOLOWER(letter)
+                letters[at] = letter
                 self.casing = 2 if at else 1
                 self.capital |= at == 0
-            elif (kind == ord("-") or kind == ord(" ")) and 0 < at < self.length - 1:
+            elif (kind == ord("-") or kind == ord(" ")) and 0 < at < length - 1:
                 self.first_part_end = self.first_part_end or at
                 self.last_part_start = at + 1
             if kind != previous:
-                self.shape = mix(self.shape, kind)
+                shape = mix(shape, kind)
             previous = kind
-            self.prefixes[at + 1] = mix(self.prefixes[at], self.letters[at])
+            prefix = mix(prefix, letter)
+            prefixes[at + 1] = prefix
+        self.shape = shape
         self.ending = self.letters[self.length - 1] if self.length > 2 and not self.capital else 0
         for at in range(min(self.length, 6)):
             self.suffixes[at + 1] = mix(self.suffixes[at], self.letters[self.length - 1 - at])
 
     def _decode(self, word: cython.p_const_uchar, size: cython.Py_ssize_t) -> None:
         """Append the code points of some UTF-8. A character cut in two does no harm."""
+        letters: cython.p_uint = cython.address(self.letters[0])
+        length: cython.int = self.length
         at: cython.Py_ssize_t = 0
         while at < size:
             code: cython.uint = word[at]
@@ -93,5 +104,6 @@ class Spelling:
                 while at < size and word[at] & 0xC0 == 0x80:
                     code = code << 6 | word[at] & 0x3F
                     at += 1
-            self.letters[self.length] = code
-            self.length += 1
+            letters[length] = code
+            length += 1
+        self.length = length

@@ -20,7 +20,7 @@ from tagger.model.layers.parameters import (
     MorphologyWeights,
 )
 from tagger.model.model import Parameters
-from tagger.model.network.weights import Network
+from tagger.model.network.weights import NEVER_SURE, Network
 from tagger.model.provenance import Provenance, Source
 from tagger.model.settings import Settings
 from tagger.model.student.weights import Dense, StudentWeights
@@ -107,6 +107,7 @@ NETWORK = Record(
     table=Array("table", int8, 2),
     tag_vectors=Array("tag_vectors", float32, 2),
     least_doubt=Maybe(Value("least_doubt", float), 0.0),
+    sure_lead=Maybe(Value("sure_lead", float), NEVER_SURE),
 )
 ENTRIES = {"rows": Array("rows", uint64), "counts": Array("counts", int16)}
 MORPHOLOGY = Record(

@@ -12,7 +12,7 @@ from tagger.model.expected_counts import ExpectedCounts
 from tagger.model.guesser.regression import GuesserWeights
 from tagger.model.model import Parameters
 from tagger.model.network.context import WIDTH
-from tagger.model.network.weights import MAX_TEMPLATES, Network
+from tagger.model.network.weights import MAX_TEMPLATES, NEVER_SURE, Network
 from tagger.model.settings import Settings
 from tagger.model.student.weights import MAX_BIAS, SCALE_BITS, WIDTHS, StudentWeights
 from tagger.storage.checks import check_ragged, check_range, check_words, require
@@ -94,6 +94,7 @@ def _check_network(network: Network, tag_count: int) -> None:
     require(network.tag_vectors.shape == (tag_count, width), "the network has other tags")
     check_range("network's weights", network.tag_vectors, -1e6, 1e6)
     require(0 <= network.least_doubt <= 1, "the network's least doubt is out of range")
+    require(0 <= network.sure_lead <= NEVER_SURE, "the network's sure lead is out of range")
 
 
 def _check_student(student: StudentWeights, tag_count: int) -> None:

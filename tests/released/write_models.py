@@ -52,6 +52,7 @@ def models():
         "first-order.tagger": Tagger.train(sentences[:60], order=1),
         "accurate.tagger": Tagger(accurate._replace(provenance=provenance)),
         "word-list.tagger": Tagger.train(sentences[:20], lexicon={"leaves": ["NOUN", "VERB"]}),
+        "layered.tagger": Tagger.train(read_corpus("tests/released/layered.conllu")),
         "refined.tagger": fast.refine(raw),
         "partly-labelled.tagger": Tagger.train(gappy),
         "dictionary.tagger": Tagger.induce(raw, lexicon=dict(p for s in sentences for p in s)),

@@ -12,6 +12,7 @@ from tagger import Tagger, TaggerError, evaluate, read_corpus
 from tagger.corpus.batch import Spans
 from tagger.model.decoder import Decoder
 from tagger.model.network.context import WIDTH, Context
+from tagger.model.network.weights import NEVER_SURE
 from tagger.training.network import examples as training
 from tagger.training.network.backpropagation import Examples, NetworkTrainer
 
@@ -50,11 +51,25 @@ def test_it_reads_a_clue_that_no_hmm_can():
     assert evaluate(Tagger.train(train, preset="accurate"), test).accuracy == 1
 
 
+def never_sure(tagger):
+    parameters = tagger.model.parameters
+    return Tagger(parameters._replace(network=parameters.network._replace(sure_lead=NEVER_SURE)))
+
+
+def test_dropped_candidates_leave_the_tags_and_come_off_the_confidence(accurate, sentences):
+    thorough, words = never_sure(accurate), [*itertools.chain(*sentences)]
+    assert len(lattice_of(accurate, words).states) < 0.9 * len(lattice_of(thorough, words).states)
+    ours, theirs = (each.annotate(words, confidence=True) for each in (accurate, thorough))
+    assert sum(a.tag != b.tag for a, b in zip(ours, theirs, strict=True)) < 0.01 * len(words)
+    widths = [np.diff(lattice_of(each, words).bounds) for each in (accurate, thorough)]
+    assert all(ours[at].confidence < 1 for at in np.flatnonzero(widths[0] < widths[1]))
+    assert {*np.diff(lattice_of(accurate.without_pruning(), words).bounds)} == {len(accurate.tags)}
+
+
 def test_emissions_follow_the_formula(accurate, sentences):
-    model, (templates, table, vectors, least_doubt) = (
-        accurate.model,
-        accurate.model.parameters.network,
-    )
+    accurate = never_sure(accurate)
+    model = accurate.model
+    templates, table, vectors, least_doubt, _ = model.parameters.network
     table = table.astype(float)
     settings, priors = model.parameters.settings, model.emission_tables.state_priors
     words = [word for word in itertools.chain(*sentences) if word in model.counts.words.strings()]
@@ -99,18 +114,20 @@ def test_viterbi_finds_the_best_rescored_path(order):
         assert scores[found] == pytest.approx(max(scores.values()), rel=1e-5)
 
 
-def test_backpropagation_learns_what_no_linear_model_can():
+@pytest.mark.parametrize("seed", range(5))
+def test_backpropagation_learns_what_no_linear_model_can(seed):
     """The tag is the exclusive or of two features, each given six times to outlast dropout."""
     pairs = np.array([[0, 0], [0, 1], [1, 0], [1, 1]] * 50)
-    rows = np.c_[np.zeros(200), (pairs + [1, 3]).repeat(6, axis=1)].astype(np.int32)  # noqa: RUF005
+    features = pairs.repeat(6, axis=1) + np.arange(1, 25, 2)
+    rows = np.c_[np.zeros(200), features].astype(np.int32)
     tags, both = (pairs[:, 0] ^ pairs[:, 1]).astype(np.int32), np.tile(np.int32([0, 1]), 200)
     examples = Examples(tags, 13 * np.arange(201), rows.ravel(), 2 * np.arange(201), both)
-    table = np.zeros((5, WIDTH // 2), np.float32)
+    table = np.zeros((25, WIDTH // 2), np.float32)
     table[0] = 0.1
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     vectors = rng.uniform(-0.3, 0.3, (2, WIDTH // 2)).astype(np.float32)
     trainer = NetworkTrainer(examples, np.zeros(0, bool), table, vectors)
-    trainer.learn(rng.integers(200, size=5000), np.linspace(1, 0, 5000))
+    trainer.learn(rng.integers(200, size=20_000), np.linspace(1, 0, 20_000))
     assert ((table[rows].sum(axis=1).clip(0) @ vectors.T).argmax(axis=1) == tags).all()
 
 

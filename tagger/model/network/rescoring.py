@@ -4,31 +4,38 @@ The two have read the same sentence, so their plain product would count its evid
 is raised to a power under 1, and the search then runs as it does for any other lattice.
 
 Most features depend on one word alone. So each word has a profile, made when it is first met, with
-its traits and the summed rows that it adds to the word at each distance from it.
+its traits and the summed rows that it adds to the word at each distance from it. Those sums give a
+first opinion. Only if that leaves a doubt are the features that join several words looked up.
 """
 
 from __future__ import annotations
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import exp, log
+from cython.cimports.libc.math import expf, logf
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.tagger.corpus.word_table import WordTable
 from cython.cimports.tagger.lattice.lattice import Lattice
 from cython.cimports.tagger.machine import prefetch
 from cython.cimports.tagger.model.hashing import MAX_FEATURES
 from cython.cimports.tagger.model.network.context import Context
-from cython.cimports.tagger.model.network.records import DISTANCES, REACH, WORD_TRAITS, Profile
+from cython.cimports.tagger.model.network.records import (
+    DISTANCES,
+    REACH,
+    WORD_TRAITS,
+    Profile,
+    Query,
+)
 from cython.cimports.tagger.model.network.vectors import UNITS, dot
 from cython.cimports.tagger.model.rescorer import Rescorer
 
-from tagger.arrays import grown
+from tagger.arrays import aligned_zeros, grown
 from tagger.model.network.templates import by_distance
-from tagger.model.network.weights import ContextTables, Network
+from tagger.model.network.weights import NEVER_SURE, ContextTables, Network
 from tagger.model.settings import Settings
 
 # No candidate falls more than this many nats under its word's best, so no path's weight is 0.
-DEEPEST = cython.declare(cython.double, 50)
+DEEPEST = cython.declare(cython.float, 50)
 # The profiles start afresh when any of these is passed, which bounds their memory.
 MAX_PROFILES = cython.declare(cython.int, 65_536)
 MAX_SUMS = cython.declare(cython.int, 120_000)
@@ -44,18 +51,20 @@ class NetworkRescorer(Rescorer):
     """
 
     def __init__(self, network: Network, tables: ContextTables, settings: Settings) -> None:
+        super().__init__(tables.state_priors, settings.chain_power)
         self.table, self.tag_vectors = network.table, network.tag_vectors
         self.context = Context(tables, network.templates, len(network.table))
-        self.templates, self.template_bounds = by_distance(network.templates, REACH)
+        self.templates, self.template_bounds = by_distance(network.templates)
+        self.joint_templates = len(network.templates) - self.template_bounds[DISTANCES]
         self.word_power, self.network_power = settings.word_power, settings.network_power
         self.least_doubt = network.least_doubt
-        # An emission weight is P(tag | word) / P(state), and the two have powers of their own.
-        powers = np.array([self.word_power + self.network_power, self.word_power])
-        self.state_terms = np.outer(powers - settings.chain_power, np.log(tables.state_priors))
+        self.sure_lead = network.sure_lead if settings.beam else NEVER_SURE
+        self.floor = settings.candidate_floor if self.sure_lead < NEVER_SURE else 0
+        self.log_shares, self.scores = np.zeros((2, len(tables.state_priors)), np.float32)
         self.rows = np.zeros(len(network.templates) + MAX_FEATURES, np.int32)
         self.sentence = np.zeros(0, np.int32)
-        self.storage = np.zeros((MAX_PROFILES, cython.sizeof(Profile)), np.uint8)
-        self.sums = np.zeros((MAX_SUMS + 8192, UNITS), np.int16)
+        self.storage = aligned_zeros((MAX_PROFILES, cython.sizeof(Profile)), np.uint8)
+        self.sums = aligned_zeros((MAX_SUMS + 8192, UNITS), np.int16)
         self._forget()
 
     def _forget(self) -> cython.int:
@@ -75,6 +84,11 @@ class NetworkRescorer(Rescorer):
             self.sums = grown(self.sums, 0)
         self.profiles = cython.cast(cython.pointer[Profile], cython.address(self.storage[0, 0]))
         return 0
+
+    def expect(self, known: cython.int) -> None:
+        profile: cython.pointer[Profile] = self.profiles + self.profile_of[known]
+        prefetch(profile.traits)
+        prefetch(profile.sums)
 
     def begin(self, length: cython.Py_ssize_t) -> cython.int:
         words: cython.longlong = self.unknown_words.offsets[self.unknown_words.size]
@@ -141,106 +155,147 @@ class NetworkRescorer(Rescorer):
         """Add up the first `more` of `rows`, and what the word so far from `position` gives it."""
         if self.sum_count == self.sums.shape[0]:
             self._make_room()
-        first: cython.Py_ssize_t = self.template_bounds[REACH + distance]
-        count: cython.Py_ssize_t = self.template_bounds[REACH + distance + 1] - first
         rows: cython.p_int = cython.address(self.rows[0])
-        self.context.template_rows(
-            position, cython.address(self.templates[first]), count, rows + more
-        )
+        at: cython.int
+        for at in range(more):
+            prefetch(cython.address(self.table[rows[at], 0]))
+        count: cython.Py_ssize_t = more + self._find_rows(position, REACH + distance, rows + more)
         sums: cython.p_short = cython.address(self.sums[self.sum_count, 0])
-        _add_rows(cython.address(self.table[0, 0]), rows, more + count, sums)
+        memset(sums, 0, 2 * UNITS)
+        self._add_rows(rows, count, sums)
         self.sum_count += 1
         return self.sum_count - 1
 
     def rescore(self, lattice: Lattice) -> cython.int:
-        hidden = cython.declare(cython.float[UNITS])
         self.context.close_sentence(self.length)
+        bounds: cython.p_longlong = cython.address(lattice.bounds[lattice.length - self.length])
+        start: cython.Py_ssize_t = bounds[0]
+        if lattice.filled - start > self.scores.shape[0]:
+            with cython.gil:
+                self.log_shares, self.scores = np.zeros((2, 2 * (lattice.filled - start)), "f4")
+        self._score_sentence(lattice, bounds)
+        first: cython.Py_ssize_t = start
+        lattice.filled = start
         position: cython.Py_ssize_t
         for position in range(self.length):
-            column: cython.Py_ssize_t = lattice.length - self.length + position
-            profile: cython.pointer[Profile] = self.profiles + self.sentence[REACH + position]
-            if profile.doubtful:
-                self._activate(position, hidden)
-                self._reweigh(lattice, column, hidden)
-            elif profile.width > 1:
-                self._reweigh(lattice, column, cython.NULL)
+            count: cython.int = cython.cast(cython.int, bounds[position + 1] - first)
+            if count == 1:
+                lattice.keep(first)
+            else:
+                self._find_odds(cython.address(self.scores[first - start]), count)
+                # Where the network was not asked, only the transitions can speak for the context.
+                asked: cython.bint = self.profiles[self.sentence[REACH + position]].doubtful
+                self.reweigh(lattice, first, count, self.floor if asked else 0)
+            first += count
+            bounds[position + 1] = lattice.filled
         return 0
 
-    def _activate(self, position: cython.Py_ssize_t, hidden: cython.p_float) -> cython.int:
-        sums = cython.declare(cython.short[UNITS])
-        row = cython.declare(cython.short[UNITS])
-        kept = cython.declare(cython.int[DISTANCES])
+    def _score_sentence(self, lattice: Lattice, bounds: cython.p_const_longlong) -> cython.int:
+        """For a word in no doubt, P(tag | word) stands in for the network's opinion."""
+        # Words wait here for their joint features' rows to come from memory.
+        queue = cython.declare(Query[8])
+        waiting: cython.int = 0
+        position: cython.Py_ssize_t
+        at: cython.Py_ssize_t
+        for position in range(self.length):
+            if self.profiles[self.sentence[REACH + position]].doubtful:
+                self._expect_sums(position)
+        for position in range(self.length):
+            query: cython.pointer[Query] = cython.address(queue[waiting])
+            query.states = cython.address(lattice.states[bounds[position]])
+            query.first = bounds[position] - bounds[0]
+            query.count = bounds[position + 1] - bounds[position]
+            for at in range(query.count if query.count > 1 else 0):
+                weight: cython.double = lattice.weights[bounds[position] + at]
+                share: cython.float = logf(weight * self.priors[query.states[at]])
+                self.log_shares[query.first + at] = share
+                self.scores[query.first + at] = (self.word_power + self.network_power) * share
+            if self.profiles[self.sentence[REACH + position]].doubtful:
+                self._add_sums(position, query.sums)
+                if self._score(query) < self.sure_lead:
+                    self._find_rows(position, DISTANCES, query.rows)
+                    waiting += 1
+            if waiting == 8 or position == self.length - 1:
+                for at in range(waiting):
+                    self._add_rows(queue[at].rows, self.joint_templates, queue[at].sums)
+                    self._score(cython.address(queue[at]))
+                waiting = 0
+        return 0
+
+    def _expect_sums(self, position: cython.Py_ssize_t) -> cython.int:
+        """Make the sums that its neighbours give the word, or else start to load them."""
         at: cython.int
-        unit: cython.int
         for at in range(DISTANCES):
             profile: cython.pointer[Profile] = self.profiles + self.sentence[position + at]
             if not profile.sums[at]:
                 profile.sums[at] = self._new_sum(position, at - REACH, 0)
-            kept[at] = profile.sums[at]
-            prefetch(cython.address(self.sums[kept[at], 0]))
-            prefetch(cython.address(self.sums[kept[at], UNITS - 1]))
-        first: cython.Py_ssize_t = self.template_bounds[DISTANCES]
-        count: cython.Py_ssize_t = self.templates.shape[0] - first
-        rows: cython.p_int = cython.address(self.rows[0])
-        self.context.template_rows(position, cython.address(self.templates[first]), count, rows)
-        _add_rows(cython.address(self.table[0, 0]), rows, count, sums)
-        for at in range(DISTANCES):
-            memcpy(row, cython.address(self.sums[kept[at], 0]), 2 * UNITS)
-            for unit in range(UNITS):
-                sums[unit] += row[unit]
-        for unit in range(UNITS):
-            total: cython.int = sums[unit]
-            # The larger of it and 0, in a form that compiles to vector instructions.
-            hidden[unit] = total & ~(total >> 31)
+            prefetch(cython.address(self.sums[profile.sums[at], 0]))
+            prefetch(cython.address(self.sums[profile.sums[at], UNITS - 1]))
         return 0
 
-    def _reweigh(
-        self, lattice: Lattice, column: cython.Py_ssize_t, hidden: cython.p_const_float
-    ) -> None:
-        """With no `hidden` units, P(tag | word) stands in for the network's opinion."""
-        power: cython.double = self.word_power + (0 if hidden else self.network_power)
-        best: cython.double = -1e300
-        coverage: cython.double = 0
-        mass: cython.double = 0
+    def _add_sums(self, position: cython.Py_ssize_t, out: cython.p_short) -> None:
+        sums = cython.declare(cython.short[UNITS])
+        row = cython.declare(cython.short[UNITS])
+        at: cython.int
+        unit: cython.int
+        memset(sums, 0, 2 * UNITS)
+        for at in range(DISTANCES):
+            kept: cython.int = self.profiles[self.sentence[position + at]].sums[at]
+            memcpy(row, cython.address(self.sums[kept, 0]), 2 * UNITS)
+            for unit in range(UNITS):
+                sums[unit] += row[unit]
+        memcpy(out, sums, 2 * UNITS)
+
+    def _find_rows(
+        self, position: cython.Py_ssize_t, group: cython.int, rows: cython.p_int
+    ) -> cython.Py_ssize_t:
+        """Write the rows that a group of templates picks, start to load them, and count them."""
+        first: cython.Py_ssize_t = self.template_bounds[group]
+        count: cython.Py_ssize_t = self.template_bounds[group + 1] - first
+        self.context.template_rows(position, cython.address(self.templates[first]), count, rows)
         at: cython.Py_ssize_t
-        # The weights hold logarithms between the two loops.
-        for at in range(lattice.bounds[column], lattice.bounds[column + 1]):
-            state: cython.int = lattice.states[at]
-            coverage += lattice.weights[at] * self.context.state_priors[state]
-            score: cython.double = power * log(lattice.weights[at])
-            if hidden:
-                tag: cython.int = self.context.tag_of_state[state]
-                vector: cython.p_const_float = cython.address(self.tag_vectors[tag, 0])
-                score += self.network_power * dot(hidden, vector, UNITS)
-            lattice.weights[at] = score + self.state_terms[1 if hidden else 0, state]
-            best = max(best, lattice.weights[at])
-        for at in range(lattice.bounds[column], lattice.bounds[column + 1]):
-            lattice.weights[at] = exp(max(lattice.weights[at] - best, -DEEPEST))
-            mass += lattice.weights[at] * self.context.state_priors[lattice.states[at]]
-        for at in range(lattice.bounds[column], lattice.bounds[column + 1]):
-            lattice.weights[at] *= coverage / mass
+        for at in range(count):
+            prefetch(cython.address(self.table[rows[at], 0]))
+        return count
 
+    def _add_rows(
+        self, rows: cython.p_const_int, count: cython.Py_ssize_t, out: cython.p_short
+    ) -> None:
+        sums = cython.declare(cython.short[UNITS])
+        row = cython.declare(cython.schar[UNITS])
+        feature: cython.Py_ssize_t
+        unit: cython.int
+        memcpy(sums, out, 2 * UNITS)
+        for feature in range(count):
+            # Without this copy, compilers swap the loops and lose the vector instructions.
+            memcpy(row, cython.address(self.table[rows[feature], 0]), UNITS)
+            for unit in range(UNITS):
+                sums[unit] += row[unit]
+        memcpy(out, sums, 2 * UNITS)
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _add_rows(
-    table: cython.p_const_schar,
-    rows: cython.p_const_int,
-    count: cython.Py_ssize_t,
-    out: cython.p_short,
-) -> cython.void:
-    sums = cython.declare(cython.short[UNITS])
-    row = cython.declare(cython.schar[UNITS])
-    feature: cython.Py_ssize_t
-    unit: cython.int
-    for feature in range(count):
-        prefetch(table + cython.cast(cython.Py_ssize_t, rows[feature]) * UNITS)
-    for unit in range(UNITS):
-        sums[unit] = 0
-    for feature in range(count):
-        # Without this copy, compilers swap the loops and lose the vector instructions.
-        memcpy(row, table + cython.cast(cython.Py_ssize_t, rows[feature]) * UNITS, UNITS)
-        for unit in range(UNITS):
-            sums[unit] += row[unit]
-    memcpy(out, sums, 2 * UNITS)
+    def _score(self, query: cython.pointer[Query]) -> cython.float:
+        """Write each candidate's score to `scores`, and return the lead of the best."""
+        hidden = cython.declare(cython.float[UNITS])
+        at: cython.Py_ssize_t
+        for at in range(UNITS):
+            total: cython.int = query.sums[at]
+            # The larger of it and 0, in a form that compiles to vector instructions.
+            hidden[at] = total & ~(total >> 31)
+        best: cython.float = -1e30
+        second: cython.float = best
+        for at in range(query.count):
+            tag: cython.int = self.context.tag_of_state[query.states[at]]
+            score: cython.float = dot(hidden, cython.address(self.tag_vectors[tag, 0]), UNITS)
+            score = self.network_power * score + self.word_power * self.log_shares[query.first + at]
+            self.scores[query.first + at] = score
+            second = max(second, min(best, score))
+            best = max(best, score)
+        return best - second
+
+    def _find_odds(self, scores: cython.p_const_float, count: cython.int) -> None:
+        best: cython.float = scores[0]
+        at: cython.int
+        for at in range(1, count):
+            best = max(best, scores[at])
+        for at in range(count):
+            self.odds[at] = expf(max(scores[at] - best, -DEEPEST))

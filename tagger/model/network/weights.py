@@ -14,6 +14,7 @@ from tagger.lattice.automaton import Automaton
 from tagger.model.vocabulary import Vocabulary
 
 MAX_TEMPLATES = 128
+NEVER_SURE = 1e9
 
 
 class Network(NamedTuple):
@@ -24,6 +25,9 @@ class Network(NamedTuple):
     tag_vectors: Floats
     # It is not asked about a word whose other tags have less than this of P(tag | word).
     least_doubt: float = 0.0
+    # A first opinion stands if its best tag leads by so many nats. With NEVER_SURE, no candidate is
+    # dropped either.
+    sure_lead: float = NEVER_SURE
 
 
 class ContextTables(NamedTuple):

@@ -45,32 +45,26 @@ class StudentRescorer(Rescorer):
     contexts: cython.uchar[:, ::1]
 
     tag_of_state: cython.const_int[::1]
-    priors: cython.const_double[::1]
-    state_terms: cython.const_double[::1]
     chain_power: cython.double
+    floor: cython.double
     every_tag: cython.const_int[::1]
     # A candidate's odds against the best, by how many steps its score is under that one's.
     shares: cython.const_double[::1]
-    # Candidates that are more steps than this under the best are dropped.
-    reach: cython.int
     tags: cython.int[::1]
     scores: cython.int[::1]
 
     def __init__(
         self, student: CompiledStudent, tag_of_state: Ints, priors: Doubles, settings: Settings
     ) -> None:
+        super().__init__(priors, settings.chain_power)
         self.student, self.spelling, self.rare_words = student, Spelling(), WordTable(capacity=4096)
         self.rare_codes = aligned_zeros((MAX_RARE_WORDS + STRETCH, 5 * student.width), np.uint8)
         context_bytes = 4 * student.width * student.kernels.number_bytes
         self.contexts = aligned_zeros((STRETCH, context_bytes), np.uint8)
         self.codes[0] = cython.address(student.codes[student.coded_words, 0])
-        self.tag_of_state, self.priors = tag_of_state, priors
-        self.chain_power = settings.chain_power
-        self.every_tag = np.unique(tag_of_state)
-        self.state_terms = priors**-settings.chain_power
-        shares = np.exp(-settings.network_power * np.arange(DEEPEST + 1) / STEPS_PER_NAT)
-        self.shares = shares
-        self.reach = np.count_nonzero(shares >= settings.beam) - 1
+        self.tag_of_state, self.every_tag = tag_of_state, np.unique(tag_of_state)
+        self.chain_power, self.floor = settings.chain_power, settings.beam
+        self.shares = np.exp(-settings.network_power * np.arange(DEEPEST + 1) / STEPS_PER_NAT)
         self.tags, self.scores = np.zeros((2, len(tag_of_state)), np.int32)
 
     @cython.cfunc
@@ -127,17 +121,18 @@ class StudentRescorer(Rescorer):
         first: cython.Py_ssize_t = bounds[0]
         lattice.filled = first
         word: cython.Py_ssize_t
+        at: cython.int
         for word in range(self.length):
             count: cython.int = cython.cast(cython.int, bounds[word + 1] - first)
             if count == 1:
-                lattice.states[lattice.filled] = lattice.states[first]
-                lattice.weights[lattice.filled] = lattice.weights[first]
-                lattice.filled += 1
+                lattice.keep(first)
             elif self.given and (self._is_overruled(word - 1) or self._is_overruled(word + 1)):
                 self._leave_to_hmm(lattice, first, count)
             else:
                 best: cython.int = self._score(word, cython.address(lattice.states[first]), count)
-                self._reweigh(lattice, first, count, best)
+                for at in range(count):
+                    self.odds[at] = self.shares[min(best - self.scores[at], DEEPEST)]
+                self.reweigh(lattice, first, count, self.floor)
             first += count
             bounds[word + 1] = lattice.filled
         return 0
@@ -174,38 +169,6 @@ class StudentRescorer(Rescorer):
         for at in range(1, count):
             best = max(best, scores[at])
         return best
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _reweigh(
-        self, lattice: Lattice, first: cython.Py_ssize_t, count: cython.int, best: cython.int
-    ) -> cython.void:
-        """Add the candidates from `first` on that are within reach, at the lattice's `filled`."""
-        states: cython.p_int = cython.address(lattice.states[0])
-        weights: cython.p_double = cython.address(lattice.weights[0])
-        filled: cython.Py_ssize_t = lattice.filled
-        coverage: cython.double = 0
-        total: cython.double = 0
-        kept: cython.double = 0
-        mass: cython.double = 0
-        at: cython.Py_ssize_t
-        for at in range(count):
-            state: cython.int = states[first + at]
-            steps: cython.int = min(best - self.scores[at], DEEPEST)
-            stays: cython.int = steps <= self.reach
-            coverage += weights[first + at] * self.priors[state]
-            states[filled] = state
-            weights[filled] = self.shares[steps] * self.state_terms[state]
-            total += self.shares[steps]
-            kept += stays * self.shares[steps]
-            mass += stays * weights[filled] * self.priors[state]
-            filled += stays
-        scale: cython.double = coverage * kept / (total * mass)
-        for at in range(lattice.filled, filled):
-            weights[at] *= scale
-        lattice.filled = filled
 
     @cython.cfunc
     @cython.nogil

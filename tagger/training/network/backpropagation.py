@@ -18,6 +18,8 @@ TAG_RATE = cython.declare(cython.float, 0.05)
 # The chance that a feature is left out of a step, and that all which give the word away are.
 DROPOUT = cython.declare(cython.float, 0.3)
 WORD_DROPOUT = cython.declare(cython.float, 0.3)
+# The chance that all joint features are, as they are from the first opinion.
+JOINT_DROPOUT = cython.declare(cython.float, 0.2)
 # Besides its candidates, a token's tag must beat those of this many tokens drawn at random.
 RIVALS = cython.declare(cython.int, 12)
 # The sums of squared gradients start here, so that a small first gradient makes a small step.
@@ -41,7 +43,7 @@ class Examples(NamedTuple):
 class NetworkTrainer:
     """Changes `table` and `tag_vectors` in place.
 
-    `naming[k]` says whether an example's k-th feature gives its word away.
+    `kinds[k]` is 1 if an example's k-th feature gives its word away, plus 2 if it is a joint one.
     """
 
     table: cython.float[:, ::1]
@@ -53,7 +55,7 @@ class NetworkTrainer:
     rows: cython.const_int[::1]
     candidate_bounds: cython.const_longlong[::1]
     candidates: cython.const_int[::1]
-    naming: cython.const_uchar[::1]
+    kinds: cython.const_uchar[::1]
     draws: cython.ulonglong
     # The step in hand: its rows, the tags that compete, and their errors.
     kept: cython.int[::1]
@@ -64,11 +66,11 @@ class NetworkTrainer:
     errors: cython.float[::1]
 
     def __init__(
-        self, examples: Examples, naming: np.ndarray, table: Floats, tag_vectors: Floats
+        self, examples: Examples, kinds: np.ndarray, table: Floats, tag_vectors: Floats
     ) -> None:
         self.tags, self.row_bounds, self.rows, self.candidate_bounds, self.candidates = examples
         tag_count, most = len(tag_vectors), np.diff(examples.row_bounds).max()
-        self.naming = np.append(naming, np.zeros(most)).astype(np.uint8)
+        self.kinds = np.append(kinds, np.zeros(most)).astype(np.uint8)
         self.table, self.tag_vectors = table, tag_vectors
         self.row_squares = np.full(len(table), DAMPING, np.float32)
         self.tag_squares = np.full(tag_count, DAMPING, np.float32)
@@ -118,14 +120,15 @@ class NetworkTrainer:
     @cython.nogil
     @cython.exceptval(check=False)
     def _choose_rows(self, example: cython.Py_ssize_t) -> cython.void:
-        nameless: cython.bint = self._draw(1000) < 1000 * WORD_DROPOUT
+        left_out: cython.int = self._draw(1000) < 1000 * WORD_DROPOUT
+        left_out += 2 * (self._draw(1000) < 1000 * JOINT_DROPOUT)
         first: cython.Py_ssize_t = self.row_bounds[example]
         count: cython.int = 0
         feature: cython.Py_ssize_t
         for feature in range(self.row_bounds[example + 1] - first):
             self.kept[count] = self.rows[first + feature]
             dropped: cython.bint = self._draw(1000) < 1000 * DROPOUT
-            count += not dropped | (nameless & self.naming[feature])
+            count += not dropped | (left_out & self.kinds[feature])
         self.kept_count = count
         for feature in range(count):
             prefetch(cython.address(self.table[self.kept[feature], 0]))

@@ -17,7 +17,7 @@ from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.lattice.lattice import gather
 from tagger.model.model import Model, Parameters
 from tagger.model.network.context import WIDTH, Context
-from tagger.model.network.templates import ALL, Trait, compile_templates
+from tagger.model.network.templates import ALL, Trait, by_distance, compile_templates
 from tagger.model.network.weights import Network
 from tagger.model.settings import Settings
 from tagger.training.guesser import train_guesser
@@ -47,6 +47,8 @@ TRUST_FROM, TRUST_UNTIL = 6, 40_000
 CANDIDATE_FLOOR = 0.001
 # Asking it about the words that are in less doubt than this would add 0.01 to accuracy.
 LEAST_DOUBT = 0.01
+# Looking further at the words whose best tag leads by so many nats would add nothing.
+SURE_LEAD = 2.0
 
 
 def with_network(
@@ -66,7 +68,7 @@ def with_network(
     table, tag_vectors = map(np.hstack, zip(*members, strict=True))
     tag_vectors /= STEPS_PER_UNIT * len(members)
     return parameters._replace(
-        network=Network(training_set.templates, table, tag_vectors, LEAST_DOUBT)
+        network=Network(training_set.templates, table, tag_vectors, LEAST_DOUBT, SURE_LEAD)
     )
 
 
@@ -98,7 +100,7 @@ class _TrainingSet:
         table[examples.rows[0]] = 0.1
         shape = len(self.corpus.tags), units
         tag_vectors = random.uniform(-SPREAD, SPREAD, shape).astype(np.float32)
-        trainer = NetworkTrainer(examples, self._naming(), table, tag_vectors)
+        trainer = NetworkTrainer(examples, self._kinds(), table, tag_vectors)
         passes = round(MAX_PASSES * min(1, MANY_EXAMPLES / max(len(easy), 1)) ** 0.5)
         for left in range(passes, 0, -1):
             [chosen] = np.nonzero(~easy | (random.random(len(easy)) < EASY_SHARE))
@@ -146,7 +148,10 @@ class _TrainingSet:
             )
         )
 
-    def _naming(self) -> Flags:
-        """Which templates tell the network what the HMM knows of the token's own word."""
+    def _kinds(self) -> Longs:
+        """1 for a template that tells what the HMM knows of the word, plus 2 for a joint one."""
         traits, distances = self.templates.T
-        return np.any(np.isin(traits, NAMING) & (distances == 0), axis=0)
+        kinds = np.any(np.isin(traits, NAMING) & (distances == 0), axis=0).astype(np.int64)
+        order, bounds = by_distance(self.templates)
+        kinds[order[bounds[-2] :]] += 2
+        return kinds
