@@ -9,13 +9,19 @@ import pytest
 
 from tagger import Tagger, TaggerError, evaluate, read_corpus
 from tagger.cli.app import run
+from tagger.corpus.indexed import IndexedCorpus, IndexedLayer
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 
 from tagger.training.distill import distillation, student_training, work_folder  # noqa: E402
-from tagger.training.distill.assembly import TrainingText, estimate_hmm, with_student  # noqa: E402
-from tagger.training.distill.labelling import TAG, Labeller, sentences_of  # noqa: E402
+from tagger.training.distill.assembly import (  # noqa: E402
+    TrainingText,
+    estimate_hmm,
+    estimate_layers,
+    with_student,
+)
+from tagger.training.distill.labelling import TAG, Labelled, Labeller, sentences_of  # noqa: E402
 from tagger.training.distill.student import Contexts  # noqa: E402
 from tagger.training.distill.teacher import Teacher  # noqa: E402
 
@@ -152,6 +158,19 @@ def test_the_compiled_student_agrees_with_pytorch(ignorant, treebank, monkeypatc
     assert np.mean(compiled == floating) > 0.998
     private = set(corpus.words[text.public_words :])
     assert private and private.isdisjoint(parameters.counts.words.strings())
+
+
+def test_a_teacher_s_lemma_that_is_no_word_is_not_remembered():
+    pairs = "walked walk, talked talk, attract attract, attracted attracte, sang sing, sing sing"
+    words, lemmas = zip(*map(str.split, pairs.split(",")), strict=True)
+    ids = np.arange(len(words), dtype=np.int32)
+    spelled, lemma_ids = np.unique(lemmas, return_inverse=True)
+    layers = {"lemma": IndexedLayer(spelled.tolist(), lemma_ids.astype(np.int32))}
+    corpus = IndexedCorpus([*words], ["VERB"], ids, 0 * ids, np.arange(7), layers=layers)
+    text = TrainingText(Labelled(corpus, {}), gold_sentences=2, public_words=6)
+    plain = Tagger.train([[("walked", "VERB")]]).model.parameters
+    tagger = Tagger(plain._replace(layers=estimate_layers(text, ["lemma"])))
+    assert [token.lemma for token in tagger.annotate(["attracted", "sang"])] == ["attract", "sing"]
 
 
 def test_the_contexts_have_the_right_gradients():

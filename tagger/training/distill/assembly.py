@@ -11,6 +11,7 @@ from tagger.corpus.batch import Spans
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.lattice.lattice import Columns
 from tagger.model.counts import totals
+from tagger.model.layers.forms import families_of, with_tags
 from tagger.model.layers.parameters import Layers
 from tagger.model.model import Parameters
 from tagger.model.student.weights import StudentWeights
@@ -29,7 +30,7 @@ TOKENS_PER_GOLD_REPEAT, MAX_GOLD_REPEATS = 1_000_000, 5
 TOKENS_PER_SIGHTING = 400_000
 # The settings that go with a student. It can rescue tags that the word alone makes very unlikely.
 WITH_STUDENT: dict[str, Any] = {
-    "candidate_floor": 1e-4,
+    "candidate_floor": 2e-4,
     "beam": 0.01,
     "chain_power": 0.12,
     "word_power": 0,
@@ -122,10 +123,22 @@ def estimate_layers(text: TrainingText, trusted: Collection[str]) -> Layers | No
     for name in {"xpos", "feats"} & {*trusted}:
         together = together << 21 | corpus.layers[name].ids + 1
     usable = np.isin(together, together[gold]) & (corpus.word_ids < text.public_words)
-    layers = {
-        name: layer._replace(
-            ids=np.where(gold | (usable & (name in trusted)), layer.ids, np.int32(UNLABELLED))
-        )
-        for name, layer in corpus.layers.items()
-    }
+    layers = {}
+    for name, layer in corpus.layers.items():
+        kept = usable & (name in trusted)
+        if name == "lemma":
+            kept &= _has_attested_lemma(corpus, gold)
+        layers[name] = layer._replace(ids=np.where(gold | kept, layer.ids, np.int32(UNLABELLED)))
     return train_layers(replace(corpus, layers=layers), text.gold_tokens)
+
+
+def _has_attested_lemma(corpus: IndexedCorpus, gold: Flags) -> Flags:
+    """Whether a token's lemma is, with its tag, a gold lemma or a word that is its own lemma.
+
+    A teacher sees pieces and not letters, so its edit rules often make no word: `attracte`.
+    """
+    lemmas, ids = corpus.layers["lemma"]
+    families = families_of(Spans.of([*lemmas, ""]))[0][ids]
+    attesting = gold | (families == families_of(Spans.of(corpus.words))[0][corpus.word_ids])
+    keys = with_tags(families, corpus.tag_ids)
+    return np.isin(keys, np.unique(keys[attesting]))
