@@ -1,7 +1,7 @@
 """Time every feature, through the command line and the library, at three sizes.
 
-The text is webtext, state_union and MASC, which nothing was tuned on. The small tagset is that of
-the bundled model, and the large one is Brown's. Tagged input is labelled by those models.
+The text is webtext, state_union and MASC, which nothing was tuned on. The model is `en` unless a
+feature names another, and the large tagset is Brown's. Tagged input is labelled by those models.
 """
 
 import argparse
@@ -36,8 +36,9 @@ Feature = tuple[str, list[object] | None, Callable[[], Callable[[], object]]]
 
 
 def write_models(folder: Path) -> None:
-    Tagger.load().save(folder / "fast")
-    Tagger.train(corpus("en_ewt", "train"), preset="accurate").save(folder / "accurate")
+    Tagger.load().save(folder / "en")
+    for preset in "fast", "accurate":
+        Tagger.train(corpus("en_ewt", "train"), preset=preset).save(folder / preset)
     Tagger.train(corpus("brown", "train")).save(folder / "brown")
 
 
@@ -95,10 +96,10 @@ def features(folder: Path, models: Path, sentences: list) -> Iterator[Feature]:
     def lists(name: str) -> list:
         return words_of(list(read(name)))
 
-    def call(method: str, given: Callable, model: str = "fast", **options: object) -> Callable:
+    def call(method: str, given: Callable, model: str = "en", **options: object) -> Callable:
         return lambda: partial(getattr(Tagger.load(models / model), method), given(), **options)
 
-    def tagging(name: str, model: str = "fast", *flags: str, **options: object) -> tuple:
+    def tagging(name: str, model: str = "en", *flags: str, **options: object) -> tuple:
         command = ["tag", *source(name), "-m", models / model, *flags]
         return command, call("tag_sents", partial(lists, name), model, **options)
 
@@ -122,12 +123,13 @@ def features(folder: Path, models: Path, sentences: list) -> Iterator[Feature]:
     yield "documents: tag_texts", None, short_texts
     yield "token table to vertical", *files("token table", "--to", "vertical", to="vertical")
     yield "conllu to text", *files("conllu", "--to", "text", to="text")
+    yield "fast preset", *tagging("tokens", "fast")
     yield "accurate preset", *tagging("tokens", "accurate")
     yield "443 tags", *tagging("tokens", "brown")
     for name in "capitals", "unknown", "one sentence":
         yield name, *tagging(name)
         yield f"{name}, 443 tags", *tagging(name, "brown")
-    yield "posterior", *tagging("tokens", "fast", "--decoder", "posterior", decoder="posterior")
+    yield "posterior", *tagging("tokens", "en", "--decoder", "posterior", decoder="posterior")
     yield "alternatives", *files("tokens", "--alternatives", 2, alternatives=2)
     yield "every layer", *files("tokens", "--layers", "all", layers="all")
     yield "every layer, unknown", *files("unknown", "--layers", "all", layers="all")
@@ -174,6 +176,11 @@ def features(folder: Path, models: Path, sentences: list) -> Iterator[Feature]:
         yield name, command, call("train", lambda name=tagged: list(read(name)), preset=preset)
     raw, words = [*source("tokens"), "-o", out], partial(lists, "tokens")
     yield "refine", ["refine", *raw], call("refine", words)
+    yield (
+        "refine, fast preset",
+        ["refine", *raw, "-m", models / "fast"],
+        call("refine", words, "fast"),
+    )
     yield "suggest", ["suggest", *raw], call("suggest", words, output=out)
     yield "induce, 17 states", ["induce", *raw, "--states", 17], call("induce", words, states=17)
     command = ["induce", *raw, "--lexicon", lexicon]
