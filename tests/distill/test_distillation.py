@@ -161,13 +161,13 @@ def test_the_compiled_student_agrees_with_pytorch(ignorant, treebank, monkeypatc
 
 
 def test_a_teacher_s_lemma_that_is_no_word_is_not_remembered():
-    pairs = "walked walk, talked talk, attract attract, attracted attracte, sang sing, sing sing"
-    words, lemmas = zip(*map(str.split, pairs.split(",")), strict=True)
+    words = "go see run walked talked attract attracted sing sang".split()  # noqa: SIM905
+    lemmas = "go see run walk talk attract attracte sing sing".split()  # noqa: SIM905
     ids = np.arange(len(words), dtype=np.int32)
     spelled, lemma_ids = np.unique(lemmas, return_inverse=True)
     layers = {"lemma": IndexedLayer(spelled.tolist(), lemma_ids.astype(np.int32))}
-    corpus = IndexedCorpus([*words], ["VERB"], ids, 0 * ids, np.arange(7), layers=layers)
-    text = TrainingText(Labelled(corpus, {}), gold_sentences=2, public_words=6)
+    corpus = IndexedCorpus(words, ["VERB"], ids, 0 * ids, np.arange(10), layers=layers)
+    text = TrainingText(Labelled(corpus, {}), gold_sentences=5, public_words=9)
     plain = Tagger.train([[("walked", "VERB")]]).model.parameters
     tagger = Tagger(plain._replace(layers=estimate_layers(text, ["lemma"])))
     assert [token.lemma for token in tagger.annotate(["attracted", "sang"])] == ["attract", "sing"]

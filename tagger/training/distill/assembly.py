@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tagger.arrays import Flags
+from tagger.arrays import Flags, Longs
 from tagger.corpus.batch import Spans
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.lattice.lattice import Columns
@@ -127,18 +127,22 @@ def estimate_layers(text: TrainingText, trusted: Collection[str]) -> Layers | No
     for name, layer in corpus.layers.items():
         kept = usable & (name in trusted)
         if name == "lemma":
-            kept &= _has_attested_lemma(corpus, gold)
+            kept &= _has_credible_lemma(corpus, gold, together)
         layers[name] = layer._replace(ids=np.where(gold | kept, layer.ids, np.int32(UNLABELLED)))
     return train_layers(replace(corpus, layers=layers), text.gold_tokens)
 
 
-def _has_attested_lemma(corpus: IndexedCorpus, gold: Flags) -> Flags:
-    """Whether a token's lemma is, with its tag, a gold lemma or a word that is its own lemma.
+def _has_credible_lemma(corpus: IndexedCorpus, gold: Flags, analyses: Longs) -> Flags:
+    """A teacher sees pieces and not letters, so its edit rules often make no word: `attracte`.
 
-    A teacher sees pieces and not letters, so its edit rules often make no word: `attracte`.
+    A lemma counts if, with its tag, it is a gold lemma or a word in its base form. That is a word
+    that is its own lemma, as most gold words with its analysis are.
     """
     lemmas, ids = corpus.layers["lemma"]
     families = families_of(Spans.of([*lemmas, ""]))[0][ids]
-    attesting = gold | (families == families_of(Spans.of(corpus.words))[0][corpus.word_ids])
+    unchanged = families == families_of(Spans.of(corpus.words))[0][corpus.word_ids]
+    kinds = np.unique(analyses, return_inverse=True)[1]
+    votes = np.where(unchanged, 1, -1) * (gold & (ids != UNLABELLED))
+    base_forms = unchanged & (np.bincount(kinds, votes) > 0)[kinds]
     keys = with_tags(families, corpus.tag_ids)
-    return np.isin(keys, np.unique(keys[attesting]))
+    return np.isin(keys, np.unique(keys[gold | base_forms]))

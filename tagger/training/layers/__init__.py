@@ -20,7 +20,7 @@ from tagger.training.layers.morphology import train_morphology
 # A gold lemma outweighs this many that a model gave.
 GOLD_WEIGHT = 1000
 # Of the pairs of a word and a tag that only a model has labelled, the commonest are remembered.
-MAX_MODEL_LABELLED_FORMS = 25_000
+MAX_MODEL_LABELLED_FORMS = 60_000
 # XPOS and features are predicted together if no larger share of the words has only one of them.
 FEW_GAPS = 0.02
 
