@@ -101,7 +101,7 @@ def stages(train: Tagged) -> Iterator[tuple[str, Parameters]]:
     )
     yield "without held-out folds", with_network(plain, indexed, member_folds=(1, 1))
     vectors = full.network.tag_vectors.reshape(len(indexed.tags), 2, -1) * [[2], [0]]
-    alone = full.network._replace(tag_vectors=vectors.astype("float32").ravel())
+    alone = full.network._replace(tag_vectors=vectors.astype("float32").reshape(len(vectors), -1))
     yield "without the second member", full._replace(network=alone)
 
 

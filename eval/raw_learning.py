@@ -12,6 +12,7 @@ import math
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -112,7 +113,8 @@ def domain(split: str) -> None:
         corpus("en_ewt", split),
         load_tagset("universal"),
     )
-    for name, brown.tagset in ("Brown's tags", None), ("universal tags", universal):
+    for name, tagset in ("Brown's tags", None), ("universal tags", universal):
+        brown = replace(brown, tagset=tagset)
         model = Tagger.train(brown)
         models = model, model.refine(sentences("en_ewt"))
         print_row(
