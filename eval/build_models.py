@@ -5,25 +5,31 @@
 It needs the `distill` extra, Debian's wordnet-base, and in TAGGER_DATA en_ewt and the files that
 raw-english.tsv lists. It takes a few hours on two cores, and goes on from what is in WORK. One
 teacher and one student serve both models, and no gold is held out, as en_ewt has a dev split.
+
+The teacher is slow, so the bundled models share its work: it labels the sentences that they doubt
+most, and they label others.
 """
 
 import csv
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from english_lemmas import with_irregular_lemmas
 from english_text import sources, write_sentences
 from tasks import DATA, corpus
 
 from tagger import Tagger
 from tagger.cli.rendering.stages import StageDisplay
-from tagger.corpus.batch import Spans
+from tagger.corpus.batch import Batch, Spans
+from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
+from tagger.corpus.splice import take
 from tagger.model.canonical import canonical
 from tagger.model.model import Parameters
 from tagger.model.provenance import Provenance, Source
+from tagger.model.tagging import Request
 from tagger.tokenizer.traits import learn_from_raw_text
 from tagger.training.distill.assembly import (
     TrainingText,
@@ -32,16 +38,19 @@ from tagger.training.distill.assembly import (
     with_student,
 )
 from tagger.training.distill.distillation import Raw, read_gold
-from tagger.training.distill.labelling import TAG, Labeller
+from tagger.training.distill.labelling import TAG, Labelled, Labeller, joined
 from tagger.training.distill.progress import Listener
 from tagger.training.distill.student_training import StudentTrainer, train_student
+from tagger.training.distill.teacher import LABELS_KEPT, SoftLabels
 from tagger.training.unsupervised.raw_text import read_raw_text
 
 HERE = Path(__file__).parent
 PRETRAINED = HERE.parent / "tagger" / "pretrained"
 TEACHER = "FacebookAI/roberta-base"
-# The teacher labels this many passages of 100,000 tokens, of about 220.
-PASSAGES = 68
+# The teacher labels so many passages of 100,000 tokens, of about 220, and the bundled models label
+# every other one of the rest.
+PASSAGES = 50
+BUNDLED = {TAG: "en", "xpos": "en-penn"}
 TREEBANK = Source(
     "UD_English-EWT, release 2.16, train split",
     "https://github.com/UniversalDependencies/UD_English-EWT",
@@ -49,7 +58,7 @@ TREEBANK = Source(
     "Silveira et al. (2014), and the Universal Dependencies contributors",
 )
 WORDNET = Source(
-    "WordNet 3.0's example sentences, model-labelled",
+    "WordNet 3.0's irregular forms, and its example sentences, model-labelled",
     "https://wordnet.princeton.edu",
     "WordNet 3.0 licence",
     "WordNet 3.0 Copyright 2006 by Princeton University. All rights reserved.",
@@ -78,14 +87,41 @@ def sentences(work: Path) -> Iterator[list[str]]:
         yield from map(str.split, lines)
 
 
+def label_with_bundled(passages: list[IndexedCorpus], taught: IndexedCorpus) -> Iterator[Labelled]:
+    """Both kinds of tag, numbered as in `taught`. The other layers are left without labels."""
+    taggers = {layer: Tagger.load(name) for layer, name in BUNDLED.items()}
+    names = {TAG: taught.tags, "xpos": taught.layers["xpos"].values}
+    words = Spans.of(taught.words)
+    for passage in passages:
+        batch, soft = Batch(take(words, passage.word_ids), passage.bounds.astype(np.int32)), {}
+        for layer, tagger in taggers.items():
+            found = tagger.tag_batch(batch, Request(alternatives=LABELS_KEPT - 1))
+            numbers = np.array([names[layer].index(tag) for tag in tagger.tags], np.int32)
+            shares = np.column_stack([found.confidence, found.alternative_probabilities])
+            soft[layer] = SoftLabels(
+                numbers[np.column_stack([found.tags, found.alternatives])],
+                (shares / shares.sum(axis=1, keepdims=True)).astype(np.float16),
+            )
+        blank = np.full(len(passage.word_ids), UNLABELLED, np.int32)
+        layers = {
+            name: layer._replace(ids=soft[name].labels[:, 0] if name in soft else blank)
+            for name, layer in taught.layers.items()
+        }
+        tag_ids = soft[TAG].labels[:, 0]
+        yield Labelled(replace(passage, tags=taught.tags, tag_ids=tag_ids, layers=layers), soft)
+
+
 def labelled_text(work: Path, listener: Listener) -> tuple[TrainingText, Parameters]:
     """The gold and the model-labelled text, and the plain HMM of the gold."""
     gold, plain = read_gold(corpus("en_ewt", "train"), None)
     labeller = Labeller(TEACHER, gold, work, listener)
     labeller.learn(gold)
     with read_raw_text(sentences(work), Tagger(plain).tokenizer, Spans.of(gold.words)) as text:
-        passages = [*islice(Raw.of(text).passages(), PASSAGES)]
-    labelled = labeller.label_after(gold, passages, sum(len(each.word_ids) for each in passages))
+        passages = [*Raw.of(text).passages()]
+    doubtful, others = passages[:PASSAGES], passages[PASSAGES::2]
+    taught = labeller.label_after(gold, doubtful, sum(len(each.word_ids) for each in doubtful))
+    taught = taught._replace(corpus=with_irregular_lemmas(taught.corpus, len(gold.word_ids)))
+    labelled = joined([taught, *label_with_bundled(others, taught.corpus)])
     # A word of one source alone may be a private name or address.
     shared = {*map(canonical, (work / "shared-words.txt").read_text(encoding="utf-8").split("\n"))}
     allowed = np.array([word in shared for word in labelled.corpus.words])

@@ -13,7 +13,7 @@ WORDNET = Path("/usr/share/wordnet")
 # Longer ones are mostly logs and tables.
 MAX_WORDS = 90
 # Each source first gives this many words at random, and then its most doubtful sentences.
-RANDOM_WORDS = 42_000
+RANDOM_WORDS = 30_000
 
 
 def sources(data: Path) -> Iterator[str]:
@@ -33,7 +33,7 @@ def wordnet_examples() -> Iterator[str]:
 def write_sentences(data: Path, folder: Path) -> None:
     """Write `sentences.txt`, best first, and in `shared-words.txt` the words of several sources."""
     treebank = data / "ud" / "en_ewt"
-    hmm = Tagger.train(read_corpus(treebank, split="train"))
+    bundled = Tagger.load()
     seen = {
         "".join(word for word, _ in sentence).lower()
         for sentence in read_corpus(*sorted(treebank.iterdir()))
@@ -41,10 +41,10 @@ def write_sentences(data: Path, folder: Path) -> None:
     turns: list[tuple[float, str]] = []
     spread: Counter[str] = Counter()
     for text in sources(data):
-        sentences = hmm.tag_text(text, confidence=True)
+        sentences = bundled.tag_text(text, confidence=True)
         counts = Counter(token.text for tokens in sentences for token in tokens)
         spread.update(counts.keys())
-        random.Random(0).shuffle(sentences)
+        random.Random(1).shuffle(sentences)
         doubts = {}
         for tokens in sentences:
             words = [token.text for token in tokens]
@@ -60,7 +60,7 @@ def write_sentences(data: Path, folder: Path) -> None:
 
 
 def doubt(tokens: list[Token], counts: Counter[str]) -> float:
-    """The errors that the HMM expects to make, for each piece that the teacher must read.
+    """The errors that the bundled model expects to make, for each piece that the teacher must read.
 
     A new word teaches less if its source repeats it, and little unless it is made of letters.
     """
@@ -69,7 +69,7 @@ def doubt(tokens: list[Token], counts: Counter[str]) -> float:
         if not guessed:
             errors += 1 - confidence
         elif word.isalpha():
-            errors += (1.1 - confidence) * min(0.6, 4 / counts[word])
+            errors += (1.05 - confidence) * min(0.8, 4 / counts[word])
     return errors / (8 + sum(1 + len(token.text) // 8 + token.guessed for token in tokens))
 
 

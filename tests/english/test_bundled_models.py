@@ -11,8 +11,8 @@ from tagger import Tagger, evaluate, read_corpus
 from tagger.storage.named_models import locate
 
 CHECKSUMS = {
-    "en": "48b666bb191da150f34e67a5093fbcc83ec3aea698f3905808a924bb339c4fed",
-    "en-penn": "f61a0972af4a7bb820de3488186d2f11d613490619d52d4b6c12c1c87ec4989f",
+    "en": "92f81f3c75faa8bc2702bebd52b0b15aa09baf00e5561f7b33483228730c68e5",
+    "en-penn": "ee15234d2a31922f28d0fa134f316f63ec5ee1d2209133de4b99ad5f64585689",
 }
 
 
@@ -24,9 +24,9 @@ def test_the_files_are_the_measured_ones(name):
 @pytest.mark.parametrize(
     ("name", "preset", "column", "accuracy", "layers"),
     [
-        ("en", None, "upos", 0.97264, {"lemma": 0.97745, "xpos": 0.96536, "feats": 0.97399}),
-        ("en", "fast", "upos", 0.96139, {}),
-        ("en-penn", None, "xpos", 0.96743, {}),
+        ("en", None, "upos", 0.97371, {"lemma": 0.98044, "xpos": 0.96703, "feats": 0.97423}),
+        ("en", "fast", "upos", 0.96206, {}),
+        ("en-penn", None, "xpos", 0.96902, {}),
     ],
 )
 def test_accuracy_on_the_dev_split(name, preset, column, accuracy, layers, treebank):
