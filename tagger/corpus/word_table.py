@@ -35,14 +35,14 @@ def _key(word: cython.p_const_uchar, length: cython.Py_ssize_t) -> cython.ulongl
             at += 8
     elif length > 0:
         # Both forms are worked out, since no processor can predict a word's length.
-        short: cython.ulonglong = word[0] | word[length >> 1] << 8 | word[length - 1] << 16
-        long: cython.Py_ssize_t = -(length >= 4)
+        tiny: cython.ulonglong = word[0] | word[length >> 1] << 8 | word[length - 1] << 16
+        fills_head: cython.Py_ssize_t = -(length >= 4)
         source: cython.p_const_uchar = (
-            word if long else cython.cast(cython.p_const_uchar, b"\0\0\0")
+            word if fills_head else cython.cast(cython.p_const_uchar, b"\0\0\0")
         )
         memcpy(cython.address(head), source, 4)
-        memcpy(cython.address(tail), source + (length - 4 & long), 4)
-        key = head | cython.cast(cython.ulonglong, tail) << 32 | short & ~long
+        memcpy(cython.address(tail), source + (length - 4 & fills_head), 4)
+        key = head | cython.cast(cython.ulonglong, tail) << 32 | tiny & ~fills_head
     return key
 
 

@@ -9,7 +9,7 @@ from cython.cimports.libc.string import memcpy
 from cython.cimports.tagger.lattice.lattice import Lattice
 from cython.cimports.tagger.model.guesser.features import extract
 from cython.cimports.tagger.model.hashing import MAX_FEATURES, mix, window
-from cython.cimports.tagger.model.network.records import WORD_TRAITS
+from cython.cimports.tagger.model.network.records import REACH, WORD_TRAITS
 from cython.cimports.tagger.model.network.vectors import UNITS
 from cython.cimports.tagger.model.spelling import Spelling
 
@@ -17,8 +17,8 @@ from tagger.arrays import Ints, Longs, grown
 from tagger.model.network.templates import MAX_DISTANCE, Trait
 from tagger.model.network.weights import ContextTables
 
-# The number of hidden units, for code that is not compiled.
-WIDTH = UNITS
+# For code that is not compiled: the number of hidden units, and how far the first opinion looks.
+WIDTH, FIRST_REACH = UNITS, REACH
 # A tag under this probability is not one of a word's usual ones.
 RARE_TAG = cython.declare(cython.double, 0.03)
 # Every trait of a place beyond the sentence.

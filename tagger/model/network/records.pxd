@@ -9,7 +9,7 @@ cdef enum:
     REACH = 2
     DISTANCES = 2 * REACH + 1
     # At least `weights.MAX_TEMPLATES`.
-    MAX_ROWS = 128
+    MAX_JOINT_ROWS = 128
 
 
 cdef struct Profile:
@@ -29,4 +29,4 @@ cdef struct Query:
     Py_ssize_t count
     # The sum of its features' rows so far, and the rows that are still to add.
     short sums[UNITS]
-    int rows[MAX_ROWS]
+    int rows[MAX_JOINT_ROWS]

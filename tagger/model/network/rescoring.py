@@ -54,7 +54,7 @@ class NetworkRescorer(Rescorer):
         super().__init__(tables.state_priors, settings.chain_power)
         self.table, self.tag_vectors = network.table, network.tag_vectors
         self.context = Context(tables, network.templates, len(network.table))
-        self.templates, self.template_bounds = by_distance(network.templates)
+        self.templates, self.template_bounds = by_distance(network.templates, REACH)
         self.joint_templates = len(network.templates) - self.template_bounds[DISTANCES]
         self.word_power, self.network_power = settings.word_power, settings.network_power
         self.least_doubt = network.least_doubt

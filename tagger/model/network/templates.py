@@ -39,8 +39,6 @@ class Trait(IntEnum):
 
 PARTS = 3
 MAX_DISTANCE = 3
-# As in records.pxd.
-REACH = 2
 # Templates are written as `trait` or `trait@distance`, joined by +.
 OWN = """
     nothing word word+casing frequency frequency+casing tag tag+casing tag_odds rival_odds tags
@@ -74,15 +72,15 @@ def compile_templates(groups: Iterable[str] = ALL) -> Ints:
     return table
 
 
-def by_distance(templates: Ints) -> tuple[Ints, Longs]:
+def by_distance(templates: Ints, reach: int) -> tuple[Ints, Longs]:
     """The templates' numbers in groups, and the bounds of the groups.
 
-    Each distance from -REACH to REACH has a group, of those that read nothing but the word there.
+    Each distance from -reach to reach has a group, of those that read nothing but the word there.
     The last group has the rest, the joint ones.
     """
     traits, distances = templates.T
     unused = (traits == Trait.NOTHING) & (distances == 0)
     single = ((unused | (distances == distances[0])) & (traits < Trait.CAPITALS)).all(axis=0)
-    groups = np.where(single & (abs(distances[0]) <= REACH), distances[0] + REACH, 2 * REACH + 1)
+    groups = np.where(single & (abs(distances[0]) <= reach), distances[0] + reach, 2 * reach + 1)
     order = np.argsort(groups, kind="stable")
-    return order.astype(np.int32), np.searchsorted(groups[order], np.arange(2 * REACH + 3))
+    return order.astype(np.int32), np.searchsorted(groups[order], np.arange(2 * reach + 3))

@@ -16,7 +16,7 @@ from tagger.arrays import Bytes, Flags, Floats, Ints, Longs
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.lattice.lattice import gather
 from tagger.model.model import Model, Parameters
-from tagger.model.network.context import WIDTH, Context
+from tagger.model.network.context import FIRST_REACH, WIDTH, Context
 from tagger.model.network.templates import ALL, Trait, by_distance, compile_templates
 from tagger.model.network.weights import Network
 from tagger.model.settings import Settings
@@ -152,6 +152,6 @@ class _TrainingSet:
         """1 for a template that tells what the HMM knows of the word, plus 2 for a joint one."""
         traits, distances = self.templates.T
         kinds = np.any(np.isin(traits, NAMING) & (distances == 0), axis=0).astype(np.int64)
-        order, bounds = by_distance(self.templates)
+        order, bounds = by_distance(self.templates, FIRST_REACH)
         kinds[order[bounds[-2] :]] += 2
         return kinds
