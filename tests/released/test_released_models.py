@@ -1,5 +1,6 @@
 """Models that a release has saved must open in every later one, and give the same answers."""
 
+import gzip
 import json
 import runpy
 from pathlib import Path
@@ -10,7 +11,12 @@ from tagger import Tagger, read_corpus
 from tagger.storage import model_file
 
 HERE = Path(__file__).parent
-answers = runpy.run_path(str(HERE / "write_models.py"))["answers"]
+WRITER = runpy.run_path(str(HERE / "write_models.py"))
+answers, passage_answers = WRITER["answers"], WRITER["passage_answers"]
+TAGGERS = [
+    pytest.param(path, id=f"{path.parent.name}/{path.name}")
+    for path in sorted(HERE.glob("format-*/*.tagger"))
+]
 SAVED = [
     pytest.param(record.with_name(name), rows, id=f"{record.parent.name}/{name}")
     for record in sorted(HERE.glob("format-*/answers.json"))
@@ -25,7 +31,16 @@ def test_it_answers_as_it_did(path, rows):
         assert number == pytest.approx(old_number, abs=1e-3)
 
 
-@pytest.mark.parametrize("path", sorted(HERE.glob("format-*/*.tagger")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", TAGGERS)
+def test_it_splits_and_labels_many_scripts_as_it_did(path):
+    pinned = json.loads(gzip.decompress(path.with_suffix(".json.gz").read_bytes()))
+    found = passage_answers(path, pinned["sentences"])
+    assert found["labels"] == pinned["labels"]
+    assert found["confidences"] == pytest.approx(pinned["confidences"], abs=1e-3)
+    assert found["sentences"] == pinned["sentences"]
+
+
+@pytest.mark.parametrize("path", TAGGERS)
 def test_it_can_be_saved_and_refined(path, corpora, tmp_path):
     Tagger.load(path).save(tmp_path / "saved")
     assert answers(tmp_path / "saved") == answers(path)
