@@ -26,7 +26,7 @@ FLAGS = (
 )
 
 # The student's kernels are also built for newer x86 processors, and one is chosen at run time.
-KERNELS = Path("tagger/model/student/kernels.py")
+KERNELS = Path("tagger/model/rescorers/student/kernels.py")
 SHORTS = [("STUDENT_WEIGHT", "short"), ("STUDENT_ACTIVATION", "short")]
 BYTES = [("STUDENT_WEIGHT", "signed char"), ("STUDENT_ACTIVATION", "unsigned char")]
 INSTRUCTION_SETS = {

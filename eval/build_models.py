@@ -26,10 +26,10 @@ from tagger.cli.rendering.stages import StageDisplay
 from tagger.corpus.batch import Batch, Spans
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.corpus.splice import take
-from tagger.model.canonical import canonical
+from tagger.decoding.tagging import Request
 from tagger.model.model import Parameters
 from tagger.model.provenance import Provenance, Source
-from tagger.model.tagging import Request
+from tagger.model.words.canonical import canonical
 from tagger.tokenizer.traits import learn_from_raw_text
 from tagger.training.distill.assembly import (
     TrainingText,

@@ -25,13 +25,13 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from tasks import DATA, TREEBANKS, print_row
 from timing import peak_megabytes
 
-from tagger.storage.treebanks import find_treebank
+from tagger.languages.treebanks import find_treebank
 
 RUSSIAN = find_treebank("ru")
 DOWNLOAD = """
 import json, sys
 from tagger.cli import main
-from tagger.storage.treebanks import find_treebank
+from tagger.languages.treebanks import find_treebank
 find_treebank("ru").files.update(json.loads(sys.argv[1]))
 sys.argv[1:] = "download", "ru"
 main()

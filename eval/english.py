@@ -11,7 +11,7 @@ from tasks import DATA, corpus, print_row
 
 from tagger import Tagger, evaluate, pos_tag_sents, read_corpus
 from tagger.corpus.sentences import batches_of
-from tagger.model.tagging import Request
+from tagger.decoding.tagging import Request
 
 
 def accuracies(split: str) -> Iterator[tuple[str, float]]:

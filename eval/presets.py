@@ -19,7 +19,7 @@ from timing import first_words, seconds, settle, unseen_sentences
 
 from tagger import Tagger
 from tagger.model.model import Parameters
-from tagger.model.network.templates import ALL
+from tagger.model.rescorers.network.templates import ALL
 from tagger.training.indexing import index_corpus
 from tagger.training.network.examples import with_network
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from tasks import corpus, print_row
 
 from tagger import Tagger, evaluate, read_corpus
-from tagger.model.tagging import Request
+from tagger.decoding.tagging import Request
 
 COPIES = 40
 

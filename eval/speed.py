@@ -31,7 +31,7 @@ from timing import (
 )
 
 from tagger import Tagger, read_corpus
-from tagger.model.student.instruction_sets import available
+from tagger.model.rescorers.student.instruction_sets import available
 
 DOCUMENT_WORDS = 20
 # A measurement: the seconds that one unit of work took.

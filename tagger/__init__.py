@@ -18,11 +18,11 @@ if find_spec("tagger._runtime") is None:
 
 if TYPE_CHECKING:
     from tagger.api import Tagger
+    from tagger.decoding.results import Token
     from tagger.evaluation.cross_validation import cross_validate
     from tagger.evaluation.evaluate import evaluate
     from tagger.formats.reader import read_corpus
     from tagger.integrations.penn import pos_tag, pos_tag_sents
-    from tagger.model.results import Token
 
 __all__ = [
     "Tagger",
@@ -37,7 +37,7 @@ __all__ = [
 ]
 _MODULES = {
     "Tagger": "api",
-    "Token": "model.results",
+    "Token": "decoding.results",
     "cross_validate": "evaluation.cross_validation",
     "evaluate": "evaluation.evaluate",
     "pos_tag": "integrations.penn",

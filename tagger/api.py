@@ -9,26 +9,26 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from tagger.corpus.parsing import LAYERS
 from tagger.corpus.sentences import batches_of
 from tagger.corpus.tag_column import TagColumn
+from tagger.decoding.engine import Engine
+from tagger.decoding.probabilities import tag_probabilities
+from tagger.decoding.results import Pairs, Token, pairs_of, tokens_of, with_spaced_offsets
+from tagger.decoding.tagging import Request
+from tagger.decoding.texts import tag_text, tag_texts
 from tagger.defaults import INDUCTION_ROUNDS, REFINEMENT_ROUNDS, TEACHER
 from tagger.errors import needs_extra
 from tagger.files import StrPath
-from tagger.model.constraints import Lexicon, unknown_tag
-from tagger.model.engine import Engine
+from tagger.languages.named_models import locate
 from tagger.model.layers.names import LayerNames
+from tagger.model.lexicon import Lexicon, unknown_tag
 from tagger.model.model import Parameters
 from tagger.model.presets import with_preset
-from tagger.model.probabilities import tag_probabilities
-from tagger.model.results import Pairs, Token, pairs_of, tokens_of, with_spaced_offsets
-from tagger.model.tagging import Request
 from tagger.parallel import Workers
 from tagger.storage import model_file
-from tagger.storage.named_models import locate
-from tagger.texts import tag_text, tag_texts
 
 if TYPE_CHECKING:
+    from tagger.decoding.language_model import LanguageModel
     from tagger.explain.explanation import Explanation
     from tagger.formats.reader import Corpus
-    from tagger.model.language_model import LanguageModel
     from tagger.training.distill.progress import Comparison, Progress
     from tagger.training.unsupervised.rounds import Round
     from tagger.training.unsupervised.suggestion import Suggestion
@@ -291,7 +291,7 @@ class Tagger(Engine):
         `inputs` are paths, or `read_corpus(...)` to name their format or encoding. `output` is a
         file, a binary stream, or a folder (existing, or ending in a slash) for one result each.
         """
-        from tagger.pipeline import as_corpus, tag_files
+        from tagger.decoding.files import as_corpus, tag_files
 
         request = Request(decoder, confidence, alternatives, keep_tags, self.choose_layers(layers))
         corpus = as_corpus(inputs)
@@ -324,7 +324,7 @@ class Tagger(Engine):
 
     @cached_property
     def language_model(self) -> "LanguageModel":
-        from tagger.model.language_model import LanguageModel
+        from tagger.decoding.language_model import LanguageModel
 
         return LanguageModel(self.model)
 

@@ -13,18 +13,19 @@ PACKAGE = Path(__file__).parent.parent / "tagger"
 # A part may import itself and the layers below it.
 LAYERS = [
     {"version", "errors", "arrays", "limits", "defaults", "machine", "gc_api", "streams"},
-    {"files", "collector", "adagrad"},
+    {"python_api", "files", "collector", "adagrad"},
     {"tensor_file"},
     {"hmm", "lattice", "corpus"},
     {"formats"},
     {"tokenizer", "parallel"},
     {"model"},
     {"storage"},
-    {"training", "pipeline", "texts"},
+    {"decoding"},
+    {"training"},
     {"evaluation"},
     {"explain"},
-    {"api"},
     {"languages"},
+    {"api"},
     {"cli", "integrations"},
     {"__init__", "__main__"},
 ]

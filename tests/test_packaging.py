@@ -22,9 +22,9 @@ def python(code, **options):
 
 
 def test_tagging_loads_no_other_nlp_library():
-    code = "import sys, tagger; tagger.pos_tag(['a']); import tagger.pipeline; print(*sys.modules)"
+    code = "import sys, tagger.decoding.files; tagger.pos_tag(['a']); print(*sys.modules)"
     loaded = set(python(code).stdout.split())
-    assert "tagger.pipeline" in loaded
+    assert "tagger.decoding.files" in loaded
     assert loaded.isdisjoint({"nltk", "spacy", "conllu", "dask", "distributed"})
 
 

@@ -11,7 +11,7 @@ from tagger.cli.terminal import progress, show, tell
 from tagger.errors import TaggerError
 
 if TYPE_CHECKING:
-    from tagger.storage.treebanks import Treebank
+    from tagger.languages.treebanks import Treebank
 
 EXAMPLES = """
 tagger download de && echo "Der Hund bellt." | tagger tag -m de
@@ -20,7 +20,7 @@ tagger download --list
 
 
 def _languages() -> list[tuple[str, str]]:
-    from tagger.storage.treebanks import treebanks
+    from tagger.languages.treebanks import treebanks
 
     return [(treebank.code, treebank.language) for treebank in treebanks()]
 
@@ -37,8 +37,8 @@ def download(
 ) -> None:
     """Fetch a language's treebank, and train a model that is then named by its code."""
     from tagger.cli.rendering.facts import language_lines
-    from tagger.storage.named_models import BUNDLED, code_of, home
-    from tagger.storage.treebanks import find_treebank, similar_languages
+    from tagger.languages.named_models import BUNDLED, code_of, home
+    from tagger.languages.treebanks import find_treebank, similar_languages
 
     if listing == (language is not None):
         raise WrongCall("give either a language, such as de or German, or --list")
@@ -62,7 +62,7 @@ def download(
 
 def _install(treebank: "Treebank", jobs: int) -> None:
     from tagger.cli.rendering.facts import installed_lines
-    from tagger.languages import downloaded, install
+    from tagger.languages.installation import downloaded, install
     from tagger.parallel import Workers
 
     share: float | None = None

@@ -94,7 +94,7 @@ def eval(
     from tagger.api import Tagger
     from tagger.evaluation.cross_validation import cross_validate
     from tagger.evaluation.evaluate import evaluate
-    from tagger.storage.named_models import locate
+    from tagger.languages.named_models import locate
 
     models, predicted, against = systems.model or [], systems.predicted or [], systems.against or []
     raw, (folds, curve) = systems.raw, validation
@@ -154,7 +154,7 @@ def _present(report: "Report", outputs: Outputs) -> None:
 
 
 def _is_model(name: str) -> bool:
-    from tagger.storage.named_models import BUNDLED, code_of
+    from tagger.languages.named_models import BUNDLED, code_of
 
     if not os.path.isfile(name):
         language = code_of(name) and not os.path.exists(name)

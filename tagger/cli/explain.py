@@ -29,7 +29,7 @@ def explain(
     from tagger.api import Tagger
     from tagger.cli.rendering.explanation import explanation_parts, key_parts
     from tagger.cli.rendering.screen import display
-    from tagger.storage.named_models import locate
+    from tagger.languages.named_models import locate
 
     checks.protect_inputs(html, locate(model))
     tagger, text = Tagger.load(model), " ".join(sentence)

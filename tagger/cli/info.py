@@ -19,8 +19,8 @@ def info(
 ) -> None:
     """Describe a model: its language, licence, sources, layers and tags."""
     from tagger.cli.rendering.facts import model_lines
+    from tagger.languages.named_models import locate
     from tagger.storage import model_file
-    from tagger.storage.named_models import locate
     from tagger.storage.summary import summarise
 
     path = locate(model)

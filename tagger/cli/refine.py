@@ -38,7 +38,7 @@ def refine(
 ) -> None:
     """Improve a model on untagged text."""
     from tagger.api import Tagger
-    from tagger.storage.named_models import locate
+    from tagger.languages.named_models import locate
     from tagger.storage.summary import summarise
 
     checks.check_model_output(output)

@@ -22,7 +22,7 @@ def suggest(
 ) -> None:
     """Choose the tokens whose tags are most worth checking."""
     from tagger.api import Tagger
-    from tagger.storage.named_models import locate
+    from tagger.languages.named_models import locate
 
     if output in ("", "-"):
         raise options.WrongCall("-o needs a file name, such as round1.conllu")

@@ -56,9 +56,9 @@ def tag(
 ) -> None:
     """Tag running text, tokens or a corpus."""
     from tagger.api import Tagger
-    from tagger.model.tagging import Request
-    from tagger.pipeline import tag_files
-    from tagger.storage.named_models import locate
+    from tagger.decoding.files import tag_files
+    from tagger.decoding.tagging import Request
+    from tagger.languages.named_models import locate
 
     checks.refuse_text_for_files(files, "tag", model)
     corpus = input.open(files, column=column)

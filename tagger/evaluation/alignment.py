@@ -21,7 +21,7 @@ from tagger.errors import CorpusError
 from tagger.evaluation.precision_recall import Score
 from tagger.evaluation.predictions import Predictions
 from tagger.evaluation.tagged_text import TaggedText
-from tagger.model.canonical import canonical
+from tagger.model.words.canonical import canonical
 from tagger.tokenizer import Tokenizer
 
 

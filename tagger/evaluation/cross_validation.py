@@ -9,6 +9,7 @@ import numpy as np
 
 from tagger.arrays import Ints
 from tagger.corpus.tagsets import Tagset
+from tagger.decoding.engine import Engine
 from tagger.errors import TaggerError
 from tagger.evaluation.evaluator import Evaluator
 from tagger.evaluation.inputs import choose_tagset, read_text
@@ -19,7 +20,6 @@ from tagger.evaluation.report import Report
 from tagger.evaluation.scores import CurvePoint
 from tagger.evaluation.tagged_text import TaggedText
 from tagger.files import StrPath
-from tagger.model.engine import Engine
 from tagger.model.layers.names import LayerNames
 from tagger.training.supervised import train
 

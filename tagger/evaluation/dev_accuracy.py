@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from tagger.decoding.engine import Engine
 from tagger.errors import TaggerError
 from tagger.evaluation.evaluate import gold_column
 from tagger.evaluation.evaluator import Evaluator
 from tagger.evaluation.inputs import read_text
 from tagger.evaluation.predictions import run_model
-from tagger.model.engine import Engine
 
 
 def dev_accuracy(dev: Iterable[Any], tagger: Engine) -> Callable[[Engine], float]:

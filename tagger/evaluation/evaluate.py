@@ -6,6 +6,7 @@ from typing import Any
 
 from tagger.corpus.tag_column import TagColumn, output_column
 from tagger.corpus.tagsets import Tagset
+from tagger.decoding.engine import Engine
 from tagger.evaluation.alignment import align, split_afresh
 from tagger.evaluation.clusters import looks_induced
 from tagger.evaluation.evaluator import Evaluator
@@ -16,7 +17,6 @@ from tagger.evaluation.predictions import Predictions, check_same_words, familia
 from tagger.evaluation.report import Report
 from tagger.files import StrPath
 from tagger.formats.reader import Corpus
-from tagger.model.engine import Engine
 from tagger.model.layers.names import LayerNames, named_layers
 from tagger.storage import model_file
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from tagger.corpus.parsing import LAYERS
 from tagger.corpus.tag_column import TagColumn, column_names
+from tagger.decoding.engine import Engine
 from tagger.errors import CorpusError
 from tagger.evaluation.tagged_text import TaggedText
-from tagger.model.engine import Engine
 from tagger.model.layers.names import LayerNames, named_layers
 
 

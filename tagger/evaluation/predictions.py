@@ -8,14 +8,14 @@ import numpy as np
 
 from tagger.arrays import Doubles, Flags, Ints
 from tagger.corpus.batch import Spans, Tagging
+from tagger.decoding.engine import Engine
+from tagger.decoding.tagging import Request
 from tagger.errors import CorpusError
 from tagger.evaluation.layer_scores import GoldLayer
 from tagger.evaluation.precision_recall import Score
 from tagger.evaluation.tagged_text import Numbering, TaggedText
-from tagger.model.canonical import canonical
-from tagger.model.engine import Engine
 from tagger.model.model import Model
-from tagger.model.tagging import Request
+from tagger.model.words.canonical import canonical
 
 # When a tagset merges tags, a confidence takes in those among this many runners-up.
 MERGED_ALTERNATIVES = 12

@@ -7,6 +7,8 @@ import numpy as np
 
 from tagger.arrays import Doubles, Longs
 from tagger.corpus.batch import Batch, Spans
+from tagger.decoding.decoder import Decoder
+from tagger.decoding.tagging import tag_posteriors
 from tagger.errors import TaggerError
 from tagger.explain.candidates import as_probabilities, guess, rank_candidates
 from tagger.explain.explanation import Arc, Candidate, Cell, Column, Explanation, Route
@@ -16,10 +18,8 @@ from tagger.hmm.k_best import k_best
 from tagger.lattice.lattice import Columns, Lattice
 from tagger.lattice.viterbi import Hypotheses
 from tagger.limits import MAX_TRELLIS_CELLS
-from tagger.model.canonical import canonical
-from tagger.model.decoder import Decoder
 from tagger.model.model import Model
-from tagger.model.tagging import tag_posteriors
+from tagger.model.words.canonical import canonical
 
 # Besides those that a path needs, a word shows only this many of its likeliest candidates.
 CANDIDATES_SHOWN = 5

@@ -6,9 +6,9 @@ from functools import cache
 from tagger.api import Tagger
 from tagger.collector import Uncollected
 from tagger.corpus.tagsets import Tagset
+from tagger.decoding.results import Pairs
 from tagger.errors import TaggerError
 from tagger.integrations.treebank_tokens import TreebankTokens
-from tagger.model.results import Pairs
 
 # Our model knows the Web Treebank's revised tags. Code written for NLTK expects the classic ones.
 _CLASSIC = {

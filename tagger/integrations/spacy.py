@@ -15,10 +15,10 @@ from tagger.corpus.batch import Batch, Spans
 from tagger.corpus.splice import distinct, emptied, take
 from tagger.corpus.tag_column import JOINT, column_names, joint_tags, split_tag
 from tagger.corpus.tagsets import UPOS
+from tagger.decoding.tagging import Request
 from tagger.errors import ModelError, TaggerError, needs_extra
 from tagger.files import StrPath
 from tagger.model.layers.parameters import Keys
-from tagger.model.tagging import Request
 
 with needs_extra("spacy"):
     from spacy.language import Language

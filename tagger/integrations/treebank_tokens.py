@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from tagger.api import Tagger
 from tagger.corpus.batch import Spans
-from tagger.model.canonical import canonical
-from tagger.model.results import Pairs
+from tagger.decoding.results import Pairs
+from tagger.model.words.canonical import canonical
 
 ESCAPES = {
     "``": '"',

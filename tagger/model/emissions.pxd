@@ -2,8 +2,8 @@ cimport cython
 
 from tagger.lattice.lattice cimport Lattice
 from tagger.model.guesser.regression cimport Guesser
-from tagger.model.spelling cimport Spelling
-from tagger.model.vocabulary cimport Vocabulary
+from tagger.model.words.spelling cimport Spelling
+from tagger.model.words.vocabulary cimport Vocabulary
 
 
 @cython.final

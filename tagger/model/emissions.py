@@ -14,12 +14,12 @@ from cython.cimports.tagger.lattice.lattice import Lattice
 from cython.cimports.tagger.model.guesser.features import extract
 from cython.cimports.tagger.model.guesser.regression import Guesser
 from cython.cimports.tagger.model.hashing import MAX_FEATURES, MAX_SCORES
-from cython.cimports.tagger.model.spelling import Spelling
-from cython.cimports.tagger.model.vocabulary import Vocabulary
+from cython.cimports.tagger.model.words.spelling import Spelling
+from cython.cimports.tagger.model.words.vocabulary import Vocabulary
 
 from tagger.arrays import Doubles
 from tagger.lattice.lattice import Columns
-from tagger.model.constraints import Lexicon
+from tagger.model.lexicon import Lexicon
 from tagger.model.settings import Settings
 from tagger.model.states import StateMap
 

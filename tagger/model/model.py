@@ -6,23 +6,23 @@ from typing import TYPE_CHECKING, NamedTuple
 from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.word_table import WordTable
 from tagger.lattice.lattice import Lattice
-from tagger.model.constraints import Lexicon
 from tagger.model.counts import Counts
 from tagger.model.emissions import Emissions, EmissionTables
 from tagger.model.expected_counts import ExpectedCounts, with_expected
 from tagger.model.guesser.regression import Guesser, GuesserWeights
 from tagger.model.layers.parameters import Layers
-from tagger.model.network.rescoring import NetworkRescorer
-from tagger.model.network.weights import ContextTables, Network, aligned, tempered
+from tagger.model.lexicon import Lexicon
 from tagger.model.provenance import Provenance
-from tagger.model.rescorer import Rescorer
+from tagger.model.rescorers.network.rescoring import NetworkRescorer
+from tagger.model.rescorers.network.weights import ContextTables, Network, aligned, tempered
+from tagger.model.rescorers.rescorer import Rescorer
+from tagger.model.rescorers.student.compiled import CompiledStudent
+from tagger.model.rescorers.student.rescoring import StudentRescorer
+from tagger.model.rescorers.student.weights import StudentWeights
 from tagger.model.settings import Settings
 from tagger.model.smoothing import estimate_transitions, state_priors
 from tagger.model.states import map_states
-from tagger.model.student.compiled import CompiledStudent
-from tagger.model.student.rescoring import StudentRescorer
-from tagger.model.student.weights import StudentWeights
-from tagger.model.vocabulary import Vocabulary
+from tagger.model.words.vocabulary import Vocabulary
 from tagger.tokenizer.conventions import Conventions
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from tagger.lattice.lattice import Columns
 from tagger.limits import MAX_STATES
 from tagger.model.counts import CAPITALISED, ENDING, FAMILY, LOWER_CASE, States, totals
 from tagger.model.settings import Settings
-from tagger.model.vocabulary import Vocabulary
+from tagger.model.words.vocabulary import Vocabulary
 
 MAX_ENDINGS = 100
 

@@ -8,7 +8,6 @@ part is a `Maybe` or a `Many`, so that files without it still open, and has its 
 from numpy import float32, float64, int8, int16, int32, int64, uint64
 
 from tagger.lattice.lattice import Columns
-from tagger.model.constraints import Lexicon
 from tagger.model.counts import Counts, States, Trigrams
 from tagger.model.expected_counts import ExpectedCounts
 from tagger.model.guesser.regression import GuesserWeights
@@ -19,11 +18,12 @@ from tagger.model.layers.parameters import (
     ListedLemmas,
     MorphologyWeights,
 )
+from tagger.model.lexicon import Lexicon
 from tagger.model.model import Parameters
-from tagger.model.network.weights import NEVER_SURE, Network
 from tagger.model.provenance import Provenance, Source
+from tagger.model.rescorers.network.weights import NEVER_SURE, Network
+from tagger.model.rescorers.student.weights import Dense, StudentWeights
 from tagger.model.settings import Settings
-from tagger.model.student.weights import Dense, StudentWeights
 from tagger.storage.parts import Array, Converted, Many, Maybe, Record, Strings, Value
 from tagger.tokenizer.conventions import Conventions
 

@@ -6,15 +6,15 @@ import numpy as np
 
 from tagger.corpus.tag_column import check_column
 from tagger.limits import MAX_STATES, MAX_TAGS
-from tagger.model.constraints import Lexicon
 from tagger.model.counts import CAPITALISED, ENDING, FAMILY, LOWER_CASE, Counts
 from tagger.model.expected_counts import ExpectedCounts
 from tagger.model.guesser.regression import GuesserWeights
+from tagger.model.lexicon import Lexicon
 from tagger.model.model import Parameters
-from tagger.model.network.context import WIDTH
-from tagger.model.network.weights import MAX_TEMPLATES, NEVER_SURE, Network
+from tagger.model.rescorers.network.context import WIDTH
+from tagger.model.rescorers.network.weights import MAX_TEMPLATES, NEVER_SURE, Network
+from tagger.model.rescorers.student.weights import MAX_BIAS, SCALE_BITS, WIDTHS, StudentWeights
 from tagger.model.settings import Settings
-from tagger.model.student.weights import MAX_BIAS, SCALE_BITS, WIDTHS, StudentWeights
 from tagger.storage.checks import check_ragged, check_range, check_words, require
 from tagger.storage.layer_validation import check_layers
 
@@ -82,7 +82,7 @@ def _check_guesser(guesser: GuesserWeights, tag_count: int) -> None:
 
 
 def _check_network(network: Network, tag_count: int) -> None:
-    from tagger.model.network.templates import MAX_DISTANCE, PARTS, Trait
+    from tagger.model.rescorers.network.templates import MAX_DISTANCE, PARTS, Trait
 
     count, *parts = network.templates.shape
     require(0 < count <= MAX_TEMPLATES and parts == [PARTS, 2], "the templates have a wrong shape")

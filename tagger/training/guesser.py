@@ -12,7 +12,7 @@ from tagger.model.counts import Counts, totals
 from tagger.model.guesser.features import features_of
 from tagger.model.guesser.regression import STEPS_PER_NAT, GuesserWeights
 from tagger.model.settings import Settings
-from tagger.model.vocabulary import Vocabulary
+from tagger.model.words.vocabulary import Vocabulary
 
 # The table grows with the examples, so that it stays mostly empty.
 CELLS_PER_WORD = 64

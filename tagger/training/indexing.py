@@ -20,7 +20,7 @@ from tagger.errors import CorpusError
 from tagger.formats.reader import Corpus
 from tagger.lattice.lattice import gather
 from tagger.limits import MAX_TAGS
-from tagger.model.canonical import canonical
+from tagger.model.words.canonical import canonical
 from tagger.parallel import THIS_THREAD, Workers
 
 # A corpus may have more tags than words only if it has fewer tags than this.

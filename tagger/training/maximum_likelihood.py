@@ -17,7 +17,7 @@ from tagger.lattice.lattice import Columns, gather
 from tagger.model.counts import Counts, Trigrams, totals
 from tagger.model.settings import Settings
 from tagger.model.states import choose_states, map_states
-from tagger.model.vocabulary import Vocabulary
+from tagger.model.words.vocabulary import Vocabulary
 
 
 def count_corpus(corpus: IndexedCorpus, settings: Settings) -> Counts:

@@ -10,8 +10,8 @@ from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.corpus.parsing import LAYERS
 from tagger.corpus.tag_column import TagColumn, check_column
 from tagger.errors import CorpusError, TaggerError
-from tagger.model.constraints import Lexicon
 from tagger.model.layers.names import LayerNames, named_layers
+from tagger.model.lexicon import Lexicon
 from tagger.model.model import Parameters
 from tagger.model.settings import Settings
 from tagger.parallel import THIS_THREAD, Workers

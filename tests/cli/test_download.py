@@ -22,8 +22,8 @@ import pytest
 
 from tagger import Tagger, TaggerError, evaluate, read_corpus
 from tagger.cli.app import run
-from tagger.storage.downloads import archive_url
-from tagger.storage.treebanks import find_treebank, treebanks
+from tagger.languages.downloads import archive_url
+from tagger.languages.treebanks import find_treebank, treebanks
 
 HUNGARIAN = find_treebank("hu")
 TRAIN = "hu_szeged-ud-train.conllu"
@@ -256,8 +256,8 @@ def one_error(call, *words):
 def test_a_failed_download_leaves_nothing(server, files, call, tmp_path, monkeypatch, failure):
     answer, cause = FAILURES[failure]
     if cause == "stalled":
-        monkeypatch.setattr("tagger.storage.downloads.STALL_SECONDS", 0.2)
-    monkeypatch.setattr("tagger.storage.downloads.MAX_ARCHIVE_BYTES", 1_000_000)
+        monkeypatch.setattr("tagger.languages.downloads.STALL_SECONDS", 0.2)
+    monkeypatch.setattr("tagger.languages.downloads.MAX_ARCHIVE_BYTES", 1_000_000)
     server.answer = lambda request: answer(request, zipped(files))
     one_error(call, "http://127.0.0.1", cause)
     assert left_in(tmp_path) == []
@@ -273,7 +273,7 @@ def test_a_server_that_is_not_there(server, call, monkeypatch):
 
 
 def test_a_wrong_archive_leaves_the_old_model(server, files, call, tmp_path, monkeypatch):
-    monkeypatch.setattr("tagger.storage.downloads.MAX_TREEBANK_FILE_BYTES", 1_000_000)
+    monkeypatch.setattr("tagger.languages.downloads.MAX_TREEBANK_FILE_BYTES", 1_000_000)
     (tmp_path / "home").mkdir()
     (tmp_path / "home" / "hu.tagger").write_text("old")
     for name in files:

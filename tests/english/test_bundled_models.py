@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tagger import Tagger, evaluate, read_corpus
-from tagger.storage.named_models import locate
+from tagger.languages.named_models import locate
 
 CHECKSUMS = {
     "en": "92f81f3c75faa8bc2702bebd52b0b15aa09baf00e5561f7b33483228730c68e5",

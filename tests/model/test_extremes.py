@@ -9,11 +9,11 @@ import pytest
 
 from tagger import Tagger, TaggerError, read_corpus
 from tagger.corpus.batch import Batch, Spans
+from tagger.decoding import windows
+from tagger.decoding.tagging import Request
 from tagger.errors import ModelError
-from tagger.model import windows
-from tagger.model.network.templates import Trait
+from tagger.model.rescorers.network.templates import Trait
 from tagger.model.settings import Settings
-from tagger.model.tagging import Request
 from tagger.storage import model_file
 
 WORDS = ["The", "old", "wugs", "ca", "n't", "the", "the", "Blick", "of", ".", ".", "."]

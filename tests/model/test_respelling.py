@@ -1,9 +1,9 @@
 import random
 import unicodedata
 
-from tagger.model import respelling
-from tagger.model.canonical import canonical, fuses
-from tagger.model.respelling import Respeller
+from tagger.model.words import respelling
+from tagger.model.words.canonical import canonical, fuses
+from tagger.model.words.respelling import Respeller
 
 
 def test_every_character_that_can_fuse_is_known_to():

@@ -9,7 +9,7 @@ import pytest
 
 from tagger import Tagger
 from tagger.corpus.batch import Spans
-from tagger.model.decoder import Decoder
+from tagger.decoding.decoder import Decoder
 
 
 def random_tagger(rng, order):

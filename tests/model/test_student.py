@@ -9,9 +9,9 @@ import pytest
 from tagger import Tagger, TaggerError, read_corpus
 from tagger.corpus.batch import Spans
 from tagger.errors import ModelError
-from tagger.model.student.instruction_sets import available
-from tagger.model.student.weights import DOUBT, STEPS_PER_NAT, Dense, StudentWeights
-from tagger.model.student.word_features import key_table, keys_of
+from tagger.model.rescorers.student.instruction_sets import available
+from tagger.model.rescorers.student.weights import DOUBT, STEPS_PER_NAT, Dense, StudentWeights
+from tagger.model.rescorers.student.word_features import key_table, keys_of
 from tagger.storage import model_file
 from tagger.storage.parts import Contents
 

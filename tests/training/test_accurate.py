@@ -10,9 +10,9 @@ import pytest
 
 from tagger import Tagger, TaggerError, evaluate, read_corpus
 from tagger.corpus.batch import Spans
-from tagger.model.decoder import Decoder
-from tagger.model.network.context import WIDTH, Context
-from tagger.model.network.weights import NEVER_SURE
+from tagger.decoding.decoder import Decoder
+from tagger.model.rescorers.network.context import WIDTH, Context
+from tagger.model.rescorers.network.weights import NEVER_SURE
 from tagger.training.network import examples as training
 from tagger.training.network.backpropagation import Examples, NetworkTrainer
 

@@ -5,9 +5,9 @@ import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from tagger.languages.named_models import code_of, path_of
+from tagger.languages.treebanks import Treebank, find_treebank, is_non_commercial, treebanks
 from tagger.model.provenance import Source
-from tagger.storage.named_models import code_of, path_of
-from tagger.storage.treebanks import Treebank, find_treebank, is_non_commercial, treebanks
 
 if TYPE_CHECKING:
     from tagger.evaluation.report import Report

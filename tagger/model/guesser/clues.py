@@ -8,14 +8,14 @@ import numpy as np
 from cython.cimports.tagger.model.guesser.features import extract
 from cython.cimports.tagger.model.guesser.regression import Guesser
 from cython.cimports.tagger.model.hashing import MAX_FEATURES, window
-from cython.cimports.tagger.model.spelling import Spelling
+from cython.cimports.tagger.model.words.spelling import Spelling
 
 from tagger.arrays import Doubles
-from tagger.model.canonical import canonical
 from tagger.model.guesser.features import WORDING
 from tagger.model.guesser.regression import STEPS_PER_NAT
 from tagger.model.model import Model
-from tagger.model.spelling import stand_ins
+from tagger.model.words.canonical import canonical
+from tagger.model.words.spelling import stand_ins
 
 CASINGS = ("in lower case", "capitalised", "in capitals")
 

@@ -7,8 +7,8 @@ may be added but never redefined. Each function below writes keys and returns ho
 import cython
 import numpy as np
 from cython.cimports.tagger.model.hashing import MAX_FEATURES, mix
-from cython.cimports.tagger.model.spelling import Spelling
-from cython.cimports.tagger.model.vocabulary import Vocabulary
+from cython.cimports.tagger.model.words.spelling import Spelling
+from cython.cimports.tagger.model.words.vocabulary import Vocabulary
 
 from tagger.arrays import Longs
 

@@ -16,7 +16,7 @@ from tagger.model.layers.forms import Forms, canonical_words
 from tagger.model.layers.lemmatiser import Lemmatiser, RuleChooser
 from tagger.model.layers.morphology import Analyser, Morphology
 from tagger.model.layers.parameters import NONE, RULE_CASES, Layers
-from tagger.model.respelling import Respeller
+from tagger.model.words.respelling import Respeller
 
 
 class Given(NamedTuple):

@@ -1,6 +1,6 @@
 cimport cython
 
-from tagger.model.spelling cimport Spelling
+from tagger.model.words.spelling cimport Spelling
 
 cdef enum:
     SUFFIXES = 6

@@ -25,8 +25,8 @@ from cython.cimports.tagger.model.layers.lemmatiser import (
     Reading,
     Rule,
 )
-from cython.cimports.tagger.model.python_api import Py_UNICODE_TOLOWER
-from cython.cimports.tagger.model.spelling import Spelling
+from cython.cimports.tagger.model.words.spelling import Spelling
+from cython.cimports.tagger.python_api import Py_UNICODE_TOLOWER
 
 from tagger.arrays import Ints
 from tagger.model.layers.parameters import LemmatiserWeights

@@ -3,7 +3,7 @@ cimport cython
 from tagger.model.layers.choice cimport Choice
 from tagger.model.layers.dictionary cimport Dictionary, Range
 from tagger.model.layers.forms cimport Form, Forms
-from tagger.model.spelling cimport Spelling
+from tagger.model.words.spelling cimport Spelling
 
 
 cdef struct Known:

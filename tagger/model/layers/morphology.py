@@ -26,7 +26,7 @@ from cython.cimports.tagger.model.layers.choice import (
 from cython.cimports.tagger.model.layers.dictionary import Dictionary, expect, value_at
 from cython.cimports.tagger.model.layers.forms import AHEAD, PREFIXES, SUFFIXES, Form, Forms
 from cython.cimports.tagger.model.layers.morphology import Known
-from cython.cimports.tagger.model.spelling import Spelling
+from cython.cimports.tagger.model.words.spelling import Spelling
 
 from tagger.arrays import Ints
 from tagger.model.layers.parameters import MorphologyWeights

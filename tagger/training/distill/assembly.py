@@ -14,7 +14,7 @@ from tagger.model.counts import totals
 from tagger.model.layers.forms import families_of, with_tags
 from tagger.model.layers.parameters import Layers
 from tagger.model.model import Parameters
-from tagger.model.student.weights import StudentWeights
+from tagger.model.rescorers.student.weights import StudentWeights
 from tagger.training.distill.labelling import Labelled
 from tagger.training.guesser import train_guesser
 from tagger.training.indexing import select

@@ -13,12 +13,12 @@ from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.corpus.parsing import LAYERS
 from tagger.corpus.splice import take
 from tagger.corpus.tag_column import TagColumn, check_column
+from tagger.decoding.engine import Engine
+from tagger.decoding.tagging import Request
 from tagger.defaults import REFINEMENT_ROUNDS
 from tagger.errors import CorpusError
 from tagger.files import StrPath
-from tagger.model.engine import Engine
 from tagger.model.model import Parameters
-from tagger.model.tagging import Request
 from tagger.parallel import THIS_THREAD
 from tagger.tokenizer.traits import LearningTokenizer
 from tagger.training.distill.assembly import (

@@ -4,7 +4,7 @@ import numpy as np
 
 from tagger.arrays import Doubles, Ints, Longs
 from tagger.corpus.batch import Spans
-from tagger.model.student.word_features import OWN_KEYS, STAND_IN_KEYS, key_table, keys_of
+from tagger.model.rescorers.student.word_features import OWN_KEYS, STAND_IN_KEYS, key_table, keys_of
 
 # For each kind of feature: how often it must occur, and how many of the commonest get a row.
 # Words count by their tokens, and affixes and shapes by the different words that have them.

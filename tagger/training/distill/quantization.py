@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from tagger.arrays import Longs
-from tagger.model.student.weights import (
+from tagger.model.rescorers.student.weights import (
     GATE_STEPS,
     MAX_BIAS,
     SCALE_BITS,

@@ -1,4 +1,4 @@
-"""The student in PyTorch. `tagger.model.student.weights` describes the network."""
+"""The student in PyTorch. `tagger.model.rescorers.student.weights` describes the network."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from tagger.arrays import Ints, Longs
 from tagger.files import StrPath
-from tagger.model.student.weights import DOUBT, StudentWeights
+from tagger.model.rescorers.student.weights import DOUBT, StudentWeights
 from tagger.training.distill.assembly import TrainingText
 from tagger.training.distill.examples import EDGE, Examples, Grid, lay_out
 from tagger.training.distill.features import bags_of

@@ -8,11 +8,11 @@ from tagger.arrays import Doubles, Ints
 from tagger.corpus.batch import Spans
 from tagger.corpus.indexed import IndexedLayer
 from tagger.corpus.splice import take
-from tagger.model.canonical import canonical
 from tagger.model.layers.edit_rules import EditRule
 from tagger.model.layers.forms import Forms, families_of, with_tags
 from tagger.model.layers.lemmatiser import Lemmatiser
 from tagger.model.layers.parameters import NONE, RULE_CASES, Entries, Keys, LemmatiserWeights
+from tagger.model.words.canonical import canonical
 from tagger.training.layers.examples import LemmaExamples
 from tagger.training.layers.regression import blank_weights, fit
 from tagger.training.layers.tallies import entries_of, ranks, tally

@@ -6,9 +6,9 @@ import numpy as np
 
 from tagger.corpus.batch import Spans
 from tagger.corpus.indexed import IndexedCorpus, IndexedLayer
-from tagger.model.canonical import canonical
 from tagger.model.layers.parameters import Layers, ListedLemmas
 from tagger.model.model import Parameters
+from tagger.model.words.canonical import canonical
 from tagger.training.layers import train_layers
 
 

@@ -9,7 +9,7 @@ from cython.cimports.libc.string import memset
 from cython.cimports.tagger.adagrad import adagrad
 from cython.cimports.tagger.machine import prefetch
 from cython.cimports.tagger.model.hashing import mix, window
-from cython.cimports.tagger.model.network.vectors import MEMBER_UNITS, dot
+from cython.cimports.tagger.model.rescorers.network.vectors import MEMBER_UNITS, dot
 
 from tagger.arrays import Floats, Ints, Longs
 

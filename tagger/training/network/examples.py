@@ -16,9 +16,9 @@ from tagger.arrays import Bytes, Flags, Floats, Ints, Longs
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.lattice.lattice import gather
 from tagger.model.model import Model, Parameters
-from tagger.model.network.context import FIRST_REACH, WIDTH, Context
-from tagger.model.network.templates import ALL, Trait, by_distance, compile_templates
-from tagger.model.network.weights import Network
+from tagger.model.rescorers.network.context import FIRST_REACH, WIDTH, Context
+from tagger.model.rescorers.network.templates import ALL, Trait, by_distance, compile_templates
+from tagger.model.rescorers.network.weights import Network
 from tagger.model.settings import Settings
 from tagger.training.guesser import train_guesser
 from tagger.training.maximum_likelihood import count_corpus

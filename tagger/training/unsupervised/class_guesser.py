@@ -14,7 +14,7 @@ from tagger.lattice.lattice import Columns
 from tagger.model.guesser.features import features_of
 from tagger.model.guesser.regression import GuesserWeights
 from tagger.model.settings import Settings
-from tagger.model.vocabulary import Vocabulary
+from tagger.model.words.vocabulary import Vocabulary
 from tagger.training.guesser import CELLS_PER_WORD, fit
 from tagger.training.unsupervised.sparse_counts import (
     chosen,

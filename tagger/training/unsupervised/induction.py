@@ -13,12 +13,12 @@ import numpy as np
 from tagger.errors import TaggerError
 from tagger.lattice.lattice import Columns
 from tagger.limits import MAX_TAGS
-from tagger.model.constraints import Lexicon
 from tagger.model.counts import CAPITALISED, LOWER_CASE, Counts, States, Trigrams, totals
 from tagger.model.expected_counts import ExpectedCounts, add_columns
+from tagger.model.lexicon import Lexicon
 from tagger.model.model import Model, Parameters
 from tagger.model.settings import Settings
-from tagger.model.vocabulary import Vocabulary
+from tagger.model.words.vocabulary import Vocabulary
 from tagger.parallel import Workers
 from tagger.tokenizer.conventions import Conventions
 from tagger.tokenizer.traits import LearningTokenizer

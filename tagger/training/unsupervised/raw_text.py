@@ -13,7 +13,7 @@ from tagger.corpus.batch import Batch, Spans
 from tagger.corpus.sentences import batches_of
 from tagger.corpus.word_table import WordTable
 from tagger.errors import CorpusError, TaggerError
-from tagger.model.canonical import canonical
+from tagger.model.words.canonical import canonical
 from tagger.tokenizer import Tokenizer
 
 # Sentences are handed out in passages of about this many tokens, however they were read.

@@ -16,7 +16,7 @@ from tagger.lattice.lattice import Columns
 from tagger.model.counts import totals
 from tagger.model.expected_counts import ExpectedCounts, add_columns, with_expected
 from tagger.model.model import Model, Parameters
-from tagger.model.vocabulary import Vocabulary
+from tagger.model.words.vocabulary import Vocabulary
 from tagger.parallel import THIS_THREAD, Workers
 from tagger.training.guesser import train_guesser
 from tagger.training.unsupervised.baum_welch import (

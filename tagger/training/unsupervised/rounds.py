@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from tagger.decoding.engine import Engine
 from tagger.errors import TaggerError
-from tagger.model.engine import Engine
 from tagger.model.expected_counts import ExpectedCounts, with_expected
 from tagger.model.model import Parameters
 from tagger.parallel import Workers

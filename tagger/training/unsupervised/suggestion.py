@@ -19,14 +19,14 @@ from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.splice import distinct, take
 from tagger.corpus.tag_column import output_column
 from tagger.corpus.word_table import WordTable
+from tagger.decoding.engine import Engine
+from tagger.decoding.tagging import Request
 from tagger.errors import CorpusError
 from tagger.files import StrPath, atomic_write, refuse_overwrite, writing
 from tagger.formats.conllu_parser import ConlluParser
 from tagger.formats.conllu_writer import join_conllu, write_conllu
 from tagger.formats.format import Piece
-from tagger.model.canonical import canonical
-from tagger.model.engine import Engine
-from tagger.model.tagging import Request
+from tagger.model.words.canonical import canonical
 from tagger.training.unsupervised.raw_text import raw_batches
 from tagger.training.unsupervised.rounds import check_count
 

@@ -1,0 +1,1 @@
+"""Run a model: over lattices, lists of words, texts and files."""

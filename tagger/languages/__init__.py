@@ -1,0 +1,1 @@
+"""Languages: their treebanks, downloads, dictionaries and named models."""

@@ -1,0 +1,125 @@
+"""Fetch a treebank's files, and check that they are the pinned ones."""
+
+import hashlib
+import os
+import zlib
+from collections.abc import Callable, Generator
+from contextlib import closing
+from http import HTTPStatus
+from http.client import HTTPException, IncompleteRead
+from tempfile import TemporaryFile
+from time import monotonic
+from typing import IO
+from urllib.error import HTTPError
+from urllib.request import Request, urlopen
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+
+from tagger.errors import DownloadError
+from tagger.files import atomic_write, writing
+from tagger.languages.treebanks import ORIGIN, Treebank
+from tagger.limits import MAX_ARCHIVE_BYTES, MAX_TREEBANK_FILE_BYTES
+from tagger.version import __version__
+
+# A server has stalled if it takes longer than this to answer, or to send the next so many bytes.
+STALL_SECONDS, STALL_BYTES = 30, 16 * 1024
+# Takes the bytes received so far, and their total if the server gave one.
+OnProgress = Callable[[int, int | None], object]
+
+
+def archive_url(treebank: Treebank) -> str:
+    origin = os.environ.get("TAGGER_UD_URL") or ORIGIN
+    return f"{origin.rstrip('/')}/{treebank.repository}/archive/{treebank.commit}.zip"
+
+
+def fetch(treebank: Treebank, folder: str, on_progress: OnProgress) -> None:
+    """Put the treebank's listed files in `folder`."""
+    url = archive_url(treebank)
+    with writing(folder), TemporaryFile(dir=folder) as archive:
+        with closing(_blocks(url, on_progress)) as blocks:
+            archive.writelines(blocks)
+        archive.flush()
+        for name, digest in treebank.files.items():
+            content = _member(archive, name, url)
+            if _git_hash(content) != digest:
+                raise DownloadError(
+                    f"{url}: {name} has changed: its hash is not the pinned one. Try again, and "
+                    "check any proxy, or mirror in TAGGER_UD_URL"
+                )
+            with atomic_write(os.path.join(folder, name)) as file:
+                file.write(content)
+
+
+def _blocks(url: str, on_progress: OnProgress) -> Generator[bytes, None, None]:
+    try:
+        request = Request(url, headers={"User-Agent": f"hmm-pos-tagger/{__version__}"})
+        with urlopen(request, timeout=STALL_SECONDS) as response:
+            total = getattr(response, "length", None)
+            received, milestone, deadline = 0, STALL_BYTES, monotonic() + STALL_SECONDS
+            while block := response.read1(1 << 16):
+                received += len(block)
+                if max(received, total or 0) > MAX_ARCHIVE_BYTES:
+                    raise DownloadError(
+                        f"{url}: is larger than {MAX_ARCHIVE_BYTES:,} bytes, so it is no treebank"
+                    )
+                if received >= milestone:
+                    milestone, deadline = received + STALL_BYTES, monotonic() + STALL_SECONDS
+                elif monotonic() > deadline:
+                    raise TimeoutError
+                on_progress(received, total)
+                yield block
+            if received < (total or 0):
+                raise IncompleteRead(b"")
+    except (OSError, HTTPException, ValueError) as error:
+        raise DownloadError(f"{url}: {_explained(error)}") from error
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, HTTPError):
+        error.close()
+        wait = error.headers.get("Retry-After", "")
+        spent = error.headers.get("X-RateLimit-Remaining") == "0"
+        if error.code == HTTPStatus.TOO_MANY_REQUESTS or spent:
+            when = f"in {wait} seconds" if wait.isdecimal() else "later"
+            return f"the server's rate limit was reached (HTTP {error.code}); try again {when}"
+        return (
+            f"the server refused it (HTTP {error.code}); try again later, or name a mirror in "
+            "TAGGER_UD_URL"
+        )
+    cause = getattr(error, "reason", error)
+    if isinstance(cause, TimeoutError):
+        return f"the download stalled, and timed out after {STALL_SECONDS} seconds; try again"
+    if isinstance(cause, IncompleteRead | ConnectionResetError):
+        return "the download was cut short; try again"
+    return (
+        f"cannot download: {str(cause).strip():.200}; check the network, and TAGGER_UD_URL if set"
+    )
+
+
+def _member(archive: IO[bytes], name: str, url: str) -> bytes:
+    """A file straight below the top folder, whose own name varies. Drafts lie deeper."""
+    try:
+        with ZipFile(archive) as opened:
+            for entry in opened.infolist():
+                if entry.filename.partition("/")[2] != name:
+                    continue
+                if entry.file_size > MAX_TREEBANK_FILE_BYTES:
+                    raise DownloadError(
+                        f"{url}: {name} is larger than {MAX_TREEBANK_FILE_BYTES:,} bytes, so it is "
+                        "not the pinned file"
+                    )
+                # The other methods unpack without regard to the size that is asked for.
+                if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+                    raise BadZipFile("it is compressed in an unusual way")
+                with opened.open(entry) as member:
+                    return member.read(entry.file_size)
+    except (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
+        raise DownloadError(
+            f"{url}: the download is cut short, damaged or no archive ({error}); try again"
+        ) from error
+    raise DownloadError(f"{url}: the archive has no {name}; check any mirror in TAGGER_UD_URL")
+
+
+def _git_hash(content: bytes) -> str:
+    digest = hashlib.sha1(b"blob %d\0" % len(content))
+    digest.update(content)
+    return digest.hexdigest()

@@ -1,0 +1,1 @@
+"""Words as the model sees them: their spellings, and its vocabulary."""

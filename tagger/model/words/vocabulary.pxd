@@ -1,0 +1,20 @@
+cimport cython
+
+from tagger.corpus.word_table cimport WordTable
+from tagger.model.words.spelling cimport Spelling
+
+
+@cython.final
+cdef class Vocabulary:
+    cdef readonly WordTable words
+    cdef WordTable families
+    cdef unsigned long long[::1] sieve
+    cdef readonly int[::1] family_of
+    cdef readonly int[::1] capital_of
+    cdef readonly int[::1] ending_of
+    cdef short[:, :, ::1] family_tags
+
+    cdef void spell(self, int word, Spelling spelling) noexcept nogil
+    cdef int family(self, Spelling spelling) noexcept nogil
+    cdef int family_tag(self, unsigned long long family_key) noexcept nogil
+    cdef inline int _find(self, unsigned long long key) noexcept nogil
