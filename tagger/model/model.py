@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.word_table import WordTable
+from tagger.dictionary import Dictionary, DictionaryTables
 from tagger.lattice.lattice import Lattice
 from tagger.model.counts import Counts
 from tagger.model.emissions import Emissions, EmissionTables
@@ -47,6 +48,7 @@ class Parameters(NamedTuple):
     layers: Layers | None = None
     # What distillation adds.
     student: StudentWeights | None = None
+    dictionary: DictionaryTables | None = None
 
 
 class Model:
@@ -62,6 +64,7 @@ class Model:
         self.tags = counts.tags
         self.tag_table = WordTable(counts.tags)
         self.tag_of_state = counts.states.tags
+        self.dictionary = Dictionary(parameters.dictionary) if parameters.dictionary else None
         self.vocabulary = Vocabulary(counts.words, counts.word_tags)
         labelled = parameters.counts.word_totals()
         self.unlabelled = labelled == 0

@@ -22,6 +22,7 @@ def _from_format_1(contents: Contents) -> Contents:
     return Contents(arrays, values)
 
 
+# Format 3 only added optional parts, so format 2 needs no step.
 STEPS = [_from_format_1]
 
 

@@ -5,8 +5,9 @@ part is a `Maybe` or a `Many`, so that files without it still open, and has its 
 `validation.py`. Any other change needs a new format, and a step in `migrations.py`.
 """
 
-from numpy import float32, float64, int8, int16, int32, int64, uint64
+from numpy import float32, float64, int8, int16, int32, int64, uint16, uint32, uint64
 
+from tagger.dictionary import DictionaryTables
 from tagger.lattice.lattice import Columns
 from tagger.model.counts import Counts, States, Trigrams
 from tagger.model.expected_counts import ExpectedCounts
@@ -73,6 +74,17 @@ LEXICON = Record(
     words=Strings("words"),
     bounds=Array("bounds", int64),
     tags=Array("tags", int32),
+)
+DICTIONARY = Record(
+    "dictionary",
+    DictionaryTables,
+    entries=Array("entries", uint32, 2),
+    buckets=Array("buckets", int32),
+    length_masks=Array("length_masks", uint16),
+    lemmas=Strings("lemmas"),
+    paradigm_of=Array("paradigm_of", int32),
+    paradigms=Array("paradigms", int32, 2),
+    dotless_i=Value("dotless_i", bool),
 )
 SETTINGS = Record(
     "settings",
@@ -193,4 +205,5 @@ MODEL = Record(
     student=Maybe(STUDENT),
     provenance=PROVENANCE,
     layers=Maybe(LAYERS),
+    dictionary=Maybe(DICTIONARY),
 )

@@ -5,6 +5,7 @@ import sys
 import numpy as np
 
 from tagger.corpus.tag_column import check_column
+from tagger.dictionary import LONGEST_WORD, PARADIGM_WIDTH, DictionaryTables
 from tagger.limits import MAX_STATES, MAX_TAGS
 from tagger.model.counts import CAPITALISED, ENDING, FAMILY, LOWER_CASE, Counts
 from tagger.model.expected_counts import ExpectedCounts
@@ -34,6 +35,8 @@ def validate(parameters: Parameters) -> None:
     if parameters.student is not None:
         require(parameters.network is None, "there is both a network and a student")
         _check_student(parameters.student, len(parameters.counts.tags))
+    if parameters.dictionary is not None:
+        _check_dictionary(parameters.dictionary)
     _check_lexicon(parameters.lexicon, len(parameters.counts.tags))
     _check_settings(parameters.settings)
     require(check_column(parameters.column) == parameters.column, "the column is unknown")
@@ -112,6 +115,20 @@ def _check_student(student: StudentWeights, tag_count: int) -> None:
         require(fits, "the student's layers do not line up")
         check_range("student's biases", biases, -MAX_BIAS, MAX_BIAS)
         check_range("student's scales", scales, 0, 1 << SCALE_BITS)
+
+
+def _check_dictionary(dictionary: DictionaryTables) -> None:
+    entries, buckets, length_masks, lemmas, paradigm_of, paradigms, _ = dictionary
+    widths = entries.shape[1], paradigms.shape[1]
+    require(widths == (2, PARADIGM_WIDTH), "the dictionary has a wrong shape")
+    require(len(buckets) > 1, "the dictionary has no bucket")
+    require(len(length_masks), "the dictionary has no lengths")
+    check_ragged("dictionary's buckets", buckets, len(buckets) - 1, entries)
+    check_range("dictionary's headwords", entries[:, 1], 0, 4 * len(lemmas) - 1)
+    check_range("lemmas' sizes", lemmas.ends - lemmas.starts, 0, LONGEST_WORD)
+    require(len(paradigm_of) == len(lemmas), "the paradigms do not line up")
+    check_range("paradigms' numbers", paradigm_of, 0, len(paradigms) - 1)
+    check_range("paradigms", paradigms, 0, 2**31)
 
 
 def _check_lexicon(lexicon: Lexicon, tag_count: int) -> None:

@@ -1,0 +1,69 @@
+"""The compiled dictionary, against plain Python."""
+
+import pickle
+import random
+
+import pytest
+
+from tagger import Tagger
+from tagger.dictionary import Dictionary
+from tagger.training.dictionary import compile_dictionary
+
+
+def compiled(*entries, **options):
+    return Dictionary(compile_dictionary(entries, **options))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_it_finds_what_was_listed_and_nothing_else(seed):
+    chance = random.Random(seed)
+
+    def word():
+        return "".join(chance.choices("abéжд語😀-", k=chance.randint(1, 6)))
+
+    entries = [(word(), word(), 0) for _ in range(300)] + [(word(), "", 3) for _ in range(50)]
+    expected = {}
+    for form, lemma, kind in [*entries, *((lemma, lemma, 0) for _, lemma, _ in entries if lemma)]:
+        expected.setdefault(form, {})[lemma, kind] = None
+    dictionary = compiled(*entries)
+    for form in [*expected, *(word() for _ in range(2000))]:
+        assert dictionary.lookup(form) == list(expected.get(form, ()))[:16]
+
+
+def test_case_and_typography_make_no_difference():
+    dictionary = compiled(("Paris", "Paris", 0), ("paris", "pari", 0), ("l’", "le", 0))
+    assert dictionary.lookup("PARIS") == [("Paris", 0), ("pari", 0)]
+    assert dictionary.lookup("L'") == [("le", 0)]
+    assert "ΟΔΟΣ" in compiled(("οδος", "", 0))
+
+
+def test_the_small_letter_of_i_depends_on_the_language():
+    entries = ("ışık", "", 0), ("iş", "", 0)
+    assert "Işık" not in compiled(*entries)
+    turkish = compiled(*entries, dotless_i=True)
+    assert [word in turkish for word in ("Işık", "İş", "Iş")] == [True, True, False]
+
+
+def test_lemmas_that_inflect_alike_share_a_paradigm():
+    verbs = [(verb + end, verb, 0) for verb in ("walk", "jump") for end in ("s", "ed")]
+    tables = compile_dictionary([*verbs, ("dogs", "dog", 0), ("cats", "cat", 7)])
+    assert tables.lemmas.strings() == ["walk", "jump", "dog", "cat"]
+    walk, jump, dog, cat = tables.paradigms[tables.paradigm_of].tolist()
+    plural, past = walk[2:4]
+    assert walk == jump == [0, 3, plural, past, 0, 0]
+    assert (dog, cat) == ([0, 2, plural, 0, 0, 0], [7, 2, plural, 0, 0, 0])
+
+
+def test_empty_and_overlong_words_are_not_listed():
+    assert "a" not in compiled()
+    dictionary = compiled(("a" * 128, "", 0), ("b" * 129, "", 0), ("", "c", 0))
+    assert [word in dictionary for word in ("a" * 128, "b" * 129, "")] == [True, False, False]
+
+
+def test_it_is_saved_with_a_model(tmp_path):
+    tables = compile_dictionary([("geese", "goose", 2)])
+    Tagger(Tagger.train([[("a", "X")]]).model.parameters._replace(dictionary=tables)).save(
+        tmp_path / "model"
+    )
+    dictionary = Tagger.load(tmp_path / "model").model.dictionary
+    assert pickle.loads(pickle.dumps(dictionary)).lookup("geese") == [("goose", 2)]
