@@ -16,7 +16,7 @@ LAYERS = [
     {"python_api", "files", "collector", "adagrad"},
     {"tensor_file"},
     {"hmm", "lattice", "corpus"},
-    {"formats", "dictionary"},
+    {"formats"},
     {"tokenizer", "parallel"},
     {"model"},
     {"storage"},

@@ -49,7 +49,7 @@ class Emissions:
         self.inverse_priors = 1 / tables.state_priors
         self.guess_weight, self.floor = settings.guess_weight, settings.candidate_floor
         self.max_candidates = settings.max_candidates
-        self.spelling = Spelling()
+        self.spelling = Spelling(self.vocabulary.dotless_i)
         self.shares = np.zeros(self.state_table.shape[1], np.float32)
 
     def of_known_words(self, count: cython.int) -> Lattice:

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.word_table import WordTable
-from tagger.dictionary import Dictionary, DictionaryTables
 from tagger.lattice.lattice import Lattice
 from tagger.model.counts import Counts
 from tagger.model.emissions import Emissions, EmissionTables
@@ -23,6 +22,7 @@ from tagger.model.rescorers.student.weights import StudentWeights
 from tagger.model.settings import Settings
 from tagger.model.smoothing import estimate_transitions, state_priors
 from tagger.model.states import map_states
+from tagger.model.words.dictionary import Dictionary, DictionaryTables
 from tagger.model.words.vocabulary import Vocabulary
 from tagger.tokenizer.conventions import Conventions
 
@@ -65,7 +65,7 @@ class Model:
         self.tag_table = WordTable(counts.tags)
         self.tag_of_state = counts.states.tags
         self.dictionary = Dictionary(parameters.dictionary) if parameters.dictionary else None
-        self.vocabulary = Vocabulary(counts.words, counts.word_tags)
+        self.vocabulary = Vocabulary(counts.words, counts.word_tags, settings, self.dictionary)
         labelled = parameters.counts.word_totals()
         self.unlabelled = labelled == 0
         self.automaton = self.search_automaton = estimate_transitions(counts, settings)

@@ -45,3 +45,6 @@ class Settings(NamedTuple):
 
     # A word's floor rises until no more tags than this are left.
     max_candidates: int = 24
+
+    # Whether the small letter of I is ı, as in Turkish. Training finds that out from the words.
+    dotless_i: bool = False

@@ -5,9 +5,8 @@ part is a `Maybe` or a `Many`, so that files without it still open, and has its 
 `validation.py`. Any other change needs a new format, and a step in `migrations.py`.
 """
 
-from numpy import float32, float64, int8, int16, int32, int64, uint16, uint32, uint64
+from numpy import float32, float64, int8, int16, int32, int64, uint64
 
-from tagger.dictionary import DictionaryTables
 from tagger.lattice.lattice import Columns
 from tagger.model.counts import Counts, States, Trigrams
 from tagger.model.expected_counts import ExpectedCounts
@@ -25,6 +24,7 @@ from tagger.model.provenance import Provenance, Source
 from tagger.model.rescorers.network.weights import NEVER_SURE, Network
 from tagger.model.rescorers.student.weights import Dense, StudentWeights
 from tagger.model.settings import Settings
+from tagger.model.words.dictionary import DictionaryTables
 from tagger.storage.parts import Array, Converted, Many, Maybe, Record, Strings, Value
 from tagger.tokenizer.conventions import Conventions
 
@@ -78,9 +78,8 @@ LEXICON = Record(
 DICTIONARY = Record(
     "dictionary",
     DictionaryTables,
-    entries=Array("entries", uint32, 2),
+    entries=Array("entries", uint64),
     buckets=Array("buckets", int32),
-    length_masks=Array("length_masks", uint16),
     lemmas=Strings("lemmas"),
     paradigm_of=Array("paradigm_of", int32),
     paradigms=Array("paradigms", int32, 2),
@@ -110,6 +109,7 @@ SETTINGS = Record(
     chain_power=Value("chain_power", int, float),
     word_power=Value("word_power", int, float),
     network_power=Value("network_power", int, float),
+    dotless_i=Maybe(Value("dotless_i", bool), False),
 )
 TOKENIZER = Converted(Value("tokenizer", dict), Conventions.to_json, Conventions.from_json)
 NETWORK = Record(

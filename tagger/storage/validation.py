@@ -5,7 +5,6 @@ import sys
 import numpy as np
 
 from tagger.corpus.tag_column import check_column
-from tagger.dictionary import LONGEST_WORD, PARADIGM_WIDTH, DictionaryTables
 from tagger.limits import MAX_STATES, MAX_TAGS
 from tagger.model.counts import CAPITALISED, ENDING, FAMILY, LOWER_CASE, Counts
 from tagger.model.expected_counts import ExpectedCounts
@@ -16,6 +15,12 @@ from tagger.model.rescorers.network.context import WIDTH
 from tagger.model.rescorers.network.weights import MAX_TEMPLATES, NEVER_SURE, Network
 from tagger.model.rescorers.student.weights import MAX_BIAS, SCALE_BITS, WIDTHS, StudentWeights
 from tagger.model.settings import Settings
+from tagger.model.words.dictionary import (
+    HEADWORD_SHIFT,
+    LONGEST_LEMMA,
+    PARADIGM_WIDTH,
+    DictionaryTables,
+)
 from tagger.storage.checks import check_ragged, check_range, check_words, require
 from tagger.storage.layer_validation import check_layers
 
@@ -118,14 +123,12 @@ def _check_student(student: StudentWeights, tag_count: int) -> None:
 
 
 def _check_dictionary(dictionary: DictionaryTables) -> None:
-    entries, buckets, length_masks, lemmas, paradigm_of, paradigms, _ = dictionary
-    widths = entries.shape[1], paradigms.shape[1]
-    require(widths == (2, PARADIGM_WIDTH), "the dictionary has a wrong shape")
+    entries, buckets, lemmas, paradigm_of, paradigms, _ = dictionary
     require(len(buckets) > 1, "the dictionary has no bucket")
-    require(len(length_masks), "the dictionary has no lengths")
     check_ragged("dictionary's buckets", buckets, len(buckets) - 1, entries)
-    check_range("dictionary's headwords", entries[:, 1], 0, 4 * len(lemmas) - 1)
-    check_range("lemmas' sizes", lemmas.ends - lemmas.starts, 0, LONGEST_WORD)
+    check_range("dictionary's headwords", entries, 0, (len(lemmas) << HEADWORD_SHIFT) - 1)
+    check_range("lemmas' sizes", lemmas.ends - lemmas.starts, 0, LONGEST_LEMMA)
+    require(paradigms.shape[1] == PARADIGM_WIDTH, "the paradigms have a wrong shape")
     require(len(paradigm_of) == len(lemmas), "the paradigms do not line up")
     check_range("paradigms' numbers", paradigm_of, 0, len(paradigms) - 1)
     check_range("paradigms", paradigms, 0, 2**31)

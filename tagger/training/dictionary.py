@@ -5,56 +5,59 @@ from itertools import islice
 
 import cython
 import numpy as np
-from cython.cimports.tagger.dictionary import (
-    LONG,
-    MAX_WORD_BYTES,
+from cython.cimports.tagger.model.hashing import mix
+from cython.cimports.tagger.model.words.dictionary import (
+    CASING_BIT,
+    EDIT_BIT,
+    HEADWORD_BIT,
+    MAX_LEMMA_BYTES,
     PARADIGM_EDITS,
-    edit_between,
-    key_of,
-    lower_letters,
 )
+from cython.cimports.tagger.model.words.spelling import Spelling
 
 from tagger.arrays import Ints, Longs
 from tagger.corpus.batch import Spans
-from tagger.dictionary import DictionaryTables
+from tagger.errors import CorpusError
 from tagger.model.words.canonical import canonical
+from tagger.model.words.dictionary import DictionaryTables
 
 # A form, its lemma or "", and its word class or 0.
-Entry = tuple[str, str, int]
+ListedForm = tuple[str, str, int]
+Headwords = dict[tuple[str, int], int]
 
-# Entries are hashed so many at a time, so that millions never lie in memory as strings.
+# Forms are hashed so many at a time, so that millions never lie in memory as strings.
 BATCH = 50_000
 ENTRIES_PER_BUCKET = 4
-# The columns of a hashed entry. Its start is the key of its first two letters.
-KEY, START, LENGTH, CASING, HEADWORD, EDIT = range(6)
+MAX_HEADWORDS = 1 << 64 - HEADWORD_BIT
+# All rarer edits share this number.
+LAST_EDIT = (1 << HEADWORD_BIT - EDIT_BIT) - 1
 
 
-def compile_dictionary(entries: Iterable[Entry], dotless_i: bool = False) -> DictionaryTables:
+def compile_dictionary(forms: Iterable[ListedForm], dotless_i: bool = False) -> DictionaryTables:
     """A form may have several entries, which keep their order. A lemma is also a form of itself.
 
-    Entries with a form or a lemma of over MAX_WORD_BYTES are left out.
+    A lemma of over MAX_LEMMA_BYTES is left out.
     """
-    headwords: dict[tuple[str, int], int] = {}
-    remaining, parts = iter(entries), []
+    headwords: Headwords = {}
+    remaining, parts = iter(forms), []
     while batch := list(islice(remaining, BATCH)):
         parts.append(_hashed(batch, headwords, dotless_i))
-    parts.append(_hashed([(lemma, lemma, kind) for lemma, kind in headwords], headwords, dotless_i))
-    hashed = np.concatenate(parts).T
-    parts.clear()
-    keys, codes = hashed[KEY], hashed[HEADWORD] << 2 | hashed[CASING]
-    _, distinct = np.unique(keys + codes, return_index=True)
+        if len(headwords) > MAX_HEADWORDS:
+            raise CorpusError(f"the dictionary has over {MAX_HEADWORDS:,} lemmas; leave some out")
+    lemmas = [(lemma, lemma, word_class) for lemma, word_class in headwords if lemma]
+    keys, entries, changes = np.concatenate([*parts, _hashed(lemmas, headwords, dotless_i)]).T
+    _, distinct = np.unique(keys + entries, return_index=True)
     order = distinct[np.lexsort((distinct, keys[distinct]))]
-    bucket_count = len(order) // ENTRIES_PER_BUCKET + 1
-    bucket_sizes = np.bincount(_places(keys[order], bucket_count), minlength=bucket_count)
-    word_classes = np.array([kind for _, kind in headwords], np.int32)
-    owners, edits = (hashed[column, order].astype(np.int64) for column in (HEADWORD, EDIT))
-    paradigms, paradigm_of = np.unique(
-        _paradigms(owners, edits, word_classes), axis=0, return_inverse=True
-    )
+    keys, entries, edits = keys[order], entries[order], _ranked(changes[order])
+
+    bucket_count = len(keys) // ENTRIES_PER_BUCKET + 1
+    bucket_of = (keys >> 32) * bucket_count >> 32
+    owners = (entries >> HEADWORD_BIT).astype(np.int64)
+    fields = _paradigms(owners, edits, [word_class for _, word_class in headwords])
+    paradigms, paradigm_of = np.unique(fields, axis=0, return_inverse=True)
     return DictionaryTables(
-        np.column_stack([keys[order], codes[order]]).astype(np.uint32),
-        np.append(0, np.cumsum(bucket_sizes)).astype(np.int32),
-        _length_masks(hashed[START], hashed[LENGTH]),
+        entries | edits.astype(np.uint64) << EDIT_BIT | keys % (1 << CASING_BIT),
+        np.searchsorted(bucket_of, np.arange(bucket_count + 1, dtype=np.uint64)).astype(np.int32),
         Spans.of([lemma for lemma, _ in headwords]),
         paradigm_of.ravel().astype(np.int32),
         paradigms,
@@ -62,55 +65,56 @@ def compile_dictionary(entries: Iterable[Entry], dotless_i: bool = False) -> Dic
     )
 
 
-def _hashed(
-    entries: list[Entry], headwords: dict[tuple[str, int], int], dotless_i: cython.bint
-) -> np.ndarray:
-    """A row of the columns from KEY to EDIT for each entry. New headwords are numbered."""
-    rows: cython.ulonglong[:, ::1] = np.empty((len(entries), EDIT + 1), np.uint64)
-    form_letters = cython.declare(cython.uint[MAX_WORD_BYTES])
-    lemma_letters = cython.declare(cython.uint[MAX_WORD_BYTES])
-    casing: cython.int = 0
-    count: cython.Py_ssize_t = 0
-    for written_form, written_lemma, word_class in entries:
-        name = canonical(written_lemma)
-        form: bytes = canonical(written_form).encode("utf-8", "surrogatepass")
-        lemma: bytes = name.encode("utf-8", "surrogatepass")
-        if not form or max(len(form), len(lemma)) > MAX_WORD_BYTES:
-            continue
-        length: cython.int = lower_letters(
-            form, len(form), dotless_i, form_letters, cython.address(casing)
-        )
-        size: cython.int = lower_letters(lemma, len(lemma), dotless_i, lemma_letters, cython.NULL)
-        row: cython.p_ulonglong = cython.address(rows[count, 0])
-        row[0], row[1] = key_of(form_letters, length), key_of(form_letters, min(length, 2))
-        row[2], row[3] = min(length, LONG), casing
-        row[4] = headwords.setdefault((name, word_class), len(headwords))
-        row[5] = edit_between(form_letters, length, lemma_letters, size) if size else 0
-        count += 1
-    return np.asarray(rows)[:count]
+def _hashed(forms: list[ListedForm], headwords: Headwords, dotless_i: bool) -> np.ndarray:
+    """For each: its key, its headword and casing as an entry packs them, and its `_change`."""
+    rows: cython.ulonglong[:, ::1] = np.empty((len(forms), 3), np.uint64)
+    form: Spelling = Spelling(dotless_i)
+    lemma: Spelling = Spelling(dotless_i)
+    row: cython.Py_ssize_t
+    for row, (word, name, word_class) in enumerate(forms):
+        text: bytes = canonical(word).encode("utf-8", "surrogatepass")
+        form.read(text, len(text))
+        name = canonical(name)
+        text = name.encode("utf-8", "surrogatepass")
+        if len(text) > MAX_LEMMA_BYTES:
+            name, text = "", b""
+        lemma.read(text, len(text))
+        headword: cython.ulonglong = headwords.setdefault((name, word_class), len(headwords))
+        rows[row, 0] = form.prefixes[form.length]
+        rows[row, 1] = headword << HEADWORD_BIT | form.casing << CASING_BIT
+        rows[row, 2] = _change(form, lemma) if name else 0
+    return np.asarray(rows)
 
 
-def _places(keys: np.ndarray, size: int) -> Longs:
-    """`place` of dictionary.pxd, for many keys."""
-    return ((keys >> 32) * size >> 32).astype(np.int64)
+@cython.cfunc
+def _change(form: Spelling, lemma: Spelling) -> cython.ulonglong:
+    """A hash of what each has after the start that they share, or 0 if they are the same."""
+    shared: cython.int = 0
+    while shared < min(form.length, lemma.length) and form.letters[shared] == lemma.letters[shared]:
+        shared += 1
+    key: cython.ulonglong = form.length - shared
+    at: cython.int
+    for at in range(shared, form.length):
+        key = mix(key, form.letters[at])
+    for at in range(shared, lemma.length):
+        key = mix(key, lemma.letters[at])
+    return key
 
 
-def _length_masks(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    masks = np.zeros(2 * len(np.unique(starts)) + 1, np.uint16)
-    np.bitwise_or.at(masks, _places(starts, len(masks)), (1 << lengths).astype(np.uint16))
-    return masks
+def _ranked(changes: np.ndarray) -> Longs:
+    """The number of each one's edit: 0 for no change, and then from the commonest."""
+    kinds, kind_of, counts = np.unique(changes, return_inverse=True, return_counts=True)
+    by_count = np.argsort(-counts * (kinds > 0), kind="stable")
+    return np.minimum((np.argsort(by_count) + 1) * (kinds > 0), LAST_EDIT)[kind_of]
 
 
-def _paradigms(owners: Longs, edits: Longs, word_classes: Ints) -> Ints:
+def _paradigms(owners: Longs, edits: Longs, word_classes: list[int]) -> Ints:
     """The fields of each headword's `Paradigm`, from the headword and the edit of each entry."""
     fields = np.zeros((len(word_classes), 2 + PARADIGM_EDITS), np.int32)
     fields[:, 0] = word_classes
     fields[:, 1] = np.bincount(owners, minlength=len(word_classes))
-    kinds, kind_of, counts = np.unique(edits[edits > 0], return_inverse=True, return_counts=True)
-    by_count = np.argsort(-counts, kind="stable")
-    pairs = np.unique(owners[edits > 0] << 32 | np.argsort(by_count)[kind_of])
-    owners, ranks = pairs >> 32, pairs & 0xFFFFFFFF
+    owners, edits = np.divmod(np.unique((owners << 32 | edits)[edits > 0]), 1 << 32)
     places = np.arange(len(owners)) - np.searchsorted(owners, owners)
     kept = places < PARADIGM_EDITS
-    fields[owners[kept], 2 + places[kept]] = kinds[by_count[ranks[kept]]]
+    fields[owners[kept], 2 + places[kept]] = edits[kept]
     return fields

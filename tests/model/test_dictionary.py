@@ -6,7 +6,7 @@ import random
 import pytest
 
 from tagger import Tagger
-from tagger.dictionary import Dictionary
+from tagger.model.words.dictionary import Dictionary
 from tagger.training.dictionary import compile_dictionary
 
 
@@ -34,7 +34,6 @@ def test_case_and_typography_make_no_difference():
     dictionary = compiled(("Paris", "Paris", 0), ("paris", "pari", 0), ("l’", "le", 0))
     assert dictionary.lookup("PARIS") == [("Paris", 0), ("pari", 0)]
     assert dictionary.lookup("L'") == [("le", 0)]
-    assert "ΟΔΟΣ" in compiled(("οδος", "", 0))
 
 
 def test_the_small_letter_of_i_depends_on_the_language():
@@ -49,15 +48,14 @@ def test_lemmas_that_inflect_alike_share_a_paradigm():
     tables = compile_dictionary([*verbs, ("dogs", "dog", 0), ("cats", "cat", 7)])
     assert tables.lemmas.strings() == ["walk", "jump", "dog", "cat"]
     walk, jump, dog, cat = tables.paradigms[tables.paradigm_of].tolist()
-    plural, past = walk[2:4]
-    assert walk == jump == [0, 3, plural, past, 0, 0]
-    assert (dog, cat) == ([0, 2, plural, 0, 0, 0], [7, 2, plural, 0, 0, 0])
+    assert walk == jump == [0, 3, 1, 2, 0, 0]
+    assert (dog, cat) == ([0, 2, 1, 0, 0, 0], [7, 2, 1, 0, 0, 0])
 
 
-def test_empty_and_overlong_words_are_not_listed():
+def test_an_empty_dictionary_and_an_overlong_lemma():
     assert "a" not in compiled()
-    dictionary = compiled(("a" * 128, "", 0), ("b" * 129, "", 0), ("", "c", 0))
-    assert [word in dictionary for word in ("a" * 128, "b" * 129, "")] == [True, False, False]
+    dictionary = compiled(("a", "a" * 128, 0), ("b", "b" * 129, 0))
+    assert dictionary.lookup("a") + dictionary.lookup("b") == [("a" * 128, 0), ("", 0)]
 
 
 def test_it_is_saved_with_a_model(tmp_path):

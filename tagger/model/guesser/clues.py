@@ -30,7 +30,7 @@ class Clues(NamedTuple):
 
 def find_clues(model: Model, word: str) -> Clues:
     guesser: Guesser = model.emission_tables.guesser
-    spelling: Spelling = Spelling()
+    spelling: Spelling = Spelling(model.vocabulary.dotless_i)
     keys = cython.declare(cython.ulonglong[MAX_FEATURES])
     notes: cython.int[:, ::1] = np.zeros((MAX_FEATURES, 3), np.int32)
     shares: cython.float[::1] = np.zeros(guesser.tag_count, np.float32)

@@ -61,7 +61,7 @@ def features_of(words: cython.const_int[::1], vocabulary: Vocabulary) -> tuple[L
     """The features of known words, end to end, and the bounds of each word's."""
     keys: cython.ulonglong[::1] = np.empty((words.shape[0] + 1) * MAX_FEATURES, np.uint64)
     bounds: cython.longlong[::1] = np.zeros(words.shape[0] + 1, np.int64)
-    spelling: Spelling = Spelling()
+    spelling: Spelling = Spelling(vocabulary.dotless_i)
     i: cython.Py_ssize_t
     for i in range(words.shape[0]):
         vocabulary.spell(words[i], spelling)

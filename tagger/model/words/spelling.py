@@ -1,5 +1,7 @@
 """What a word looks like: its letters in lower case, its casing and its shape."""
 
+from collections.abc import Sequence
+
 import cython
 import numpy as np
 from cython.cimports.tagger.model.hashing import mix
@@ -15,6 +17,9 @@ END_BYTES = cython.declare(cython.int, 32)
 UPPER = cython.declare(cython.uint, ord("X"))
 LOWER = cython.declare(cython.uint, ord("x"))
 DIGIT = cython.declare(cython.uint, ord("9"))
+DOTLESS_I = cython.declare(cython.uint, ord("ı"))
+# Of Turkish words a third have that letter. In other languages only a few names do.
+DOTLESS_SHARE = 0.02
 
 
 @cython.cfunc
@@ -40,6 +45,11 @@ def stand_ins(word: str) -> str:
     return "".join([chr(_kind(ord(character))) for character in word])
 
 
+def has_dotless_i(words: Sequence[str]) -> bool:
+    """Whether in the language of these words I and ı are one letter, and İ and i another."""
+    return sum(["ı" in word for word in words]) > DOTLESS_SHARE * len(words)
+
+
 @cython.final
 @cython.cclass
 class Spelling:
@@ -51,7 +61,8 @@ class Spelling:
     `ending` is its last letter, or 0 if it is too short to be inflected or may be a name.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, dotless_i: bool = False) -> None:
+        self.dotless_i = dotless_i
         self.letters = np.zeros(2 * END_BYTES, np.uint32)
         self.prefixes, self.suffixes = np.zeros((2, 2 * END_BYTES + 1), np.uint64)
 
@@ -62,6 +73,14 @@ class Spelling:
         else:
             self._decode(word, END_BYTES)
             self._decode(word + size - END_BYTES, END_BYTES)
+        self._describe()
+
+    def drop_capitals(self) -> None:
+        """Become the view of the same word in lower case."""
+        self._describe()
+
+    def _describe(self) -> None:
+        """Work out everything else from `letters`, and leave those in lower case."""
         letters: cython.p_uint = cython.address(self.letters[0])
         prefixes: cython.p_ulonglong = cython.address(self.prefixes[0])
         length: cython.int = self.length
@@ -74,7 +93,10 @@ class Spelling:
             letter: cython.uint = letters[at]
             kind: cython.uint = _kind(letter)
             if kind == UPPER:
-                letter = letter + 32 if letter < 0x80 else Py_UNICODE_TOLOWER(letter)
+                if letter == ord("I") and self.dotless_i:
+                    letter = DOTLESS_I
+                else:
+                    letter = letter + 32 if letter < 0x80 else Py_UNICODE_TOLOWER(letter)
                 letters[at] = letter
                 self.casing = 2 if at else 1
                 self.capital |= at == 0

@@ -1,6 +1,7 @@
 cimport cython
 
 from tagger.corpus.word_table cimport WordTable
+from tagger.model.words.dictionary cimport Dictionary
 from tagger.model.words.spelling cimport Spelling
 
 
@@ -13,6 +14,11 @@ cdef class Vocabulary:
     cdef readonly int[::1] capital_of
     cdef readonly int[::1] ending_of
     cdef short[:, :, ::1] family_tags
+    cdef int[::1] lower_case_words
+    cdef readonly bint dotless_i
+    cdef readonly Dictionary dictionary
+    cdef WordTable headwords
+    cdef int[:, :, ::1] inflections
 
     cdef void spell(self, int word, Spelling spelling) noexcept nogil
     cdef int family(self, Spelling spelling) noexcept nogil

@@ -4,10 +4,12 @@ import cython
 import numpy as np
 from cython.cimports.tagger.corpus.word_table import WordTable
 from cython.cimports.tagger.model.hashing import window
+from cython.cimports.tagger.model.words.dictionary import Dictionary
 from cython.cimports.tagger.model.words.spelling import Spelling
 
 from tagger.corpus.batch import Spans
 from tagger.lattice.lattice import Columns
+from tagger.model.settings import Settings
 
 CASINGS = cython.declare(cython.int, 3)
 # A second tag is part of a word's habits when it is at least this common beside the first.
@@ -22,14 +24,21 @@ class Vocabulary:
     Most keys that are looked up are no family's. `sieve` is a Bloom filter that says so quickly.
     """
 
-    def __init__(self, words: Spans, word_tags: Columns) -> None:
+    def __init__(
+        self,
+        words: Spans,
+        word_tags: Columns,
+        settings: Settings | None = None,
+        dictionary: Dictionary = None,
+    ) -> None:
+        self.dotless_i, self.dictionary = bool(settings and settings.dotless_i), dictionary
         self.words = WordTable.of(words)
         self.families = WordTable(capacity=len(words))
         self.sieve = np.zeros(len(words) // 3 + 1, np.uint64)
         self.family_of, self.capital_of, self.ending_of = np.zeros((3, len(words)), np.int32)
         self.family_tags = np.full((len(words), CASINGS, 2), -1, np.int16)
         usual_tags: cython.int[:, ::1] = _usual_tags(*word_tags)
-        spelling: Spelling = Spelling()
+        spelling: Spelling = Spelling(self.dotless_i)
         word: cython.int
         for word in range(self.words.size):
             self.spell(word, spelling)

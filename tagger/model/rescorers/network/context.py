@@ -46,7 +46,7 @@ class Context:
         self.places = templates @ np.array([1, len(Trait)], np.int32)
         self.row_count = row_count
         self.reads_sentence = templates[:, :, 0].max() >= CAPITALS
-        self.spelling = Spelling()
+        self.spelling = Spelling(self.vocabulary.dotless_i)
         self.traits = np.full((64, len(Trait)), OUTSIDE, np.uint64)
 
     def of_corpus(
