@@ -28,7 +28,7 @@ class FileKind(NamedTuple):
     reader: str
 
 
-TAGGING_MODEL = FileKind("tagger", "format", 2, "a tagger model", "Tagger.load")
+TAGGING_MODEL = FileKind("tagger", "format", 3, "a tagger model", "Tagger.load")
 GENERAL_HMM = FileKind("tagger.hmm", "version", 1, "a general HMM", "tagger.hmm.HMM.load")
 
 
