@@ -7,8 +7,8 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+from tagger.constants import __version__
 from tagger.errors import TaggerError
-from tagger.version import __version__
 
 if find_spec("tagger._runtime") is None:
     raise ImportError(

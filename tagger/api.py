@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from itertools import chain, starmap, tee
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from tagger.constants import INDUCTION_ROUNDS, REFINEMENT_ROUNDS, TEACHER
 from tagger.corpus.parsing import LAYERS
 from tagger.corpus.sentences import batches_of
 from tagger.corpus.tag_column import TagColumn
@@ -14,7 +15,6 @@ from tagger.decoding.probabilities import tag_probabilities
 from tagger.decoding.results import Pairs, Token, pairs_of, tokens_of, with_spaced_offsets
 from tagger.decoding.tagging import Request
 from tagger.decoding.texts import tag_text, tag_texts
-from tagger.defaults import INDUCTION_ROUNDS, REFINEMENT_ROUNDS, TEACHER
 from tagger.errors import needs_extra
 from tagger.files import StrPath
 from tagger.languages.named_models import locate

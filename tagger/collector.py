@@ -3,7 +3,7 @@
 from typing import TypeVar
 
 import cython
-from cython.cimports.tagger.gc_api import (
+from cython.cimports.tagger.native import (
     PyObject_GC_IsTracked,
     PyObject_GC_Track,
     PyObject_GC_UnTrack,

@@ -12,8 +12,8 @@ import pytest
 PACKAGE = Path(__file__).parent.parent / "tagger"
 # A part may import itself and the layers below it.
 LAYERS = [
-    {"version", "errors", "arrays", "limits", "defaults", "machine", "gc_api", "streams"},
-    {"python_api", "files", "collector", "adagrad"},
+    {"constants", "errors", "arrays", "limits", "native"},
+    {"files", "collector"},
     {"tensor_file"},
     {"hmm", "lattice", "corpus"},
     {"formats"},

@@ -12,8 +12,7 @@ import threading
 import pytest
 
 from tagger import TaggerError
-from tagger.files import atomic_write
-from tagger.streams import escape_controls, whole_writer
+from tagger.files import atomic_write, escape_controls, whole_writer
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
 

@@ -11,8 +11,8 @@ import typer
 from tagger.cli.groups import ungrouped
 from tagger.cli.plain_values import accept_plain_values
 from tagger.cli.terminal import show, tell
+from tagger.constants import __version__
 from tagger.errors import TaggerError
-from tagger.version import __version__
 
 # Each command's heading in the help.
 COMMANDS = {

@@ -6,7 +6,7 @@ from tagger.cli import checks, options
 from tagger.cli.options import INPUT, TRAINING, option
 from tagger.cli.rendering.stages import StageDisplay
 from tagger.cli.terminal import tell
-from tagger.defaults import TEACHER
+from tagger.constants import TEACHER
 
 if TYPE_CHECKING:
     from tagger.training.distill.progress import Comparison

@@ -5,7 +5,7 @@ from typing import Annotated
 from tagger.cli import checks, options
 from tagger.cli.options import TRAINING, WrongCall, option
 from tagger.cli.terminal import reading, show, tell, tell_round
-from tagger.defaults import INDUCTION_ROUNDS
+from tagger.constants import INDUCTION_ROUNDS
 from tagger.limits import MAX_TAGS
 
 EXAMPLES = """

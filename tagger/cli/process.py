@@ -8,7 +8,7 @@ from collections.abc import Callable
 from time import monotonic
 from typing import Any, TextIO
 
-from tagger.streams import whole_writer
+from tagger.files import whole_writer
 
 STOPPING_SIGNALS = "INT", "TERM", "HUP", "QUIT", "ALRM", "USR1", "USR2", "XCPU", "BREAK"
 # Signals often come in pairs. For this long after the first, others let the cleaning up finish.

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from tagger.cli import checks, options
 from tagger.cli.options import INPUT, TRAINING, option
 from tagger.cli.terminal import reading, tell, tell_round
-from tagger.defaults import REFINEMENT_ROUNDS
+from tagger.constants import REFINEMENT_ROUNDS
 
 if TYPE_CHECKING:
     from tagger.training.unsupervised.rounds import Round

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from tagger.cli import checks, options
 from tagger.cli.terminal import reading, tell
-from tagger.streams import escape_controls
+from tagger.files import escape_controls
 
 EXAMPLES = """
 echo "The dog saw me." | tagger score

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import cython
 import numpy as np
 from cython.cimports.libc.string import memcmp, memcpy
-from cython.cimports.tagger.machine import prefetch
+from cython.cimports.tagger.native import prefetch
 
 from tagger.arrays import Ints, grown
 from tagger.corpus.batch import Spans

@@ -25,13 +25,13 @@ class LanguageModel:
         known = model.known_columns.columns()
         words, state_count = known.owners(), len(counts.states.tags)
         # The tagger's weights are P(state | word) / P(state).
-        priors = model.emission_tables.state_priors[known.states]
+        priors = model.emission_tables.state_priors[known.labels]
         frequency = np.maximum(word_frequency(counts, model.parameters.expected_counts), 1)[words]
         joint = known.weights * priors * frequency
-        seen = totals(known.states, joint, state_count)
+        seen = totals(known.labels, joint, state_count)
 
         # Good-Turing: a state meets new words as often as it has met words seen once.
-        once = totals(known.states, joint * (frequency < 1.5), state_count)
+        once = totals(known.labels, joint * (frequency < 1.5), state_count)
         # Its ending is not known, so each tag's lower-case state takes it for them all.
         open_states = model.emission_tables.state_map.table[0, counts.states.tags]
         takers = np.where(counts.states.kinds == ENDING, open_states, np.arange(state_count))
@@ -48,8 +48,8 @@ class LanguageModel:
         mass = seen + novel
         self.emissions = Columns(
             np.append(known.bounds, known.bounds[-1] + len(unknown)),
-            np.concatenate([known.states, unknown]).astype(np.int32),
-            np.concatenate([joint / mass[known.states], novel[unknown] / mass[unknown]]),
+            np.concatenate([known.labels, unknown]).astype(np.int32),
+            np.concatenate([joint / mass[known.labels], novel[unknown] / mass[unknown]]),
         )
 
     def symbols(self, words: Spans) -> np.ndarray:
@@ -65,6 +65,6 @@ class LanguageModel:
         """The natural log of each sentence's probability, summed over all paths."""
         bounds, places = gather(self.emissions.bounds, self.symbols(batch.words))
         lattice = Lattice(
-            Columns(bounds, self.emissions.states[places], self.emissions.weights[places])
+            Columns(bounds, self.emissions.labels[places], self.emissions.weights[places])
         )
         return ForwardBackward(self._model.automaton, 0).log_likelihoods(lattice, batch.bounds)

@@ -7,15 +7,15 @@ from cython.cimports.cpython.list import PyList_GET_ITEM, PyList_GET_SIZE, PyLis
 from cython.cimports.cpython.ref import Py_XINCREF, PyObject
 from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
 from cython.cimports.tagger.decoding.decoder import Decoder
-from cython.cimports.tagger.gc_api import PyObject_GC_UnTrack
-from cython.cimports.tagger.machine import prefetch
 from cython.cimports.tagger.model.words.word import Word
-from cython.cimports.tagger.python_api import (
+from cython.cimports.tagger.native import (
+    PyObject_GC_UnTrack,
     ascii_data,
     ascii_size,
     is_ascii,
     is_str,
     list_set,
+    prefetch,
     tuple_item,
     utf8_or_null,
 )

@@ -28,7 +28,7 @@ def soften(posteriors: Columns, power: cython.float) -> None:
 def probability_of(posteriors: Columns, chosen: cython.const_int[::1]) -> Doubles:
     """The probability of the chosen tag of each column."""
     bounds: cython.const_longlong[::1] = posteriors.bounds
-    tags: cython.const_int[::1] = posteriors.states
+    tags: cython.const_int[::1] = posteriors.labels
     weights: cython.const_double[::1] = posteriors.weights
     found: cython.double[::1] = np.zeros(chosen.shape[0])
     column: cython.Py_ssize_t
@@ -49,7 +49,7 @@ def likeliest(
     Each column's `skipped` tag is left out.
     """
     bounds: cython.const_longlong[::1] = posteriors.bounds
-    tags: cython.const_int[::1] = posteriors.states
+    tags: cython.const_int[::1] = posteriors.labels
     weights: cython.const_double[::1] = posteriors.weights
     best: cython.int[:, ::1] = np.full((bounds.shape[0] - 1, count), -1, np.int32)
     shares: cython.double[:, ::1] = np.zeros((bounds.shape[0] - 1, count))
@@ -84,7 +84,7 @@ def allow_for_pruning(
     cover. A candidate that fell out of the beam may have had up to `beam` of its own share.
     """
     bounds: cython.const_longlong[::1] = lattice.bounds
-    states: cython.const_int[::1] = lattice.states
+    states: cython.const_int[::1] = lattice.labels
     weights: cython.const_double[::1] = lattice.weights
     column: cython.Py_ssize_t
     at: cython.Py_ssize_t

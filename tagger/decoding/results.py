@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import cython
 import numpy as np
-from cython.cimports.tagger.gc_api import PyObject_GC_UnTrack
+from cython.cimports.tagger.native import PyObject_GC_UnTrack
 
 from tagger.collector import Uncollected
 from tagger.corpus.batch import Batch, Tagging

@@ -72,7 +72,7 @@ def tag_posteriors(model: Model, decoder: Decoder, lattice: Lattice, bounds: Int
     """P(tag | sentence) for the words of a lattice. A column has each tag once."""
     columns = lattice.columns()
     probabilities = decoder.forward_backward.posteriors(lattice, bounds)
-    posteriors = Columns(columns.bounds, model.tag_of_state.take(columns.states), probabilities)
+    posteriors = Columns(columns.bounds, model.tag_of_state.take(columns.labels), probabilities)
     settings, priors = model.parameters.settings, model.emission_tables.state_priors
     if settings.confidence_power != 1:
         soften(posteriors, settings.confidence_power)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from tagger.arrays import Flags, Ints, Longs
+from tagger.constants import __version__
 from tagger.corpus.indexed import UNLABELLED
 from tagger.evaluation.calibration import Calibration, calibrate
 from tagger.evaluation.clusters import Clustering, looks_induced, map_classes
@@ -25,7 +26,6 @@ from tagger.evaluation.report import Report
 from tagger.evaluation.resampling import paired_p_value, ratio_interval
 from tagger.evaluation.scores import Segmentation
 from tagger.evaluation.tagged_text import Numbering, TaggedText
-from tagger.version import __version__
 
 
 class Evaluator:

@@ -90,7 +90,7 @@ def _merged_confidence(tagging: Tagging, numbers: Ints) -> Doubles:
 def familiarity(model: Model, text: TaggedText, numbers: Ints) -> Familiarity:
     word_tags, width = model.parameters.counts.word_tags, int(numbers.max()) + 1
     labelled = word_tags.weights > 0
-    cells = (word_tags.owners() * width + numbers[word_tags.states])[labelled]
+    cells = (word_tags.owners() * width + numbers[word_tags.labels])[labelled]
     cells, cell_of = np.unique(cells, return_inverse=True)
     counts = np.bincount(cell_of, word_tags.weights[labelled])
     words, tags = np.divmod(cells, width)

@@ -14,11 +14,11 @@ from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
+from tagger.constants import __version__
 from tagger.errors import DownloadError
 from tagger.files import atomic_write, writing
 from tagger.languages.treebanks import ORIGIN, Treebank
 from tagger.limits import MAX_ARCHIVE_BYTES, MAX_TREEBANK_FILE_BYTES
-from tagger.version import __version__
 
 # A server has stalled if it takes longer than this to answer, or to send the next so many bytes.
 STALL_SECONDS, STALL_BYTES = 30, 16 * 1024

@@ -13,14 +13,15 @@ from tagger.arrays import Doubles, Ints, Longs, grown
 
 
 class Columns(NamedTuple):
-    """Column i holds the candidates from `bounds[i]` up to `bounds[i + 1]`."""
+    """A sparse table. Column i holds the entries from `bounds[i]` up to `bounds[i + 1]`."""
 
     bounds: Longs
-    states: Ints
+    # What each entry stands for: in a lattice a state, and in a table of words a tag.
+    labels: Ints
     weights: Doubles
 
     def owners(self) -> Longs:
-        """The column of each candidate."""
+        """The column of each entry."""
         return np.repeat(np.arange(len(self.bounds) - 1), np.diff(self.bounds))
 
 

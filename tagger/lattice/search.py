@@ -1,17 +1,50 @@
-"""The trellis that Viterbi and forward-backward both fill, one step for each column of a lattice.
+"""What Viterbi and forward-backward share: the transitions, and the trellis that they fill.
 
-A hypothesis stands for the paths that end in the same two states after so many steps, and so have
-the same history. A step's hypotheses that end in one state lie together, as a run. Scores are
-probabilities, rescaled now and then so that the best is 1, which needs no logarithm and cannot
-underflow.
+The trellis has a step for each column of a lattice. A hypothesis stands for the paths that end in
+the same two states after so many steps, and so have the same history. A step's hypotheses that end
+in one state lie together, as a run. Scores are probabilities, rescaled now and then so that the
+best is 1, which needs no logarithm and cannot underflow.
 """
+
+from typing import NamedTuple
 
 import cython
 import numpy as np
 from cython.cimports.tagger.lattice.records import Hypothesis, Tables
 
-from tagger.arrays import grown
-from tagger.lattice.automaton import Automaton
+from tagger.arrays import Floats, Ints, grown
+
+
+class Automaton(NamedTuple):
+    """Transitions of any order, as an automaton over the histories that a model tells apart.
+
+    States come in groups, and a transition picks a group and then one of its states:
+    P(state | history) = to_group[history, groups[state]] * to_state[previous, state], where
+    `previous` is the state that the history ends in. The history that follows is
+    `successors[groups[previous], state]`. Two small tables stay in the processor's cache where
+    their product would not. The last state is the edge: sequences start and end in it.
+    """
+
+    groups: Ints
+    to_group: Floats
+    to_state: Floats
+    successors: Ints
+
+    @property
+    def edge(self) -> int:
+        return len(self.groups) - 1
+
+    @property
+    def start(self) -> int:
+        """The history before the first step."""
+        return self.successor(self.edge, self.edge)
+
+    def probability(self, history: int, previous: int, state: int) -> float:
+        group = self.groups[state]
+        return float(self.to_group[history, group]) * float(self.to_state[previous, state])
+
+    def successor(self, previous: int, state: int) -> int:
+        return int(self.successors[self.groups[previous], state])
 
 
 @cython.cclass

@@ -37,7 +37,7 @@ def word_frequency(counts: Counts, expected: ExpectedCounts | None) -> Doubles:
 
 def add_columns(*tables: Columns) -> Columns:
     """The sum of sparse tables, each with the tags of a column in rising order, and no zeros."""
-    cells = np.concatenate([table.owners() << 32 | table.states for table in tables])
+    cells = np.concatenate([table.owners() << 32 | table.labels for table in tables])
     # Merging runs that are nearly sorted is what a stable sort is quickest at.
     order = np.argsort(cells, kind="stable")
     cells, weights = cells[order], np.concatenate([table.weights for table in tables])[order]

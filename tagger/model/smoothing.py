@@ -14,7 +14,7 @@ that tag, from the previous state.
 import numpy as np
 
 from tagger.arrays import Doubles, Floats, Ints, Longs
-from tagger.lattice.automaton import Automaton
+from tagger.lattice.search import Automaton
 from tagger.model.counts import Counts, totals
 from tagger.model.settings import Settings
 

@@ -60,7 +60,7 @@ def choose_states(
     word_tags: Columns, vocabulary: Vocabulary, tag_count: int, settings: Settings
 ) -> States:
     """Split each tag by capitalisation, by the commonest words, and by the commonest endings."""
-    words, tags, counts = word_tags.owners(), word_tags.states, word_tags.weights
+    words, tags, counts = word_tags.owners(), word_tags.labels, word_tags.weights
     families = np.asarray(vocabulary.family_of)[words]
     in_family = _among_commonest(
         families, counts, settings.own_state_words, settings.own_state_word_count

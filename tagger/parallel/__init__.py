@@ -9,11 +9,14 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from tagger.errors import TaggerError
-from tagger.parallel.pool import Pool, Promise
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+# Waits for a result, and returns it or raises its error.
+Promise = Callable[[], Any]
+# What starts an item, and what says how many should be under way to keep all workers busy.
+Pool = tuple[Callable[[Any], Promise], Callable[[], int]]
 
 
 class Workers(NamedTuple):
@@ -74,7 +77,7 @@ def _thread_pool(threads: int, function: Callable[[Any, Any], Any], shared: Any)
 
     executor = ThreadPoolExecutor(threads, "tagger")
     try:
-        yield Pool(lambda item: executor.submit(function, shared, item).result, lambda: 2 * threads)
+        yield lambda item: executor.submit(function, shared, item).result, lambda: 2 * threads
     finally:
         executor.shutdown(cancel_futures=True)
 

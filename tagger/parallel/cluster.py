@@ -11,9 +11,8 @@ from time import monotonic
 from typing import Any
 from uuid import uuid4
 
+from tagger.constants import __version__
 from tagger.errors import TaggerError, needs_extra
-from tagger.parallel.pool import Pool, Promise
-from tagger.version import __version__
 
 with needs_extra("dask"):
     import cloudpickle
@@ -77,7 +76,8 @@ def true_everywhere(client: Client, question: Callable[..., bool], *arguments: A
 @contextmanager
 def cluster_pool(
     client: Client, function: Callable[[Any, Any], Any], shared: Any
-) -> Iterator[Pool]:
+) -> Iterator[tuple[Callable[[Any], Any], Callable[[], int]]]:
+    """A function that starts an item, and one that says how many should be under way."""
     _checked(client)
     name, numbers = f"tagger{uuid4().hex}", count()
     unfinished: set[Future] = set()
@@ -88,7 +88,7 @@ def cluster_pool(
         work: Any = get_worker().plugins[name]
         return work.run(item)
 
-    def start(item: Any) -> Promise:
+    def start(item: Any) -> Callable[[], Any]:
         nonlocal largest
         # As bytes, the item is neither searched for futures nor rebuilt on the scheduler.
         pickled = pickle.dumps(item)
@@ -120,7 +120,7 @@ def cluster_pool(
         # On a thread that Ctrl-C waits for, or the work could arrive after its withdrawal.
         with ThreadPoolExecutor(1) as thread:
             thread.submit(hand_out, plugins.Work(partial(function, shared), __version__)).result()
-        yield Pool(start, window)
+        yield start, window
     finally:
         if client.status == "running":
             with suppress(*_CLUSTER_ERRORS, ValueError):

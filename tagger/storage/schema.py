@@ -31,7 +31,7 @@ WORD_TAGS = Record(
     "word_tags",
     Columns,
     bounds=Array("bounds", int64),
-    states=Array("tags", int32),
+    labels=Array("tags", int32),
     weights=Array("counts", float64),
 )
 TRIGRAMS = Record(

@@ -45,8 +45,8 @@ def _check_counts(counts: Counts) -> None:
     require(all(isinstance(tag, str) and tag for tag in tags), "a tag is not a name")
     require(len(set(tags)) == len(tags), "a tag is listed twice")
     check_words("words", words)
-    check_ragged("word counts", word_tags.bounds, len(words), word_tags.states, word_tags.weights)
-    check_range("word tags", word_tags.states, 0, len(tags) - 1)
+    check_ragged("word counts", word_tags.bounds, len(words), word_tags.labels, word_tags.weights)
+    check_range("word tags", word_tags.labels, 0, len(tags) - 1)
     check_range("word counts", word_tags.weights, 0, MAX_COUNT)
 
     require(

@@ -9,7 +9,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import expf
 from cython.cimports.libc.stdint import uint16_t, uint32_t, uint64_t
-from cython.cimports.tagger.adagrad import adagrad
+from cython.cimports.tagger.native import adagrad
 from cython.cimports.tagger.tokenizer.structs import (
     LOWER,
     MAX_BOUNDARY_FEATURES,

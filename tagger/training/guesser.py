@@ -3,8 +3,8 @@
 import cython
 import numpy as np
 from cython.cimports.libc.math import expf, fabsf
-from cython.cimports.tagger.adagrad import adagrad
 from cython.cimports.tagger.model.hashing import window
+from cython.cimports.tagger.native import adagrad
 
 from tagger.arrays import Longs
 from tagger.lattice.lattice import Columns, gather
@@ -33,7 +33,7 @@ def train_guesser(
     if max_examples and len(words) > max_examples:
         words = np.random.default_rng(0).choice(words, max_examples, replace=False)
     bounds, places = gather(counts.word_tags.bounds, words)
-    targets = Columns(bounds, counts.word_tags.states[places], counts.word_tags.weights[places])
+    targets = Columns(bounds, counts.word_tags.labels[places], counts.word_tags.weights[places])
     targets.weights[:] /= frequency[words][targets.owners()]
     keys, bounds = features_of(words, Vocabulary(counts.words, counts.word_tags))
     return fit(keys, bounds, targets, len(counts.tags), settings)
@@ -48,7 +48,7 @@ def fit(
     cells_per_word: int = CELLS_PER_WORD,
 ) -> GuesserWeights:
     """Example i has the keys from `bounds[i]` up to `bounds[i + 1]`, and column i of `targets`."""
-    tag_totals = totals(targets.states, targets.weights, tag_count)
+    tag_totals = totals(targets.labels, targets.weights, tag_count)
     bias = np.log(tag_totals / tag_totals.max() + 1e-5)
     windows = min(max(MIN_CELLS, cells_per_word * (len(bounds) - 1)), MAX_CELLS)
     regression: _Regression = _Regression(bias, windows, settings)

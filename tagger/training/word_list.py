@@ -59,7 +59,7 @@ def with_word_list(parameters: Parameters, lexicon: Lexicon) -> Parameters:
     entry_of[numbers] = np.arange(len(numbers))
     entry_of[counts.word_totals() > 0] = len(numbers)
     # A word's share of each listed tag follows how common the tag is among the corpus's words.
-    commonness = np.bincount(word_tags.states, minlength=len(counts.tags)).astype(np.float64) + 1
+    commonness = np.bincount(word_tags.labels, minlength=len(counts.tags)).astype(np.float64) + 1
     shares = with_totals(listed._replace(weights=commonness[lexicon.tags]), 1)
     sightings = chosen(joined(shares, empty_columns(1)), entry_of)
     expected = ExpectedCounts(np.zeros(len(words)), sightings, NO_TRIGRAMS)
@@ -67,5 +67,5 @@ def with_word_list(parameters: Parameters, lexicon: Lexicon) -> Parameters:
         counts=counts,
         expected_counts=expected,
         guesser=train_guesser(with_expected(counts, expected), parameters.settings),
-        lexicon=Lexicon(lexicon.words, allowed.bounds, allowed.states),
+        lexicon=Lexicon(lexicon.words, allowed.bounds, allowed.labels),
     )

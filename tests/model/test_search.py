@@ -27,7 +27,7 @@ def path_weights(tagger, columns):
     for path in itertools.product(*map(range, columns.bounds[:-1], columns.bounds[1:])):
         history, previous = automaton.start, automaton.edge
         weight = math.prod(columns.weights[list(path)])
-        states = columns.states[list(path)].tolist()
+        states = columns.labels[list(path)].tolist()
         for state in [*states, automaton.edge]:
             weight *= automaton.probability(history, previous, state)
             history, previous = automaton.successor(previous, state), state

@@ -58,7 +58,7 @@ def never_sure(tagger):
 
 def test_dropped_candidates_leave_the_tags_and_come_off_the_confidence(accurate, sentences):
     thorough, words = never_sure(accurate), [*itertools.chain(*sentences)]
-    assert len(lattice_of(accurate, words).states) < len(lattice_of(thorough, words).states)
+    assert len(lattice_of(accurate, words).labels) < len(lattice_of(thorough, words).labels)
     ours, theirs = (each.annotate(words, confidence=True) for each in (accurate, thorough))
     assert sum(a.tag != b.tag for a, b in zip(ours, theirs, strict=True)) < 0.01 * len(words)
     widths = [np.diff(lattice_of(each, words).bounds) for each in (accurate, thorough)]

@@ -42,7 +42,7 @@ def trigram_table(trigrams):
 
 
 def word_table(words, columns):
-    cells = zip(columns.owners(), columns.states, columns.weights, strict=True)
+    cells = zip(columns.owners(), columns.labels, columns.weights, strict=True)
     return {(words.strings()[word], TAGS[tag]): weight for word, tag, weight in cells}
 
 

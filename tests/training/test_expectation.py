@@ -39,7 +39,7 @@ def test_expected_counts_equal_those_of_all_paths(seed):
     model = random_model(rng, order=1 + seed % 2)
     automaton, frequency = model.automaton, model.counts.word_totals()
     emissions, edge = word_emissions(model, frequency), automaton.edge
-    assert np.bincount(emissions.states, emissions.weights)[emissions.states] == pytest.approx(1)
+    assert np.bincount(emissions.labels, emissions.weights)[emissions.labels] == pytest.approx(1)
     words, bounds = rng.integers(6, size=10).astype(np.int32), np.array([0, 1, 5, 10], np.int32)
     pins = np.where(rng.random(10) < 0.3, rng.integers(edge, size=10), -1).astype(np.int32)
 
@@ -56,7 +56,7 @@ def test_expected_counts_equal_those_of_all_paths(seed):
 
     expected = expect(model, [Passage(words, bounds, pins)], frequency)
     assert expected.log_likelihood == pytest.approx(log_likelihood)
-    cells = zip(expected.word_tags.owners(), expected.word_tags.states, strict=True)
+    cells = zip(expected.word_tags.owners(), expected.word_tags.labels, strict=True)
     assert expected.word_tags.weights == pytest.approx([word_tags[cell] for cell in cells])
     found = Counter()
     for earlier, previous, state, count in zip(*expected.trigrams, strict=True):

@@ -1,6 +1,6 @@
 cimport cython
 
-from tagger.machine cimport prefetch
+from tagger.native cimport prefetch
 from tagger.model.hashing cimport window
 
 cpdef enum:

@@ -3,7 +3,7 @@
 import cython
 import numpy as np
 from cython.cimports.tagger.model.layers.lemmatiser import CAPITALIZE, KEEP, LOWER, Rule
-from cython.cimports.tagger.python_api import Py_UNICODE_TOLOWER, Py_UNICODE_TOUPPER
+from cython.cimports.tagger.native import Py_UNICODE_TOLOWER, Py_UNICODE_TOUPPER
 
 from tagger.arrays import Ints
 from tagger.corpus.batch import Spans

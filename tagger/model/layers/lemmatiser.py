@@ -26,7 +26,7 @@ from cython.cimports.tagger.model.layers.lemmatiser import (
     Rule,
 )
 from cython.cimports.tagger.model.words.spelling import Spelling
-from cython.cimports.tagger.python_api import Py_UNICODE_TOLOWER
+from cython.cimports.tagger.native import Py_UNICODE_TOLOWER
 
 from tagger.arrays import Ints
 from tagger.model.layers.parameters import LemmatiserWeights

@@ -3,7 +3,7 @@
 import cython
 import numpy as np
 from cython.cimports.tagger.model.hashing import mix
-from cython.cimports.tagger.python_api import (
+from cython.cimports.tagger.native import (
     Py_UNICODE_ISALPHA,
     Py_UNICODE_ISDIGIT,
     Py_UNICODE_ISUPPER,

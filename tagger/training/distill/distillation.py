@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tagger.constants import REFINEMENT_ROUNDS
 from tagger.corpus.batch import Batch, Spans
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.corpus.parsing import LAYERS
@@ -15,7 +16,6 @@ from tagger.corpus.splice import take
 from tagger.corpus.tag_column import TagColumn, check_column
 from tagger.decoding.engine import Engine
 from tagger.decoding.tagging import Request
-from tagger.defaults import REFINEMENT_ROUNDS
 from tagger.errors import CorpusError
 from tagger.files import StrPath
 from tagger.model.model import Parameters

@@ -7,8 +7,6 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import expf, fabsf
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.tagger.adagrad import adagrad
-from cython.cimports.tagger.machine import prefetch
 from cython.cimports.tagger.model.layers.choice import (
     LANES,
     MAX_CANDIDATES,
@@ -17,6 +15,7 @@ from cython.cimports.tagger.model.layers.choice import (
     TAG_PARTS,
     Choice,
 )
+from cython.cimports.tagger.native import adagrad, prefetch
 
 from tagger.arrays import Bytes, Floats, Longs
 

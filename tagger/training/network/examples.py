@@ -127,10 +127,10 @@ class _TrainingSet:
             words, bounds - bounds[0], wanted.view(np.uint8), model.known_columns
         )
         columns = model.known_columns.columns()
-        shares = columns.weights * model.emission_tables.state_priors[columns.states]
+        shares = columns.weights * model.emission_tables.state_priors[columns.labels]
         easy = np.maximum.reduceat(shares, columns.bounds[:-1]) >= SURE
         bounds, places = gather(columns.bounds, words[wanted])
-        candidates = model.tag_of_state[columns.states[places]]
+        candidates = model.tag_of_state[columns.labels[places]]
         return sizes, rows, np.diff(bounds), candidates, easy[words[wanted]]
 
     def _model_without(self, tokens: slice) -> Model:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from tagger.arrays import Doubles, Longs
-from tagger.lattice.automaton import Automaton
 from tagger.lattice.lattice import gather
+from tagger.lattice.search import Automaton
 from tagger.model.counts import Trigrams, totals
 
 

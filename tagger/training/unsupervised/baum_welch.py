@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.arrays import Doubles, Longs
-from tagger.lattice.automaton import Automaton
 from tagger.lattice.forward_backward import ForwardBackward
 from tagger.lattice.lattice import Columns
+from tagger.lattice.search import Automaton
 from tagger.lattice.tally import Tally
 from tagger.model.counts import Trigrams, totals
 from tagger.model.expected_counts import ExpectedCounts
@@ -91,9 +91,9 @@ def expect(
     words, states = word_emissions(model, frequency), len(model.tag_of_state)
     pins = Columns(np.arange(states + 1), np.arange(states, dtype=np.int32), np.ones(states))
     tables = _Tables(model.automaton, joined(words, pins), model.parameters.settings.beam)
-    sums = _merge(workers.map(_expect_passage, tables, passages), len(tables.emissions.states))
+    sums = _merge(workers.map(_expect_passage, tables, passages), len(tables.emissions.labels))
     return Expectation(
-        Columns(words.bounds, model.tag_of_state[words.states], sums.emitted[:-states]),
+        Columns(words.bounds, model.tag_of_state[words.labels], sums.emitted[:-states]),
         trigrams_of(sums.arcs, sums.arc_counts, model.automaton, least=2 * tables.beam),
         sums.log_likelihood,
     )
@@ -107,8 +107,8 @@ def word_emissions(model: Model, frequency: Doubles) -> Columns:
         both = joined(columns, model.lexicon_columns.columns())
         columns = chosen(both, np.where(listed < 0, np.arange(len(listed)), len(listed) + listed))
     joint = columns.weights * np.repeat(frequency, np.diff(columns.bounds))
-    mass = totals(columns.states, joint, 0)
-    return columns._replace(weights=joint / np.where(mass > 0, mass, 1)[columns.states])
+    mass = totals(columns.labels, joint, 0)
+    return columns._replace(weights=joint / np.where(mass > 0, mass, 1)[columns.labels])
 
 
 def _expect_passage(tables: _Tables, passage: Passage) -> _Sums:

@@ -30,7 +30,7 @@ def odds_by_classes(allowed: Columns, classes: Ints, frequency: Longs) -> Column
 
 def _vote(odds: Columns, classes: Ints, frequency: Longs) -> Columns:
     """The other words of its classes vote, and those with fewer tags have more say."""
-    words, tags = odds.owners(), odds.states
+    words, tags = odds.owners(), odds.labels
     votes = odds.weights * frequency[words] / np.diff(odds.bounds)[words]
     overall = (totals(tags, votes, 0)[tags] + 1) / (votes.sum() + 1)
     own = totals(words, votes, 0)[words]
@@ -50,8 +50,8 @@ def odds_by_contexts(prior: Columns, classes: Ints, pairs: Pairs, frequency: Lon
     bounds, entries = gather(prior.bounds, words)
     sighting = np.repeat(np.arange(len(words)), np.diff(bounds))
     words, contexts, seen = words[sighting], contexts[sighting], seen[sighting]
-    tags = prior.states[entries]
-    cells = contexts * (prior.states.max() + 1) + tags
+    tags = prior.labels[entries]
+    cells = contexts * (prior.labels.max() + 1) + tags
     # The commonest words would otherwise define their tags alone.
     say = seen / np.sqrt(frequency[words]) / np.diff(prior.bounds)[words]
     odds, shares = prior, prior.weights[entries]

@@ -36,9 +36,9 @@ class _Side:
     total: cython.int
 
     def __init__(self, neighbours: Columns, classes: Ints, size: int) -> None:
-        self.bounds, self.neighbours = neighbours.bounds, neighbours.states
+        self.bounds, self.neighbours = neighbours.bounds, neighbours.labels
         self.counts = neighbours.weights.astype(np.int32)
-        cells = classes[neighbours.states].astype(np.int64) * size + classes[neighbours.owners()]
+        cells = classes[neighbours.labels].astype(np.int64) * size + classes[neighbours.owners()]
         pairs = np.bincount(cells, neighbours.weights, size * size).reshape(size, size)
         self.pairs, self.totals = pairs.astype(np.int32), pairs.sum(axis=0).astype(np.int32)
         self.near, self.near_classes = np.zeros((2, size), np.int32)

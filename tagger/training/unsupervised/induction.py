@@ -165,7 +165,7 @@ def _first_model(text: RawText, odds: Columns, tags: list[str], lexicon: Lexicon
     # With counts after the edge alone, every history backs off to how common each state is.
     owners, edge = word_tags.owners(), 2 * size
     capitals = np.asarray(Vocabulary(text.words, word_tags).capital_of)[owners]
-    entered = totals(word_tags.states + size * capitals, odds.weights * frequency[owners], edge + 1)
+    entered = totals(word_tags.labels + size * capitals, odds.weights * frequency[owners], edge + 1)
     entered[edge] = text.sentences
     earlier, previous = (np.full(edge + 1, number, np.int32) for number in (size, edge))
     trigrams = Trigrams(earlier, previous, np.arange(edge + 1, dtype=np.int32), entered)

@@ -20,7 +20,7 @@ def merged_classes(contexts: Contexts, wanted: int, rng: np.random.Generator) ->
     classes = improve(contexts, random_classes(contexts, size, rng), size, CLUE_WEIGHT)
     after = contexts.after
     while size > wanted:
-        cells = classes[after.owners()] * (size + 1) + classes[after.states]
+        cells = classes[after.owners()] * (size + 1) + classes[after.labels]
         pairs = totals(cells, after.weights, (size + 1) ** 2).reshape(size + 1, size + 1)
         size = max(wanted, size * 3 // 4)
         classes = improve(contexts, _merge(pairs, size)[classes], size, CLUE_WEIGHT)

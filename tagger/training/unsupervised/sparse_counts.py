@@ -35,14 +35,14 @@ def sparse(table: Floats | Doubles, floor: float = 0) -> Columns:
 def joined(*tables: Columns) -> Columns:
     """The columns of several tables, one table after another."""
     sizes = np.concatenate([np.diff(table.bounds) for table in tables])
-    states = np.concatenate([table.states for table in tables])
+    states = np.concatenate([table.labels for table in tables])
     weights = np.concatenate([table.weights for table in tables])
     return Columns(np.append(0, np.cumsum(sizes)), states, weights)
 
 
 def chosen(table: Columns, columns: Ints | Longs) -> Columns:
     bounds, places = gather(table.bounds, columns)
-    return Columns(bounds, table.states[places], table.weights[places])
+    return Columns(bounds, table.labels[places], table.weights[places])
 
 
 def scaled(table: Columns, factors: Doubles) -> Columns:
@@ -69,6 +69,6 @@ def weighted_trigrams(*parts: tuple[Trigrams, float]) -> Trigrams:
 
 def entries_at(table: Columns, places: Columns) -> Doubles:
     """The weight that `table` has at each entry of `places`, or 0. Its tags must be in order."""
-    cells, wanted = (each.owners() << 32 | each.states for each in (table, places))
+    cells, wanted = (each.owners() << 32 | each.labels for each in (table, places))
     found = np.searchsorted(cells, wanted).clip(max=len(cells) - 1)
     return np.where(cells[found] == wanted, table.weights[found], 0)

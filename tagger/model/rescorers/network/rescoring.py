@@ -16,7 +16,6 @@ from cython.cimports.libc.math import expf, logf
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.tagger.corpus.word_table import WordTable
 from cython.cimports.tagger.lattice.lattice import Lattice
-from cython.cimports.tagger.machine import prefetch
 from cython.cimports.tagger.model.hashing import MAX_FEATURES
 from cython.cimports.tagger.model.rescorers.network.context import Context
 from cython.cimports.tagger.model.rescorers.network.records import (
@@ -28,6 +27,7 @@ from cython.cimports.tagger.model.rescorers.network.records import (
 )
 from cython.cimports.tagger.model.rescorers.network.vectors import UNITS, dot
 from cython.cimports.tagger.model.rescorers.rescorer import Rescorer
+from cython.cimports.tagger.native import prefetch
 
 from tagger.arrays import aligned_zeros, grown
 from tagger.model.rescorers.network.templates import by_distance

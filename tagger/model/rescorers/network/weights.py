@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.arrays import CACHE_LINE, Bytes, Doubles, Floats, Ints, aligned_zeros
-from tagger.lattice.automaton import Automaton
+from tagger.lattice.search import Automaton
 from tagger.model.words.vocabulary import Vocabulary
 
 MAX_TEMPLATES = 128

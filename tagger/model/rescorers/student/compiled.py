@@ -8,7 +8,6 @@ from __future__ import annotations
 import cython
 import numpy as np
 from cython.cimports.libc.string import memcpy
-from cython.cimports.tagger.machine import prefetch
 from cython.cimports.tagger.model.rescorers.student.records import (
     KEY_COUNT,
     MAX_WIDTH,
@@ -18,6 +17,7 @@ from cython.cimports.tagger.model.rescorers.student.records import (
 from cython.cimports.tagger.model.rescorers.student.word_features import find_rows
 from cython.cimports.tagger.model.words.spelling import Spelling
 from cython.cimports.tagger.model.words.vocabulary import Vocabulary
+from cython.cimports.tagger.native import prefetch
 
 from tagger.arrays import aligned_zeros
 from tagger.model.rescorers.student.instruction_sets import chosen_kernels
@@ -59,6 +59,8 @@ class CompiledStudent:
         numbers = aligned_zeros(dense.weights.shape, f"i{self.kernels.number_bytes}")
         numbers[:] = dense.weights
         weights: cython.const_uchar[:, ::1] = numbers.view(np.uint8)
+        made_up = self.kernels.zero * dense.weights.sum(axis=1, dtype=np.int32)
+        dense = dense._replace(biases=dense.biases + made_up)
         biases: cython.const_int[::1] = dense.biases
         scales: cython.const_int[::1] = dense.scales
         # The pointers are good for as long as the arrays are held.

@@ -7,7 +7,12 @@ from importlib.util import find_spec
 from tagger.errors import TaggerError
 
 # Best first, with what each needs, by NumPy's names.
-NEEDS = {"avx512_vnni": ["AVX512_SKX", "AVX512VNNI"], "avx2": ["AVX2"], "baseline": []}
+NEEDS = {
+    "avx512_vnni": ["AVX512_SKX", "AVX512VNNI"],
+    "avx2": ["AVX2"],
+    "dotprod": ["ASIMDDP"],
+    "baseline": [],
+}
 
 
 def _module(name: str) -> str:
@@ -15,12 +20,14 @@ def _module(name: str) -> str:
 
 
 def available() -> list[str]:
-    """The instruction sets that were built and that the processor has, best first."""
+    """The instruction sets that the processor has and that a build really uses, best first."""
     has = import_module("numpy._core._multiarray_umath").__cpu_features__
     return [
         name
         for name, needs in NEEDS.items()
-        if all(map(has.get, needs)) and find_spec(_module(name))
+        if all(map(has.get, needs))
+        and find_spec(_module(name))
+        and import_module(_module(name)).has_its_instructions()
     ]
 
 

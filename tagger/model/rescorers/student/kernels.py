@@ -9,19 +9,27 @@ word after it, of itself and of the word before it, and its gates.
 import cython
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.tagger.model.rescorers.student.records import (
+    INSTRUCTIONS,
     LANES,
     MAX_UNITS,
+    ZERO,
     Activation,
+    Factor,
     Kernels,
     Layer,
     Weight,
 )
 
 
+def has_its_instructions() -> bool:
+    """False if the compiler passed over the flags of this build, which is then slow."""
+    return cython.cast(bytes, INSTRUCTIONS) == b"1"
+
+
 def kernels() -> bytes:
     """A `Kernels` record."""
     record = cython.declare(Kernels)
-    record.number_bytes = cython.sizeof(Weight)
+    record.number_bytes, record.zero = cython.sizeof(Weight), ZERO
     record.embed, record.project, record.contextualize = embed, project, contextualize
     record.hidden, record.score = hidden, score
     return cython.cast(cython.p_char, cython.address(record))[: cython.sizeof(Kernels)]
@@ -126,7 +134,7 @@ def hidden(
     """Write the rectified outputs of `count` units."""
     sums = cython.declare(cython.int[MAX_UNITS])
     unit: cython.Py_ssize_t
-    _multiply(layer, cython.cast(cython.pointer[cython.const[Activation]], inputs), count, sums)
+    _multiply(layer, inputs, count, sums)
     for unit in range(count):
         cython.cast(cython.pointer[Activation], out)[unit] = min(max(sums[unit], 0), 255)
 
@@ -142,7 +150,7 @@ def score(
     scores: cython.p_int,
 ) -> cython.void:
     """Add the outputs of the chosen units to `scores`."""
-    values = cython.cast(cython.pointer[cython.const[Activation]], inputs)
+    values = cython.cast(cython.pointer[cython.const[Factor]], inputs)
     width: cython.Py_ssize_t = layer.width // LANES * LANES
     choice: cython.Py_ssize_t
     at: cython.Py_ssize_t
@@ -151,7 +159,7 @@ def score(
         weights += units[choice] * width
         total: cython.int = 0
         for at in range(width):
-            total += values[at] * weights[at]
+            total += _factor(values[at]) * weights[at]
         scores[choice] += _rescale(layer, units[choice], total)
 
 
@@ -161,11 +169,12 @@ def score(
 @cython.exceptval(check=False)
 def _multiply(
     layer: cython.pointer[cython.const[Layer]],
-    values: cython.pointer[cython.const[Activation]],
+    inputs: cython.p_const_void,
     count: cython.Py_ssize_t,
     sums: cython.p_int,
 ) -> cython.void:
     """The outputs of the first `count` units. Four at a time share each load of the inputs."""
+    values = cython.cast(cython.pointer[cython.const[Factor]], inputs)
     width: cython.Py_ssize_t = layer.width // LANES * LANES
     weights = cython.cast(cython.pointer[cython.const[Weight]], layer.weights)
     unit: cython.Py_ssize_t
@@ -176,14 +185,24 @@ def _multiply(
         c: cython.int = 0
         d: cython.int = 0
         for at in range(width):
-            a += values[at] * weights[at]
-            b += values[at] * weights[width + at]
-            c += values[at] * weights[2 * width + at]
-            d += values[at] * weights[3 * width + at]
+            factor: Factor = _factor(values[at])
+            a += factor * weights[at]
+            b += factor * weights[width + at]
+            c += factor * weights[2 * width + at]
+            d += factor * weights[3 * width + at]
         sums[unit], sums[unit + 1], sums[unit + 2], sums[unit + 3] = a, b, c, d
         weights += 4 * width
     for unit in range(count):
         sums[unit] = _rescale(layer, unit, sums[unit])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _factor(activation: Factor) -> Factor:
+    """The activation less ZERO. Written as a subtraction, it loses GCC's dot products."""
+    return activation ^ -ZERO
 
 
 @cython.cfunc

@@ -11,11 +11,11 @@ import numpy as np
 from cython.cimports.libc.math import pow
 from cython.cimports.tagger.corpus.word_table import WordTable
 from cython.cimports.tagger.lattice.lattice import Lattice
-from cython.cimports.tagger.machine import prefetch
 from cython.cimports.tagger.model.rescorers.rescorer import Rescorer
 from cython.cimports.tagger.model.rescorers.student.compiled import CompiledStudent
 from cython.cimports.tagger.model.rescorers.student.records import MAX_UNITS
 from cython.cimports.tagger.model.words.spelling import Spelling
+from cython.cimports.tagger.native import prefetch
 
 from tagger.arrays import Doubles, Ints, aligned_zeros
 from tagger.model.rescorers.student.weights import DOUBT, STEPS_PER_NAT

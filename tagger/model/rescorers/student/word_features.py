@@ -6,10 +6,10 @@ Saved models hold these keys, so none may be redefined.
 import cython
 import numpy as np
 from cython.cimports.tagger.corpus.word_table import WordTable
-from cython.cimports.tagger.machine import prefetch
 from cython.cimports.tagger.model.hashing import mix
 from cython.cimports.tagger.model.rescorers.student.records import KEY_COUNT
 from cython.cimports.tagger.model.words.spelling import Spelling
+from cython.cimports.tagger.native import prefetch
 
 from tagger.arrays import Longs
 from tagger.corpus.batch import Spans
