@@ -1,6 +1,5 @@
 """`tagger download`."""
 
-from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
@@ -62,7 +61,8 @@ def download(
 
 def _install(treebank: "Treebank", jobs: int) -> None:
     from tagger.cli.rendering.facts import installed_lines
-    from tagger.languages.installation import downloaded, install
+    from tagger.languages.downloads import fetch
+    from tagger.languages.installation import download_folder, install
     from tagger.parallel import Workers
 
     share: float | None = None
@@ -71,9 +71,12 @@ def _install(treebank: "Treebank", jobs: int) -> None:
         nonlocal share
         share = received / total if total else None
 
-    with ExitStack() as stack:
-        with progress(f"Downloading {treebank.repository}", lambda: share):
-            folder = stack.enter_context(downloaded(treebank, note))
-        with progress(f"Training on {treebank.train_words:,} words", lambda: None):
-            report = install(treebank, folder, Workers(jobs))
-    show("\n".join(installed_lines(treebank, report)))
+    every = treebank, *treebank.companions
+    words = sum(each.train_words for each in every)
+    with download_folder(treebank) as folder:
+        for each in every:
+            with progress(f"Downloading {each.repository}", lambda: share):
+                fetch(each, folder, note)
+        with progress(f"Training on {words:,} words", lambda: None):
+            trained, report = install(treebank, folder, Workers(jobs))
+    show("\n".join(installed_lines(treebank, trained.provenance, report)))

@@ -1,1 +1,1 @@
-"""Languages: their treebanks, downloads, dictionaries and named models."""
+"""The table of treebanks, their downloads, named models, and the sources of dictionaries."""

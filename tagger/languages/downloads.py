@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import ssl
 import zlib
 from collections.abc import Callable, Generator
 from contextlib import closing
@@ -13,6 +14,8 @@ from typing import IO
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+
+import truststore
 
 from tagger.constants import __version__
 from tagger.errors import DownloadError
@@ -52,7 +55,9 @@ def fetch(treebank: Treebank, folder: str, on_progress: OnProgress) -> None:
 def _blocks(url: str, on_progress: OnProgress) -> Generator[bytes, None, None]:
     try:
         request = Request(url, headers={"User-Agent": f"hmm-pos-tagger/{__version__}"})
-        with urlopen(request, timeout=STALL_SECONDS) as response:
+        # The system's own root certificates, which Python on macOS does not otherwise read.
+        context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        with urlopen(request, timeout=STALL_SECONDS, context=context) as response:
             total = getattr(response, "length", None)
             received, milestone, deadline = 0, STALL_BYTES, monotonic() + STALL_SECONDS
             while block := response.read1(1 << 16):
@@ -88,6 +93,11 @@ def _explained(error: Exception) -> str:
     cause = getattr(error, "reason", error)
     if isinstance(cause, TimeoutError):
         return f"the download stalled, and timed out after {STALL_SECONDS} seconds; try again"
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        return (
+            f"this system does not trust the server's certificate ({cause!s:.200}); if a proxy "
+            "signs it, add the proxy's root certificate to the system's"
+        )
     if isinstance(cause, IncompleteRead | ConnectionResetError):
         return "the download was cut short; try again"
     return (

@@ -1,11 +1,11 @@
-"""The Universal Dependencies treebank that each language's model is trained on."""
+"""The Universal Dependencies treebanks that each language's model is trained on."""
 
 import os
 import re
 from functools import cache
 from typing import NamedTuple
 
-from tagger.model.provenance import Provenance, Source
+from tagger.model.provenance import Source
 
 ORIGIN = "https://github.com/UniversalDependencies"
 
@@ -32,19 +32,32 @@ class Treebank(NamedTuple):
         return [file for file in self.files if f"-ud-{name}" in file]
 
     @property
-    def provenance(self) -> Provenance:
-        source = Source(
+    def companions(self) -> "list[Treebank]":
+        """The treebanks of further genres that its language's model also learns from."""
+        return [each for each in _rows() if each.code == self.code and each is not self]
+
+    @property
+    def source(self) -> Source:
+        return Source(
             f"{self.repository}, release {self.release}",
             f"{ORIGIN}/{self.repository}/tree/{self.commit}",
             f"{self.licence} ({self.terms})" if self.terms else self.licence,
             f"the contributors to {self.repository}, whom its README names, "
             "and the Universal Dependencies project",
         )
-        return Provenance(self.code, self.licence, (source,))
 
 
 @cache
 def treebanks() -> list[Treebank]:
+    """Each language's main treebank, which is its first in the table."""
+    firsts: dict[str, Treebank] = {}
+    for treebank in _rows():
+        firsts.setdefault(treebank.code, treebank)
+    return list(firsts.values())
+
+
+@cache
+def _rows() -> list[Treebank]:
     with open(os.path.join(os.path.dirname(__file__), "treebanks.tsv"), encoding="utf-8") as table:
         _, *rows = table.read().splitlines()
     return [_parsed(row) for row in rows]

@@ -22,7 +22,7 @@ from tagger.model.rescorers.student.weights import StudentWeights
 from tagger.model.settings import Settings
 from tagger.model.smoothing import estimate_transitions, state_priors
 from tagger.model.states import map_states
-from tagger.model.words.dictionary import Dictionary, DictionaryTables
+from tagger.model.words.dictionary import DictionaryTables
 from tagger.model.words.vocabulary import Vocabulary
 from tagger.tokenizer.conventions import Conventions
 
@@ -64,8 +64,10 @@ class Model:
         self.tags = counts.tags
         self.tag_table = WordTable(counts.tags)
         self.tag_of_state = counts.states.tags
-        self.dictionary = Dictionary(parameters.dictionary) if parameters.dictionary else None
-        self.vocabulary = Vocabulary(counts.words, counts.word_tags, settings, self.dictionary)
+        self.vocabulary = Vocabulary(
+            counts.words, counts.word_tags, settings, parameters.dictionary
+        )
+        self.dictionary = self.vocabulary.dictionary
         labelled = parameters.counts.word_totals()
         self.unlabelled = labelled == 0
         self.automaton = self.search_automaton = estimate_transitions(counts, settings)

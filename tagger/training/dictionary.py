@@ -1,7 +1,8 @@
 """Compile a list of forms and their lemmas into the tables that `Dictionary` searches."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 import cython
 import numpy as np
@@ -18,6 +19,7 @@ from cython.cimports.tagger.model.words.spelling import Spelling
 from tagger.arrays import Ints, Longs
 from tagger.corpus.batch import Spans
 from tagger.errors import CorpusError
+from tagger.model.provenance import Provenance, Source
 from tagger.model.words.canonical import canonical
 from tagger.model.words.dictionary import DictionaryTables
 
@@ -31,6 +33,33 @@ ENTRIES_PER_BUCKET = 4
 MAX_HEADWORDS = 1 << 64 - HEADWORD_BIT
 # All rarer edits share this number.
 LAST_EDIT = (1 << HEADWORD_BIT - EDIT_BIT) - 1
+
+
+class FormList(NamedTuple):
+    source: Source
+    read: Callable[[], Iterable[ListedForm]]
+
+
+class Language:
+    """What training knows of a language beside its corpus: a code, and lists of its forms."""
+
+    def __init__(self, code: str | None = None, lists: Sequence[FormList] = ()) -> None:
+        self.code, self.lists = code, lists
+        self._compiled: DictionaryTables | None = None
+
+    @property
+    def provenance(self) -> Provenance:
+        return Provenance(self.code, sources=tuple([each.source for each in self.lists]))
+
+    def forms(self) -> Iterator[ListedForm]:
+        for each in self.lists:
+            yield from each.read()
+
+    def dictionary(self, dotless_i: bool) -> DictionaryTables | None:
+        """All the lists as one, compiled once however many models are trained."""
+        if self.lists and not (self._compiled and self._compiled.dotless_i == dotless_i):
+            self._compiled = compile_dictionary(self.forms(), dotless_i)
+        return self._compiled
 
 
 def compile_dictionary(forms: Iterable[ListedForm], dotless_i: bool = False) -> DictionaryTables:

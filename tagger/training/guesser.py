@@ -12,6 +12,7 @@ from tagger.model.counts import Counts, totals
 from tagger.model.guesser.features import features_of
 from tagger.model.guesser.regression import STEPS_PER_NAT, GuesserWeights
 from tagger.model.settings import Settings
+from tagger.model.words.dictionary import DictionaryTables
 from tagger.model.words.vocabulary import Vocabulary
 
 # The table grows with the examples, so that it stays mostly empty.
@@ -24,7 +25,11 @@ TOLERANCE = cython.declare(cython.float, 0.002)
 
 
 def train_guesser(
-    counts: Counts, settings: Settings, max_examples: int | None = None
+    counts: Counts,
+    settings: Settings,
+    max_examples: int | None = None,
+    *,
+    dictionary: DictionaryTables | None = None,
 ) -> GuesserWeights:
     """Each rare word is one example, whose target is the distribution of its tags."""
     frequency = counts.word_totals()
@@ -35,7 +40,9 @@ def train_guesser(
     bounds, places = gather(counts.word_tags.bounds, words)
     targets = Columns(bounds, counts.word_tags.labels[places], counts.word_tags.weights[places])
     targets.weights[:] /= frequency[words][targets.owners()]
-    keys, bounds = features_of(words, Vocabulary(counts.words, counts.word_tags))
+    keys, bounds = features_of(
+        words, Vocabulary(counts.words, counts.word_tags, settings, dictionary)
+    )
     return fit(keys, bounds, targets, len(counts.tags), settings)
 
 

@@ -48,14 +48,35 @@ def index_corpus(
     layers: Sequence[str] = (),
 ) -> tuple[IndexedCorpus, TagColumn]:
     """`merge_parts` for a corpus or any sentences, with the same result for any workers."""
+    return index_corpora([sentences], column, workers, layers)[:2]
+
+
+def index_corpora(
+    corpora: Sequence[Iterable[Any]], column: TagColumn, workers: Workers, layers: Sequence[str]
+) -> tuple[IndexedCorpus, TagColumn, list[int]]:
+    """Several as one, the column of the first, and how many sentences each has."""
+    sizes = [0] * len(corpora)
+    columns: list[TagColumn] = [None] * len(corpora)
+
+    def parts() -> Generator[Part, None, None]:
+        for number, sentences in enumerate(corpora):
+            with closing(_parts(sentences, column, layers, workers)) as own:
+                for part in own:
+                    sizes[number] += len(part.layout.bounds) - 1
+                    columns[number] = columns[number] or part.column
+                    yield part
+
+    with closing(parts()) as every:
+        return merge_parts(every)[0], columns[0], sizes
+
+
+def _parts(
+    sentences: Iterable[Any], column: TagColumn, layers: Sequence[str], workers: Workers
+) -> Generator[Part, None, None]:
     # What a tagset makes of a tag can depend on the tags before it, so it is applied in order.
     if isinstance(sentences, Corpus) and sentences.tagset is None:
-        parts = _parts_of_files(sentences, layers, workers)
-    else:
-        batches = batches_of(sentences, column, layers)
-        parts = workers.map(_index_parsed, None, batches)
-    with closing(parts):
-        return merge_parts(parts)
+        return _parts_of_files(sentences, layers, workers)
+    return workers.map(_index_parsed, None, batches_of(sentences, column, layers))
 
 
 def _parts_of_files(

@@ -30,7 +30,7 @@ def count_corpus(corpus: IndexedCorpus, settings: Settings) -> Counts:
     tag_count = len(corpus.tags)
     word_tags = count_emissions(words, tags, len(corpus.words), tag_count)
     spans = Spans.of(corpus.words)
-    vocabulary = Vocabulary(spans, word_tags)
+    vocabulary = Vocabulary(spans, word_tags, settings)
     states = choose_states(word_tags, vocabulary, tag_count, settings)
     state_map = map_states(states, vocabulary, tag_count)
     path = np.full(len(labelled), UNLABELLED, np.int32)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,12 @@ from tagger.model.layers.names import LayerNames, named_layers
 from tagger.model.lexicon import Lexicon
 from tagger.model.model import Parameters
 from tagger.model.settings import Settings
+from tagger.model.words.spelling import has_dotless_i
 from tagger.parallel import THIS_THREAD, Workers
 from tagger.tokenizer import learn_conventions
+from tagger.training.dictionary import Language
 from tagger.training.guesser import train_guesser
-from tagger.training.indexing import index_corpus
+from tagger.training.indexing import index_corpora, select
 from tagger.training.maximum_likelihood import count_corpus, with_plain_quote
 from tagger.training.word_list import Entries, with_listed_tags, with_word_list
 
@@ -25,6 +28,7 @@ from tagger.training.word_list import Entries, with_listed_tags, with_word_list
 FEW_GAPS = 0.01
 # From so many labelled tokens the guesser is good enough that a new word needs few candidates.
 MANY_TOKENS = 100_000
+NO_LANGUAGE = Language()
 
 
 def train(
@@ -35,6 +39,8 @@ def train(
     column: TagColumn = None,
     layers: LayerNames = "all",
     lexicon: Entries | None = None,
+    language: Language = NO_LANGUAGE,
+    companions: Sequence[Iterable[Any]] = (),
     workers: Workers = THIS_THREAD,
 ) -> Parameters:
     """See `Tagger.train`."""
@@ -44,9 +50,27 @@ def train(
         raise TaggerError(f"the order must be 1 or 2, not {order!r}")
     column = check_column(column)
     named = named_layers(layers)
-    corpus, found = index_corpus(sentences, column, workers, LAYERS if named is None else named)
-    name = getattr(sentences, "name", "the corpus")
-    parameters = train_indexed(corpus, found or column, preset, int(order), named, name, lexicon)
+    corpora = [sentences, *companions]
+    corpus, found, sizes = index_corpora(
+        corpora, column, workers, LAYERS if named is None else named
+    )
+    column, name = found or column, getattr(sentences, "name", "the corpus")
+    members = _members(corpus, sizes) if companions else []
+    for number, member in enumerate(members):
+        own = getattr(corpora[number], "name", f"companion {number}") if number else name
+        _require_tags(member, column, own)
+        _require_same_tags(member, members[0], own)
+    parameters = train_indexed(
+        corpus,
+        column,
+        preset=preset,
+        order=int(order),
+        required_layers=named,
+        name=name,
+        entries=lexicon,
+        language=language,
+        sizes=sizes,
+    )
     if preset == "accurate" or parameters.counts.word_tags.weights.sum() < MANY_TOKENS:
         return parameters
     few = min(parameters.settings.max_candidates, math.ceil(1.2 * len(corpus.tags) ** 0.5))
@@ -56,17 +80,22 @@ def train(
 def train_indexed(
     corpus: IndexedCorpus,
     column: TagColumn,
+    *,
     preset: str = "fast",
     order: int = 2,
     required_layers: Sequence[str] | None = None,
     name: str = "the corpus",
     entries: Entries | None = None,
+    language: Language = NO_LANGUAGE,
+    sizes: Sequence[int] = (),
 ) -> Parameters:
+    """`sizes` are the numbers of sentences of the main corpus and of each companion after it."""
     _require_tags(corpus, column, name)
     lexicon = None
     if entries:
         corpus, lexicon = with_listed_tags(corpus, entries)
-    parameters = _estimate(corpus, column, Settings(order=order), lexicon)
+    settings = Settings(order=order, dotless_i=has_dotless_i(corpus.words))
+    parameters = _estimate(corpus, column, settings, lexicon, language)
     if preset == "accurate":
         from tagger.training.network.examples import with_network
 
@@ -74,15 +103,31 @@ def train_indexed(
     if corpus.layers or required_layers:
         from tagger.training.layers import layers_of
 
-        parameters = parameters._replace(layers=layers_of(corpus, column, required_layers, name))
+        main, *_ = _members(corpus, sizes) if len(sizes) > 1 else [corpus]
+        parameters = parameters._replace(layers=layers_of(main, column, required_layers, name))
     return parameters
+
+
+def _members(corpus: IndexedCorpus, sizes: Sequence[int]) -> list[IndexedCorpus]:
+    """The corpora that were joined, with the words and tags of the whole."""
+    return [select(corpus, np.arange(*ends)) for ends in pairwise([0, *accumulate(sizes)])]
+
+
+def _require_same_tags(companion: IndexedCorpus, main: IndexedCorpus, name: str) -> None:
+    tags = companion.tag_ids[companion.tag_ids != UNLABELLED]
+    strangers = tags[~np.isin(tags, main.tag_ids)]
+    if 2 * len(strangers) > len(tags):
+        raise CorpusError(
+            f"{name}: most of this companion's tags, such as {main.tags[strangers[0]][:40]!r}, are "
+            "not among the main corpus's. Both need the same tagset; --column chooses it"
+        )
 
 
 def _require_tags(corpus: IndexedCorpus, column: TagColumn, name: str) -> None:
     """`name` is what an error calls the corpus."""
     if not len(corpus.word_ids):
         raise CorpusError(f"{name}: there are no sentences to train on")
-    if not corpus.tags:
+    if (corpus.tag_ids == UNLABELLED).all():
         where = f"its {column} column is empty" if column else "no word has a tag"
         raise CorpusError(
             f"{name}: {where}. Choose another column with --column, or learn from untagged "
@@ -91,10 +136,15 @@ def _require_tags(corpus: IndexedCorpus, column: TagColumn, name: str) -> None:
 
 
 def _estimate(
-    corpus: IndexedCorpus, column: TagColumn, settings: Settings, lexicon: Lexicon | None
+    corpus: IndexedCorpus,
+    column: TagColumn,
+    settings: Settings,
+    lexicon: Lexicon | None,
+    language: Language,
 ) -> Parameters:
     counts = count_corpus(corpus, settings)
-    guesser = train_guesser(counts, settings)
+    dictionary = language.dictionary(settings.dotless_i)
+    guesser = train_guesser(counts, settings, dictionary=dictionary)
     parameters = Parameters(
         with_plain_quote(counts),
         guesser,
@@ -102,6 +152,8 @@ def _estimate(
         settings,
         learn_conventions(corpus),
         column,
+        provenance=language.provenance,
+        dictionary=dictionary,
     )
     if lexicon is not None:
         parameters = with_word_list(parameters, lexicon)

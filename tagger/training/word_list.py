@@ -66,6 +66,8 @@ def with_word_list(parameters: Parameters, lexicon: Lexicon) -> Parameters:
     return parameters._replace(
         counts=counts,
         expected_counts=expected,
-        guesser=train_guesser(with_expected(counts, expected), parameters.settings),
+        guesser=train_guesser(
+            with_expected(counts, expected), parameters.settings, dictionary=parameters.dictionary
+        ),
         lexicon=Lexicon(lexicon.words, allowed.bounds, allowed.labels),
     )

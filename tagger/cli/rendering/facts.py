@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from tagger.languages.named_models import code_of, path_of
 from tagger.languages.treebanks import Treebank, find_treebank, is_non_commercial, treebanks
-from tagger.model.provenance import Source
+from tagger.model.provenance import Provenance, Source
 
 if TYPE_CHECKING:
     from tagger.evaluation.report import Report
@@ -54,14 +54,15 @@ def model_lines(facts: dict[str, Any]) -> Iterator[str]:
         yield from (_fact(f"  {tag}", UNIVERSAL_TAGS[tag]) for tag in sorted(tags))
 
 
-def installed_lines(treebank: Treebank, report: "Report") -> Iterator[str]:
+def installed_lines(treebank: Treebank, provenance: Provenance, report: "Report") -> Iterator[str]:
     yield _fact("language", _language(treebank.code))
     yield _fact("file", path_of(treebank.code))
     yield _fact("test words", f"{report.tokens:,}, split as in the treebank")
     for name, accuracy in {"upos": report.accuracy, **report.layers}.items():
         yield _fact(f"{name} accuracy", f"{accuracy:.2%}")
     yield from _licence(treebank.licence)
-    yield from _source(treebank.provenance.sources[0])
+    for source in provenance.sources:
+        yield from _source(source)
     if treebank.remarks:
         yield _fact("remarks", treebank.remarks)
     if treebank.spaced:
@@ -72,13 +73,18 @@ def installed_lines(treebank: Treebank, report: "Report") -> Iterator[str]:
 
 
 def language_lines() -> Iterator[str]:
-    row = "{:<5} {:<20} {:>9}  {:<16} {:<35} {}".format
-    yield row("code", "language", "words", "licence", "treebank", "status")
-    yield row("en", "English", "", "CC BY-SA 4.0", "UD_English-EWT", "bundled")
+    from tagger.languages.dictionaries import public_dictionary
+
+    row = "{:<5} {:<20} {:>9}  {:<16} {:<11} {:<37} {}".format
+    yield row("code", "language", "words", "licence", "dictionary", "treebank", "status")
+    yield row("en", "English", "", "CC BY-SA 4.0", "WordNet", "UD_English-EWT", "bundled")
     for each in treebanks():
+        words = sum(member.train_words for member in (each, *each.companions))
+        source = public_dictionary(each.code)
+        names = each.repository + (f" and {len(each.companions)} more" if each.companions else "")
         status = "installed" if os.path.isfile(path_of(each.code)) else ""
-        words = f"{each.train_words:,}"
-        yield row(each.code, each.language, words, each.licence, each.repository, status).rstrip()
+        facts = f"{words:,}", each.licence, source.name if source else "-", names, status
+        yield row(each.code, each.language, *facts).rstrip()
 
 
 def _language(code: str) -> str:

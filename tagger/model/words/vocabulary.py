@@ -10,6 +10,7 @@ from cython.cimports.tagger.model.words.spelling import Spelling
 from tagger.corpus.batch import Spans
 from tagger.lattice.lattice import Columns
 from tagger.model.settings import Settings
+from tagger.model.words.dictionary import DictionaryTables
 
 CASINGS = cython.declare(cython.int, 3)
 # A second tag is part of a word's habits when it is at least this common beside the first.
@@ -29,9 +30,10 @@ class Vocabulary:
         words: Spans,
         word_tags: Columns,
         settings: Settings | None = None,
-        dictionary: Dictionary = None,
+        dictionary: DictionaryTables | None = None,
     ) -> None:
-        self.dotless_i, self.dictionary = bool(settings and settings.dotless_i), dictionary
+        self.dotless_i = bool(settings and settings.dotless_i)
+        self.dictionary = Dictionary(dictionary) if dictionary else None
         self.words = WordTable.of(words)
         self.families = WordTable(capacity=len(words))
         self.sieve = np.zeros(len(words) // 3 + 1, np.uint64)

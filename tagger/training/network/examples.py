@@ -141,7 +141,7 @@ class _TrainingSet:
         # Only its emissions are read, and first-order transitions are quicker to estimate.
         settings = self.parameters.settings._replace(order=1)
         counts = count_corpus(replace(self.corpus, tag_ids=tag_ids), settings)
-        guesser = train_guesser(counts, settings)
+        guesser = train_guesser(counts, settings, dictionary=self.parameters.dictionary)
         return Model(
             self.parameters._replace(
                 counts=counts, guesser=guesser, settings=settings, expected_counts=None
