@@ -1,11 +1,13 @@
 """Real distillations, with a small encoder from the Hugging Face hub. They need the extra."""
 
 import json
+import shutil
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file, save_file
 
 from tagger import Tagger, TaggerError, evaluate, read_corpus
 from tagger.cli.app import run
@@ -14,7 +16,7 @@ from tagger.corpus.indexed import IndexedCorpus, IndexedLayer
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 
-from tagger.training.distill import distillation, student_training, work_folder  # noqa: E402
+from tagger.training.distill import distillation, optimization, student_training  # noqa: E402
 from tagger.training.distill.assembly import (  # noqa: E402
     TrainingText,
     estimate_hmm,
@@ -91,7 +93,7 @@ def test_a_teacher_that_knows_nothing_loses(ignorant, corpora, gold, tmp_path, c
 def test_a_stopped_run_goes_on_and_changed_inputs_are_noticed(
     ignorant, gold, raw, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(work_folder, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr(optimization, "SECONDS_BETWEEN_CHECKPOINTS", 0)
     monkeypatch.setattr(distillation, "MIN_STUDENT_TOKENS", 0)
     monkeypatch.setattr(student_training, "PASSES", 4)
     gold = [[(word, tag if i % 4 else None) for i, (word, tag) in enumerate(s)] for s in gold[:30]]
@@ -198,3 +200,69 @@ def test_wrong_inputs_are_named(gold, raw, ignorant, tmp_path):
         Tagger.distill(raw, gold[:2], teacher=ignorant)
     with pytest.raises(TaggerError, match="no sentences"):
         Tagger.distill([], gold, teacher=ignorant)
+
+
+def without_tokenizer(folder):
+    for path in folder.glob("tokenizer*"):
+        path.unlink()
+
+
+def with_renamed_weights(folder):
+    weights = load_file(folder / "model.safetensors")
+    save_file(
+        {f"other.{i}": w for i, w in enumerate(weights.values())}, folder / "model.safetensors"
+    )
+
+
+def with_settings(**settings):
+    def change(folder):
+        config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
+        (folder / "config.json").write_text(json.dumps(config | settings), encoding="utf-8")
+
+    return change
+
+
+def with_network(kind, **settings):
+    def change(folder):
+        config = transformers.AutoConfig.for_model(kind, **settings)
+        transformers.AutoModel.from_config(config).save_pretrained(folder)
+
+    return change
+
+
+TINY = {"hidden_size": 16, "num_attention_heads": 1, "num_hidden_layers": 1, "vocab_size": 6}
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (without_tokenizer, "no tokenizer files"),
+        (with_renamed_weights, "weights did not load"),
+        (with_settings(intermediate_size=32), "weights did not load"),
+        (with_settings(max_position_embeddings=12), "no usable window"),
+        (with_settings(is_decoder=True), "not an encoder"),
+        (with_network("xlnet", d_model=16, n_head=1, n_layer=1, vocab_size=6), "no usable window"),
+        (with_network("gpt2", **TINY), "not an encoder"),
+        (with_network("t5", d_model=8, d_ff=8, num_layers=1, vocab_size=6), "not an encoder"),
+        (with_network("canine", **TINY), "no table of word pieces"),
+        (with_network("bert", **TINY | {"vocab_size": 4}), "tokenizer has 6 pieces"),
+    ],
+)
+def test_a_teacher_that_cannot_work_is_refused_untrained(
+    damage, cause, ignorant, gold, raw, tmp_path
+):
+    damage(folder := shutil.copytree(ignorant, tmp_path / "encoder"))
+    stages = []
+    with pytest.raises(TaggerError, match=f"cannot be the teacher.*{cause}"):
+        Tagger.distill(raw, gold, teacher=folder, on_progress=lambda at: stages.append(at.stage))
+    assert not [stage for stage in stages if stage.startswith("Training")]
+
+
+def test_apple_s_gpu_and_arm_s_bfloat16_are_used(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"bf16": True})
+    assert optimization.best_device().type == "mps"
+    assert optimization.has_bfloat16(torch.device("cpu"))
+    assert not optimization.has_bfloat16(torch.device("mps"))

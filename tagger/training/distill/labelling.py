@@ -16,9 +16,9 @@ from tagger.corpus.indexed import UNLABELLED, IndexedCorpus, IndexedLayer
 from tagger.files import StrPath
 from tagger.model.layers.edit_rules import EditRule
 from tagger.training.distill.encoders import identity
+from tagger.training.distill.optimization import Saved, fingerprint
 from tagger.training.distill.progress import Listener, Progress
 from tagger.training.distill.teacher import LABELS_KEPT, SoftLabels, Teacher
-from tagger.training.distill.work_folder import Saved, fingerprint
 
 TAG = "tag"
 # The student learns the teacher's doubts about these. Of the other layers only the best is kept.

@@ -1,31 +1,47 @@
-"""What the teacher's and the student's training have in common."""
+"""What the teacher's and the student's training have in common: a device, and checkpoints.
 
+Each file in the work folder is named by a hash of all that went into it. A changed input so changes
+the name, and a stale result is never read.
+"""
+
+import hashlib
+import pickle
+import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 from torch.optim import Optimizer
 
-from tagger.training.distill.work_folder import Saved
+from tagger.errors import TaggerError
+from tagger.files import StrPath, atomic_write
 
 # It is told how much is done, and of how much.
 Report = Callable[[int, int], object]
+SECONDS_BETWEEN_CHECKPOINTS = 120.0
 
 
 def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
 
 
 def has_bfloat16(device: torch.device) -> bool:
     """Where it must be emulated, bfloat16 is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    # Only oneDNN uses a processor's bfloat16 instructions. The second name is ARM's.
+    native = any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "bf16")))
+    return device.type == "cpu" and native and torch.backends.mkldnn.is_available()
 
 
 def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
-    return torch.autocast(device.type, torch.bfloat16, has_bfloat16(device))
+    return torch.autocast(device.type, torch.bfloat16) if has_bfloat16(device) else nullcontext()
 
 
 @contextmanager
@@ -34,6 +50,41 @@ def seeded(seed: int) -> Iterator[None]:
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         yield
+
+
+def fingerprint(*parts: object) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        data = part.tobytes() if isinstance(part, np.ndarray) else ascii(part).encode()
+        digest.update(hashlib.sha256(data).digest())
+    return digest.hexdigest()[:20]
+
+
+class Saved:
+    """One file of tensors and plain values. With no folder, nothing is kept."""
+
+    def __init__(self, folder: StrPath | None, name: str) -> None:
+        self.path = None if folder is None else Path(folder, f"{name}.pt")
+        self._written = time.monotonic()
+
+    def read(self) -> Any:
+        """None if it is not there."""
+        if self.path is None or not self.path.exists():
+            return None
+        try:
+            return torch.load(self.path, map_location="cpu", weights_only=True)
+        except (RuntimeError, EOFError, OSError, LookupError, pickle.UnpicklingError) as error:
+            raise TaggerError(f"{self.path}: damaged; delete it and run again") from error
+
+    def write(self, value: Any) -> None:
+        if self.path is not None:
+            with atomic_write(self.path, make_folders=True) as stream:
+                torch.save(value, stream)
+        self._written = time.monotonic()
+
+    def write_if_due(self, value: Callable[[], Any]) -> None:
+        if time.monotonic() - self._written >= SECONDS_BETWEEN_CHECKPOINTS:
+            self.write(value())
 
 
 def resumable_steps(

@@ -12,19 +12,19 @@ from tagger.arrays import Ints, Longs
 from tagger.files import StrPath
 from tagger.model.rescorers.student.weights import DOUBT, StudentWeights
 from tagger.training.distill.assembly import TrainingText
-from tagger.training.distill.examples import EDGE, Examples, Grid, lay_out
-from tagger.training.distill.features import bags_of
+from tagger.training.distill.examples import EDGE, Examples, Grid, bags_of, lay_out
 from tagger.training.distill.labelling import TAG, Labelled
 from tagger.training.distill.optimization import (
     Report,
+    Saved,
     best_device,
+    fingerprint,
     resumable_steps,
     seeded,
 )
 from tagger.training.distill.progress import Listener, Progress
 from tagger.training.distill.quantization import quantize
 from tagger.training.distill.student import Student, Words
-from tagger.training.distill.work_folder import Saved, fingerprint
 
 PASSES = 12
 # A pass is shuffled and packed in parts of about this many tokens.

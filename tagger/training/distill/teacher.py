@@ -15,22 +15,21 @@ from tagger.corpus.indexed import UNLABELLED
 from tagger.training.distill.encoders import load_encoder
 from tagger.training.distill.optimization import (
     Report,
+    Saved,
     best_device,
     has_bfloat16,
     mixed_precision,
     resumable_steps,
     seeded,
 )
-from tagger.training.distill.work_folder import Saved
 
 Sentences = Sequence[Sequence[str]]
 
-WINDOW = 254
 # A longer word keeps its two ends, which is where the heads look.
 MAX_WORD_PIECES = 10
 LABELS_KEPT = 3
 # Batches of this size stay in the processor's cache. A GPU takes many times as much.
-LABELLING_PIECES = {"cpu": 768, "cuda": 16_384}
+LABELLING_PIECES = {"cpu": 768, "mps": 4_096, "cuda": 16_384}
 ENCODER_RATE, HEAD_RATE = 1e-4, 2e-3
 
 
@@ -54,13 +53,10 @@ class Teacher(nn.Module):
     def __init__(self, encoder: str, label_counts: Mapping[str, int]) -> None:
         super().__init__()
         with seeded(0):
-            self.tokenizer, self.encoder = load_encoder(encoder)
-            config = self.encoder.config
-            self.heads = nn.ModuleDict(
-                {name: nn.Linear(2 * config.hidden_size, n) for name, n in label_counts.items()}
-            )
+            self.tokenizer, self.encoder, self.window = load_encoder(encoder)
+            width = 2 * self.encoder.config.hidden_size
+            self.heads = nn.ModuleDict({k: nn.Linear(width, n) for k, n in label_counts.items()})
         self.encoder.get_input_embeddings().requires_grad_(False)
-        self.window = min(WINDOW, getattr(config, "max_position_embeddings", WINDOW) - 4)
         self.device = best_device()
         self.to(self.device)
 
