@@ -22,7 +22,7 @@ from english_text import sources, write_sentences
 from tasks import DATA, corpus
 
 from tagger import Tagger
-from tagger.cli.rendering.stages import StageDisplay
+from tagger.cli.terminal import stages
 from tagger.corpus.batch import Batch, Spans
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.corpus.splice import take
@@ -157,7 +157,7 @@ def check_quantization(en: Parameters, trainer: StudentTrainer) -> None:
 
 
 def main(work: Path) -> None:
-    with StageDisplay() as display:
+    with stages() as display:
         text, plain = labelled_text(work, display)
         trainer = train_student(text, work, display)
     built = models(text, plain, trainer)

@@ -70,6 +70,9 @@ def check_writable(path: StrPath, *, compressible: bool = True) -> None:
             raise TaggerError(
                 f"{path}: cannot write: it is read-only; choose another name, or remove it first"
             )
+        if sys.platform == "win32" and stat.S_ISREG(mode):
+            # Windows renames no file that a program holds open, as Excel does.
+            os.replace(path, path)
 
 
 @contextmanager
@@ -97,7 +100,10 @@ def writing(path: StrPath) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise TaggerError(f"{path}: cannot write: {error.strerror or error}") from error
+        advice = ""
+        if sys.platform == "win32" and isinstance(error, PermissionError) and os.path.isfile(path):
+            advice = "; if it is open in another program, close it there"
+        raise TaggerError(f"{path}: cannot write: {error.strerror or error}{advice}") from error
 
 
 def replace_file(draft: str, target: str) -> None:

@@ -145,3 +145,15 @@ def test_an_impossible_name_is_refused_before_the_work(tmp_path, name):
     with pytest.raises(TaggerError, match="cannot write"), atomic_write(tmp_path / name):
         pytest.fail("the work began")
     assert os.listdir(tmp_path) == ["loop"]
+
+
+def test_a_file_that_another_program_holds_open_is_replaced_or_refused_at_once(tmp_path):
+    """Windows cannot replace it, as when Excel shows it."""
+    save(path := tmp_path / "out.csv", b"old")
+    with open(path, "rb"):
+        if os.name == "nt":
+            with pytest.raises(TaggerError, match="open in another program"), atomic_write(path):
+                pytest.fail("the work began")
+        else:
+            save(path)
+    assert path.read_bytes() == (b"old" if os.name == "nt" else b"new")

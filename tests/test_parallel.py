@@ -11,17 +11,18 @@ from itertools import count, islice
 import pytest
 
 from tagger import Tagger, TaggerError, read_corpus
-from tagger.parallel import Workers
+from tagger.cli.app import run
+from tagger.parallel import Workers, allowed_cores
 
 
 def ordered_map(*work, jobs, live=False):
     return Workers(jobs).map(*work, live=live)
 
 
-TAG = [sys.executable, "-m", "tagger", "tag", "--jobs", "2"]
+TAG = [sys.executable, "-m", "tagger", "tag"]
 PIPES = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE) | {"bufsize": 0}
 each_way = pytest.mark.parametrize(
-    "way", [{"jobs": 1}, {"jobs": 2}, {"jobs": 0, "live": True}], ids=str
+    "way", [{"jobs": 1}, {"jobs": 2}, {"jobs": 0, "live": True}, {"jobs": None}], ids=str
 )
 
 
@@ -78,7 +79,76 @@ def test_the_first_error_comes_after_the_results_before_it(way, last, error):
     assert results == [0.5, 0.25] + [1] * last
 
 
-@pytest.mark.parametrize("jobs", [-1, 1.5, None])
+@pytest.fixture
+def many_cores(monkeypatch):
+    """Sixteen of them, and a clock by which every item takes 20 ms."""
+    monkeypatch.setattr("tagger.parallel.allowed_cores", lambda: 16)
+    monkeypatch.setattr("tagger.parallel.perf_counter", count(0, 0.02).__next__)
+
+
+def threads_used(items):
+    return list(ordered_map(lambda *_: threading.current_thread(), None, range(items), jobs=None))
+
+
+def test_threads_join_in_once_there_has_been_enough_work(many_cores):
+    here = threading.current_thread()
+    assert [thread is here for thread in threads_used(20)] == [True] * 4 + [False] * 16
+    assert (Workers(None).threads, Workers(0).threads, Workers().threads) == (8, 16, 1)
+
+
+def test_quick_items_never_start_threads(many_cores, monkeypatch):
+    monkeypatch.setattr("tagger.parallel.perf_counter", count(0, 0.0001).__next__)
+    assert set(threads_used(5000)) == {threading.current_thread()}
+
+
+def test_a_source_that_stalls_after_threads_have_joined_in_is_answered(many_cores):
+    answered = threading.Semaphore(0)
+
+    def questions():
+        for number in range(10):
+            yield number
+            assert answered.acquire(timeout=60)
+
+    for _ in ordered_map(pow, 2, questions(), jobs=None, live=True):
+        answered.release()
+
+
+def test_the_command_uses_threads_unless_told_not_to(
+    corpora, tmp_path, many_cores, small_chunks, monkeypatch
+):
+    started = []
+    monkeypatch.setattr(
+        "concurrent.futures.ThreadPoolExecutor",
+        lambda threads, name: started.append(threads) or ThreadPoolExecutor(threads, name),
+    )
+    command = ["tag", str(corpora / "sample-train.conllu"), "-o"]
+    assert run([*command, str(tmp_path / "one"), "--jobs", "1"]) == 0 and started == []
+    assert run([*command, str(tmp_path / "many")]) == 0 and started == [8]
+    assert (tmp_path / "one").read_bytes() == (tmp_path / "many").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("groups", "files", "cores"),
+    [
+        ("0::/", {"cpu.max": "150000 100000"}, 2),
+        ("0::/", {"cpu.max": "max 100000"}, 6),
+        ("0::/", {"cpu.max": "900000 100000"}, 6),
+        ("0::/jobs/7", {"jobs/cpu.max": "300000 100000", "jobs/7/cpu.max": "max 100000"}, 3),
+        ("4:cpu:/docker/a", {"cpu/cpu.cfs_quota_us": "50", "cpu/cpu.cfs_period_us": "100"}, 1),
+        ("4:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100"}, 6),
+        ("", {}, 6),
+    ],
+)
+def test_the_cores_allowed_by_affinity_and_quota(tmp_path, monkeypatch, groups, files, cores):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda process: range(6), raising=False)
+    files = {f"sys/fs/cgroup/{name}": f"{text}\n" for name, text in files.items()}
+    for name, text in (files | {"proc/self/cgroup": groups}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text, encoding="ascii")
+    assert allowed_cores(tmp_path) == cores
+
+
+@pytest.mark.parametrize("jobs", [-1, 1.5, "2"])
 def test_a_wrong_number_of_jobs(english, jobs):
     with pytest.raises(TaggerError, match="0 for all cores"):
         english.tag_sents([["a"]], jobs=jobs)
@@ -134,8 +204,9 @@ def test_spellings_are_still_unified_once_their_letters_are_known():
     assert tagger.tag_text("e\u0301’ж")[0][0].guessed is False
 
 
-def test_a_slow_pipe_gets_each_answer_at_once():
-    with subprocess.Popen([*TAG, "--from", "tokens"], **PIPES) as process:
+@pytest.mark.parametrize("jobs", [["--jobs", "2"], []], ids=str)
+def test_a_slow_pipe_gets_each_answer_at_once(jobs):
+    with subprocess.Popen([*TAG, *jobs, "--from", "tokens"], **PIPES) as process:
         for question, answer in [(b"I run\n", b"I/PRON run/VERB\n"), (b"the\n", b"the/DET\n")] * 9:
             process.stdin.write(question)
             assert process.stdout.readline() == answer
@@ -143,7 +214,7 @@ def test_a_slow_pipe_gets_each_answer_at_once():
 
 
 def test_an_error_ends_the_run_while_the_pipe_is_still_open():
-    with subprocess.Popen([*TAG, "--from", "conllu"], **PIPES) as process:
+    with subprocess.Popen([*TAG, "--jobs", "2", "--from", "conllu"], **PIPES) as process:
         process.stdin.write(b"1\tbroken\n\n")
         assert process.wait(60) == 1
         [message] = process.stderr.read().splitlines()

@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from tagger.cli import checks, options
 from tagger.cli.options import INPUT, TRAINING, option
-from tagger.cli.rendering.stages import StageDisplay
-from tagger.cli.terminal import tell
+from tagger.cli.terminal import stages, tell
 from tagger.constants import TEACHER
 
 if TYPE_CHECKING:
@@ -47,7 +46,7 @@ def distill(
     tagged = input.open([gold], format=None, column=column, tagset=tagset, split="train")
     checks.protect_inputs(output, raw, tagged, tagset)
     found: list[Comparison] = []
-    with StageDisplay() as display:
+    with stages() as display:
         tagger = Tagger.distill(
             raw, tagged, teacher=teacher, work=work, on_progress=display, on_comparison=found.append
         )

@@ -25,7 +25,8 @@ def induce(
     ] = None,
     seed: Annotated[int, option(TRAINING, "--seed N", "Another gives other classes.", min=0)] = 0,
     iterations: options.Iterations = INDUCTION_ROUNDS,
-    parallel: options.Parallel,
+    jobs: options.Jobs = 1,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Learn a model from untagged text, and list each tag's typical words."""
     from tagger.api import Tagger
@@ -36,7 +37,7 @@ def induce(
     checks.check_model_output(output)
     raw = input.open(files, split="train")
     checks.protect_inputs(output, raw, lexicon)
-    with parallel.connected() as workers, reading(raw, "Inducing"):
+    with options.connected(scheduler) as client, reading(raw, "Inducing"):
         tagger = Tagger.induce(
             raw,
             lexicon=lexicon,
@@ -45,7 +46,8 @@ def induce(
             iterations=iterations,
             encoding=input.encoding,
             on_round=tell_round,
-            **workers._asdict(),
+            jobs=jobs,
+            client=client,
         )
         tagger.save(output)
     width = max(map(len, tagger.tags))

@@ -1,14 +1,12 @@
 """The options, and the groups of options, that several commands share."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from typer import Argument, Option, TyperException
 
 if TYPE_CHECKING:
     from tagger.formats.reader import Corpus
-    from tagger.parallel import Workers
 
 # The headings of a command's help.
 INPUT, OUTPUT, MODEL, TRAINING, PARALLEL = "Input", "Output", "Model", "Training", "Parallel work"
@@ -66,6 +64,13 @@ Decoder = Annotated[
 ]
 Iterations = Annotated[int, option(TRAINING, "--iterations N", "Rounds of Baum-Welch.", min=0)]
 Jobs = Annotated[int, option(PARALLEL, "-j --jobs N", "Use N cores; 0 is all.", min=0)]
+TaggingJobs = Annotated[
+    int | None,
+    option(PARALLEL, "-j --jobs N", "Use N cores; 0 is all. Default: up to 8, as needed.", min=0),
+]
+Scheduler = Annotated[
+    str | None, option(PARALLEL, "--scheduler ADDRESS", "Run on this Dask cluster.")
+]
 Json = Annotated[bool, option(OUTPUT, "--json", "Print one JSON object.")]
 Html = Annotated[str | None, option(OUTPUT, "--html FILE", "Also save a self-contained web page.")]
 Column = Annotated[
@@ -118,20 +123,10 @@ class Training(NamedTuple):
     ] = None
 
 
-class Parallel(NamedTuple):
-    jobs: Jobs = 1
-    scheduler: Annotated[
-        str | None, option(PARALLEL, "--scheduler ADDRESS", "Run on this Dask cluster.")
-    ] = None
+def connected(scheduler: str | None) -> AbstractContextManager[Any]:
+    """A Dask client for --scheduler, or None."""
+    if scheduler is None:
+        return nullcontext()
+    from tagger.parallel.cluster import connect
 
-    @contextmanager
-    def connected(self) -> Iterator["Workers"]:
-        from tagger.parallel import Workers
-
-        if self.scheduler is None:
-            yield Workers(self.jobs)
-            return
-        from tagger.parallel.cluster import connect
-
-        with connect(self.scheduler) as client:
-            yield Workers(self.jobs, client)
+    return connect(scheduler)

@@ -34,7 +34,8 @@ def refine(
     no_classes: Annotated[
         bool, option(TRAINING, "--no-classes", "Guess new words from their spelling alone.")
     ] = False,
-    parallel: options.Parallel,
+    jobs: options.Jobs = 1,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Improve a model on untagged text."""
     from tagger.api import Tagger
@@ -53,7 +54,7 @@ def refine(
         rounds.append(latest)
         tell_round(latest)
 
-    with parallel.connected() as workers, reading(raw, "Refining"):
+    with options.connected(scheduler) as client, reading(raw, "Refining"):
         refined = tagger.refine(
             raw,
             dev=gold,
@@ -61,7 +62,8 @@ def refine(
             plain=plain,
             classes=not no_classes,
             on_round=listen,
-            **workers._asdict(),
+            jobs=jobs,
+            client=client,
         )
         refined.save(output)
     for note in gold.notes if gold else ():

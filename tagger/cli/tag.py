@@ -10,7 +10,7 @@ from tagger.limits import MAX_ALTERNATIVES
 
 EXAMPLES = """
 echo "Time flies like an arrow." | tagger tag
-tagger tag novels/ --to conllu -o tagged/ --jobs 0
+tagger tag novels/ --to conllu -o tagged/
 """
 
 
@@ -52,13 +52,15 @@ def tag(
         format_option(OUTPUT, "--to FORMAT", "The format, such as slash, vertical or conllu."),
     ] = None,
     wanted: Wanted,
-    parallel: options.Parallel,
+    jobs: options.TaggingJobs = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Tag running text, tokens or a corpus."""
     from tagger.api import Tagger
     from tagger.decoding.files import tag_files
     from tagger.decoding.tagging import Request
     from tagger.languages.named_models import locate
+    from tagger.parallel import Workers
 
     checks.refuse_text_for_files(files, "tag", model)
     corpus = input.open(files, column=column)
@@ -75,5 +77,6 @@ def tag(
     fields["layers"] = tagger.choose_layers(wanted.layers)
     request = Request(**fields)
     protected = [locate(model), *filter(None, [lexicon])]
-    with parallel.connected() as workers, reading(corpus, "Tagging", shown=shown):
+    with options.connected(scheduler) as client, reading(corpus, "Tagging", shown=shown):
+        workers = Workers(jobs, client)
         tag_files(tagger, corpus, output or sys.stdout.buffer, request, to, workers, protected)

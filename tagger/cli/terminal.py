@@ -3,10 +3,13 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from threading import Event, Thread
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from rich.progress import Progress
+
     from tagger.formats.reader import Corpus
     from tagger.training.unsupervised.rounds import Round
 
@@ -69,14 +72,37 @@ def progress(
 def _paint(activity: str, share: Callable[[], float | None], finished: Event) -> None:
     if finished.wait(QUIET_SECONDS):
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
-
-    columns = activity, BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
-    console = Console(stderr=True)
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(activity, total=None)
+    with _bars(transient=True) as bars:
+        task = bars.add_task(activity, total=None)
         while not finished.wait(0.1):
             done = share()
-            bar.tasks[0].total = None if done is None else 1
-            bar.update(task, completed=done or 0)
+            bars.tasks[0].total = None if done is None else 1
+            bars.update(task, completed=done or 0)
+
+
+@contextmanager
+def stages() -> Iterator[Callable[[tuple[str, int, int]], None]]:
+    """A listener for (stage, done, total). A stage gets a bar, or in a log a line every 5%."""
+    on_screen = sys.stderr.isatty()
+
+    def listen(report: tuple[str, int, int]) -> None:
+        stage, done, total = report
+        if new := not bars.tasks or bars.tasks[-1].description != stage:
+            bars.add_task(stage, total=None, completed=done)
+        task = bars.tasks[-1]
+        before = task.percentage
+        bars.update(task.id, total=total or None, completed=done)
+        if not on_screen and (new or task.percentage // 5 > before // 5):
+            left = f", {timedelta(seconds=task.time_remaining)} left" if task.time_remaining else ""
+            tell(f"{stage}: {task.percentage:.0f}%{left}" if total else stage)
+
+    with _bars(disable=not on_screen, speed_estimate_period=600) as bars:
+        yield listen
+
+
+def _bars(**details: Any) -> "Progress":
+    from rich.console import Console
+    from rich.progress import Progress, TimeElapsedColumn
+
+    columns = *Progress.get_default_columns(), TimeElapsedColumn()
+    return Progress(*columns, console=Console(stderr=True), redirect_stdout=False, **details)

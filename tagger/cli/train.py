@@ -28,7 +28,8 @@ def train(
         ),
     ] = "all",
     lexicon: options.Lexicon = None,
-    parallel: options.Parallel,
+    jobs: options.Jobs = 1,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Train a model on tagged text."""
     from tagger.api import Tagger
@@ -37,10 +38,10 @@ def train(
     checks.check_model_output(output)
     corpus = input.open(files, column=column, tagset=tagset, split="train")
     checks.protect_inputs(output, corpus, tagset, lexicon)
-    with parallel.connected() as workers, reading(corpus, "Training"):
+    with options.connected(scheduler) as client, reading(corpus, "Training"):
         settings = options.given(**training._asdict())
         listed: dict[str, Any] = {"lexicon": lexicon, "encoding": input.encoding}
-        tagger = Tagger.train(corpus, layers=layers, **settings | listed, **workers._asdict())
+        tagger = Tagger.train(corpus, layers=layers, **settings | listed, jobs=jobs, client=client)
         tagger.save(output)
     facts = summarise(tagger.model.parameters)
     hidden = f", and {facts['raw_tokens']:,} untagged tokens" if facts["raw_tokens"] else ""

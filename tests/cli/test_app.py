@@ -6,19 +6,21 @@ import shlex
 import subprocess
 import sys
 from importlib import import_module
+from types import SimpleNamespace
 
 import pytest
 import typer
 
 from tagger import __version__
 from tagger.cli.app import COMMANDS, build
-from tagger.cli.plain_values import accept_plain_values
+from tagger.cli.rendering.screen import display, styled
+from tagger.cli.terminal import stages
 
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_command_s_help_has_examples_that_it_accepts(call, name):
     assert re.search(f"(?s)Examples:.*tagger {name}", call(name, "-h").out)
-    commands = typer.main.get_command(build(list(COMMANDS))).commands
+    commands = typer.main.get_command(build(COMMANDS)).commands
     examples = import_module(f"tagger.cli.{name}").EXAMPLES
     for command, arguments in re.findall(r"(?<![.\w])tagger (\w+)([^|&>\n]*)", examples):
         commands[command].make_context(command, shlex.split(arguments))
@@ -35,28 +37,16 @@ def test_tagging_loads_only_what_it_needs():
     command = [sys.executable, "-c", code, "tag", "-", "-m", "en", "-j", "1", "--decoder=viterbi"]
     loaded = set(subprocess.check_output(command, input="the", text=True).split())
     assert "the/DET" in loaded
-    assert not loaded & {"pydantic", "rich", "platformdirs", "urllib.request", "tagger.cli.eval"}
+    assert not loaded & {"rich", "platformdirs", "urllib.request", "tagger.cli.eval"}
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_plain_values_are_taken_as_typer_takes_them(name):
-    def parsed(command, option, value):
-        context = typer.Context(command)
-        given = {} if value is None else {option: value}
-        try:
-            [parameter] = [each for each in command.params if each.name == option]
-            return repr(parameter.handle_parse_result(context, given, [])[0])
-        except typer.TyperException as error:
-            return error.format_message()
+def test_the_help_tells_of_lemmas_languages_and_the_manual(call):
+    assert all(word in call("--help").out for word in ["lemmas", "languages", "manual", "docs/"])
 
-    usual, quick = (typer.main.get_command(build([name])).commands[name] for _ in range(2))
-    accept_plain_values(quick)
-    texts = ["", " a ", "0", "1", "02", "101", "-1", "1.5", "٢", "9" * 30, "fast", "Fast", "text"]
-    for parameter in usual.params:
-        many = parameter.multiple or parameter.nargs == -1
-        values = [True] if getattr(parameter, "is_flag", False) else texts
-        for value in [None, *([(each, "b") for each in values] if many else values)]:
-            assert parsed(quick, parameter.name, value) == parsed(usual, parameter.name, value)
+
+@pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)], ids=str)
+def test_no_help_shows_a_python_type(call, command):
+    assert not re.search(r"<(bool|str|int|list)", call(*command, "--help").out)
 
 
 def test_the_version(call):
@@ -68,6 +58,10 @@ def test_the_version(call):
     [
         ("tga", "Did you mean 'tag'"),
         ("tag --confidense", "--confidence"),
+        ("tag --lemma", "--layers lemma"),
+        ("--lemmatize", "--layers lemma"),
+        ("tag --lang fr", "-m de"),
+        ("explain --language=fr", "tagger download --list"),
         ("tag --from word", "conllu"),
         ("tag --jobs -1", "--jobs"),
         ("tag --alternatives 101", "100"),
@@ -113,3 +107,40 @@ def test_a_long_text_is_advised_too_and_a_missing_file_is_not(call):
     assert "| tagger score" in call("score", "The dog barks. " * 500, status=1).err
     for name in "my notes.txt", "texts/missing":
         assert "echo" not in call("tag", name, status=1).err
+
+
+def test_a_log_gets_each_stage_with_the_time_that_is_left(capsys):
+    with stages() as listen:
+        listen(("Loading", 0, 0))
+        for done in range(1001):
+            listen(("Training", done, 1000))
+    first, *lines = capsys.readouterr().err.splitlines()
+    assert first == "Loading" and [line.split()[1].rstrip("%,") for line in lines] == [
+        str(share) for share in range(0, 101, 5)
+    ]
+    assert all(line.endswith(" left") for line in lines[1:-1])
+
+
+def test_wildcards_reach_the_files_whoever_expands_them(tmp_path):
+    """A POSIX shell does, and on Windows Typer must."""
+    for word in "the", "and":
+        (tmp_path / f"{word}.txt").write_text(word, encoding="utf-8")
+    command = f'"{sys.executable}" -m tagger tag *.txt'
+    tagged = subprocess.check_output(command, shell=True, cwd=tmp_path)
+    assert tagged.split() == [b"and/CCONJ", b"the/DET"]
+
+
+def test_an_old_windows_console_gets_no_escape_codes(capsys, monkeypatch):
+    """Rich colours it through calls to Windows, which we stand in for."""
+    drawn = []
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setattr("rich.console.detect_legacy_windows", lambda: True)
+    monkeypatch.setattr("rich.console.WINDOWS", True)
+    monkeypatch.setattr("rich.console.get_fileno", lambda file: 1)
+    windows = SimpleNamespace(
+        LegacyWindowsTerm=id, legacy_windows_render=lambda segments, _: drawn.extend(segments)
+    )
+    for name in "rich._win32_console", "rich._windows_renderer":
+        monkeypatch.setitem(sys.modules, name, windows)
+    display([styled("NOUN", "bold cyan")])
+    assert drawn[0].text == "NOUN" and capsys.readouterr().out == ""

@@ -16,7 +16,7 @@ from itertools import chain
 import pytest
 
 from tagger import Tagger, TaggerError, read_corpus
-from tagger.cli.options import Parallel
+from tagger.cli.options import connected
 from tagger.parallel import Workers
 
 distributed = pytest.importorskip("distributed")
@@ -172,7 +172,7 @@ def test_a_worker_may_die_while_it_receives_the_shared_object(client):
 def test_a_malformed_address():
     with (
         pytest.raises(TaggerError, match="missing port"),
-        Parallel(scheduler="127.0.0.1").connected(),
+        connected("127.0.0.1"),
     ):
         pass
 
@@ -192,7 +192,7 @@ def test_a_scheduler_with_no_workers(monkeypatch):
     with (
         distributed.LocalCluster(n_workers=0, **LOOPBACK) as cluster,
         pytest.raises(TaggerError, match="dask worker tcp"),
-        Parallel(scheduler=cluster.scheduler_address).connected(),
+        connected(cluster.scheduler_address),
     ):
         pass
 

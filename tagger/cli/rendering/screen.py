@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from rich import box
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.table import Table as Grid
 from rich.text import Text
 
@@ -39,11 +39,13 @@ def titled(table: Table) -> list[RenderableType]:
 
 
 def display(parts: Iterable[RenderableType]) -> None:
-    """Print in UTF-8, whatever the locale."""
-    console = Console(width=None if sys.stdout.isatty() else PAPER_WIDTH, markup=False)
-    with console.capture() as captured:
-        for part in parts:
-            console.print(part)
+    """Rich writes to a terminal itself, since an old Windows console takes no escape codes."""
+    if sys.stdout.isatty():
+        Console(markup=False).print(Group(*parts))
+        return
+    paper = Console(width=PAPER_WIDTH, markup=False, legacy_windows=False)
+    with paper.capture() as captured:
+        paper.print(Group(*parts))
     lines = captured.get().splitlines()
     sys.stdout.buffer.write("".join(f"{line.rstrip()}\n" for line in lines).encode())
     sys.stdout.buffer.flush()
