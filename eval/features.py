@@ -27,7 +27,7 @@ from timing import (
 )
 
 from tagger import Tagger, evaluate, read_corpus
-from tagger.formats.table import FORMATS
+from tagger.formats.registry import FORMATS
 from tagger.hmm import HMM
 
 SIZES = (1_000, 140_000, 1_400_000)

@@ -36,7 +36,7 @@ def given(**values: Any) -> dict[str, Any]:
 
 
 def _format_names() -> list[str]:
-    from tagger.formats.table import FORMATS
+    from tagger.formats.registry import FORMATS
 
     return list(FORMATS)
 

@@ -21,7 +21,7 @@ def score(
 ) -> None:
     """Print each sentence's log probability, length and text, and then the perplexity."""
     from tagger.api import Tagger
-    from tagger.corpus.columns import sentence_texts
+    from tagger.corpus.documents import sentence_texts
 
     checks.refuse_text_for_files(files, "score", model)
     corpus = input.open(files)

@@ -6,9 +6,8 @@ from functools import lru_cache
 from itertools import count
 from typing import Any
 
-from tagger.corpus.decoding import Blocks, check_encoding, refuse_binary, transcode
 from tagger.corpus.parsing import Chunk, Cut, Parser
-from tagger.corpus.sources import Source
+from tagger.corpus.sources import Blocks, Source, check_encoding, refuse_binary, transcode
 
 HEAD_BYTES = 64 * 1024
 HEAD_LINES = 600

@@ -1,4 +1,4 @@
-"""Which document and paragraph each sentence is in, and splitting many texts at once."""
+"""How a batch's words stand in running text: in tokens, sentences, paragraphs and documents."""
 
 import re
 from dataclasses import dataclass, replace
@@ -8,8 +8,8 @@ import numpy as np
 
 from tagger.arrays import Flags, Ints, Longs
 from tagger.corpus.batch import Batch, Spans
-from tagger.corpus.columns import constant, multiword_ranges
-from tagger.corpus.splice import distinct, take, weave
+from tagger.corpus.splice import Column, choose, constant, distinct, emptied, take, weave
+from tagger.corpus.splice import replace as replace_rows
 
 _LINE_END = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
 
@@ -54,6 +54,49 @@ class Documents:
         flags = np.zeros(self.bounds[-1] + 1, np.bool_)
         flags[self.bounds[int(self.continued) :]] = True
         return flags[:-1]
+
+
+def by_sentence(batch: Batch, *columns: Column) -> Spans:
+    """Weave columns that have a row for each word into one row for each sentence."""
+    rows = weave(*columns)
+    edges = np.append(rows.starts, np.int32(len(rows.data)))[batch.bounds]
+    return Spans(rows.data, edges[:-1], edges[1:])
+
+
+def is_last(batch: Batch) -> Flags:
+    """Whether each word ends its sentence."""
+    flags = np.zeros(len(batch.words) + 1, np.bool_)
+    flags[batch.bounds] = True
+    return flags[1:]
+
+
+def multiword_ranges(batch: Batch) -> tuple[Ints, Ints, Flags]:
+    """The multiword tokens' first and stop words, and whether each word is part of one."""
+    firsts = np.array([token.first for token in batch.multiwords], np.int32)
+    stops = np.array([token.stop for token in batch.multiwords], np.int32)
+    depth = np.zeros(len(batch.words) + 1, np.int8)
+    depth[firsts] += 1
+    depth[stops] -= 1
+    return firsts, stops, depth[:-1].cumsum(dtype=np.int8) > 0
+
+
+def written_tokens(batch: Batch) -> tuple[Spans, Flags]:
+    """What is written at each word, and whether a space follows within the sentence.
+
+    A multiword token stands whole at its last word, and nothing stands at its others.
+    """
+    _, stops, inside = multiword_ranges(batch)
+    forms = [token.form for token in batch.multiwords]
+    tokens = replace_rows(emptied(batch.words, inside), stops - 1, forms)
+    inside[stops - 1] = False
+    unspaced = inside | is_last(batch)
+    return tokens, ~(unspaced if batch.joined is None else unspaced | batch.joined)
+
+
+def sentence_texts(batch: Batch) -> Spans:
+    """Each sentence as running text, on one line."""
+    tokens, spaced = written_tokens(batch)
+    return by_sentence(batch, tokens, choose(spaced, "", " "))
 
 
 def split_texts(tokenizer: Tokenizer, texts: Spans, names: Spans) -> tuple[Batch, Documents]:

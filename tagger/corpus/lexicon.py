@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from tagger.corpus.small_tables import read_rows
+from tagger.corpus.sources import read_rows
 from tagger.errors import CorpusError
 from tagger.files import StrPath
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from tagger.arrays import Ints, Longs
 from tagger.corpus.batch import Batch, Spans
-from tagger.corpus.decoding import Blocks, undecodable
 from tagger.corpus.documents import Documents, Tokenizer
+from tagger.corpus.sources import Blocks, undecodable
 from tagger.corpus.splice import emptied, is_blank
 from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.utf8 import count_lines, measure

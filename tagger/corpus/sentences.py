@@ -7,7 +7,7 @@ import cython
 import numpy as np
 
 from tagger.corpus.batch import Batch, Multiword, Spans
-from tagger.corpus.columns import by_sentence
+from tagger.corpus.documents import by_sentence
 from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.splice import Picked, distinct
 from tagger.corpus.tag_column import JOINT, TagColumn, given_layers, joint_tag

@@ -1,5 +1,6 @@
 """Where bytes come from: files, folders, zips and standard input."""
 
+import codecs
 import os
 import re
 import sys
@@ -9,7 +10,11 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
+from tagger.corpus.utf8 import count_lines
 from tagger.errors import CorpusError
+
+# Bytes as they arrive, each block with how far into its source it reaches.
+Blocks = Iterator[tuple[bytes, int]]
 
 BLOCK_BYTES = 512 * 1024
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\xfd7zXZ": "lzma", b"BZh": "bz2"}
@@ -118,6 +123,63 @@ def _zip_files(archive: str) -> dict[str, Source]:
             for info in opened.infolist()
             if not info.is_dir() and not re.search(_HIDDEN, info.filename)
         }
+
+
+def check_encoding(encoding: str) -> str:
+    """The encoding's usual name."""
+    try:
+        "a".encode(encoding)
+    except (LookupError, ValueError):
+        raise CorpusError(
+            f"unknown encoding {encoding!r}; common ones are utf-8, utf-16, cp1252 and latin-1"
+        ) from None
+    return codecs.lookup(encoding).name
+
+
+def undecodable(place: str, encoding: str) -> CorpusError:
+    return CorpusError(
+        f"{place}: the bytes are not valid {encoding}; "
+        "name the file's encoding with --encoding, such as cp1252 or utf-16"
+    )
+
+
+def transcode(blocks: Blocks, name: str, encoding: str) -> Blocks:
+    decoder = codecs.getincrementaldecoder(encoding)()
+    line, position = 1, 0
+    try:
+        for block, position in blocks:
+            data = decoder.decode(block).encode()
+            line += count_lines(data)
+            yield data, position
+        yield decoder.decode(b"", final=True).encode(), position
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            line += error.object[: error.start].decode(encoding, "replace").count("\n")
+        raise undecodable(f"{name}:{line}", encoding) from None
+
+
+def refuse_binary(blocks: Blocks, name: str) -> Blocks:
+    """Pass the blocks on, unless there is a zero among their first bytes."""
+    unchecked = 512
+    for block, position in blocks:
+        if b"\0" in block[:unchecked]:
+            raise CorpusError(
+                f"{name}:1: not a text file; leave it out, or if it is UTF-16, pass "
+                "--encoding utf-16"
+            )
+        unchecked = max(unchecked - len(block), 0)
+        yield block, position
+
+
+def read_rows(name: str, encoding: str = "utf-8") -> Iterator[tuple[int, list[str]]]:
+    """Number and split the lines of a word list: at tabs, or at spaces if there are none."""
+    blocks = transcode(file_source(name).blocks(open), name, check_encoding(encoding))
+    data = b"".join(block for block, _ in refuse_binary(blocks, name))
+    for number, line in enumerate(data.decode().split("\n"), 1):
+        if row := line.removeprefix("\ufeff").rstrip():
+            if "\r" in row:
+                raise CorpusError(f"{name}:{number}: lines end in CR alone; save with LF or CRLF")
+            yield number, [field.strip() for field in row.split("\t" if "\t" in row else None)]
 
 
 def abridge(names: list[str], shown: int = 8) -> str:

@@ -132,6 +132,18 @@ def choose(picks: NDArray[Any], *strings: str) -> Picked:
     return Picked(table_of(strings), picks)
 
 
+def constant(string: str, rows: int) -> Picked:
+    """The same string in every row."""
+    return choose(np.zeros(rows, np.int32), string)
+
+
+def sparse(strings: Spans, at: Ints, rows: int) -> Spans:
+    """A column that has `strings` in the rows `at`, and is empty elsewhere."""
+    starts, ends = np.zeros((2, rows), np.int32)
+    starts[at], ends[at] = strings.starts, strings.ends
+    return Spans(strings.data, starts, ends)
+
+
 def decimals(numbers: NDArray[Any]) -> Spans:
     """Numbers from 0 up, written in digits."""
     values: cython.const_longlong[::1] = np.ascontiguousarray(numbers, np.int64)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 
-from tagger.corpus.small_tables import read_rows
+from tagger.corpus.sources import read_rows
 from tagger.errors import CorpusError
 from tagger.files import StrPath
 

@@ -14,11 +14,11 @@ from tagger.decoding.engine import Engine
 from tagger.decoding.foreign_text import foreign_text
 from tagger.decoding.tagging import Request
 from tagger.files import StrPath, atomic_write, is_folder, refuse_overwrite, whole_writer
-from tagger.formats.format import Format, Piece
+from tagger.formats.base import Format, Piece
 from tagger.formats.reader import Corpus, Reading, read_corpus
-from tagger.formats.table import check_output_format, format_of_name
+from tagger.formats.registry import check_output_format, format_of_name
 from tagger.formats.vertical import VERTICAL
-from tagger.formats.writing import default_output, join_pieces, render_piece
+from tagger.formats.writer import default_output, join_pieces, render_piece
 from tagger.parallel import THIS_THREAD, Workers
 
 

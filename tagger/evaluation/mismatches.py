@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from tagger.corpus.near_misses import near_miss_note, near_misses
+from tagger.corpus.findings import near_miss_note, near_misses
 from tagger.corpus.sources import abridge
 from tagger.errors import TaggerError
 from tagger.evaluation.precision_recall import Score

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tagger.corpus.tag_column import COLUMNS, JOINT, TagColumn
 from tagger.corpus.tagsets import is_well_known
 from tagger.errors import CorpusError
-from tagger.formats.format import Options
+from tagger.formats.base import Options
 
 Row = Sequence[str]
 

@@ -5,10 +5,19 @@ import re
 import numpy as np
 
 from tagger.corpus.batch import Spans
-from tagger.corpus.columns import constant, sparse
 from tagger.corpus.documents import paragraph_openings, white_space
 from tagger.corpus.parsing import CorpusBatch
-from tagger.corpus.splice import choose, distinct, first_bytes, is_empty, respell, take, weave
+from tagger.corpus.splice import (
+    choose,
+    constant,
+    distinct,
+    first_bytes,
+    is_empty,
+    respell,
+    sparse,
+    take,
+    weave,
+)
 
 _ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
 

@@ -10,12 +10,13 @@ from tagger.corpus.chunks import Head
 from tagger.corpus.parsing import Parser
 from tagger.corpus.sources import abridge
 from tagger.errors import CorpusError
+from tagger.formats.base import Format, Options
 from tagger.formats.column_map import is_header, names_words
 from tagger.formats.document_table import names_text, open_document_table
 from tagger.formats.evidence import DoubtfulFormat, are_names
-from tagger.formats.format import Format, Options
 from tagger.formats.row_sample import MAX_TITLE_ROWS, open_rows, split_row, take_sample
-from tagger.formats.table_writer import join_table, unguarded, write_table
+from tagger.formats.table_writer import join_table, write_table
+from tagger.formats.tabular.sheets import unguarded
 from tagger.formats.token_rows import RowParser, is_prose
 from tagger.formats.vertical import open_vertical
 from tagger.formats.vertical_guess import has_tags

@@ -10,15 +10,14 @@ import numpy as np
 from tagger.arrays import Ints
 from tagger.corpus.batch import Spans
 from tagger.corpus.chunks import Head
-from tagger.corpus.decoding import Blocks
 from tagger.corpus.parsing import Chunk, Cut
-from tagger.corpus.sources import BLOCK_BYTES, abridge
+from tagger.corpus.sources import BLOCK_BYTES, Blocks, abridge
 from tagger.corpus.splice import containing, emptied, take
 from tagger.corpus.tagsets import is_well_known
 from tagger.errors import CorpusError
+from tagger.formats.base import Options
 from tagger.formats.column_map import find_column, is_header, names_words
 from tagger.formats.documents import DocumentParser, names_or_numbers
-from tagger.formats.format import Options
 from tagger.formats.row_sample import MAX_TITLE_ROWS, split_row
 from tagger.formats.scan_table import Table, scan_table
 from tagger.formats.token_rows import is_prose

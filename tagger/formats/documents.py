@@ -7,11 +7,10 @@ import numpy as np
 
 from tagger.arrays import Ints
 from tagger.corpus.batch import Spans
-from tagger.corpus.columns import constant
 from tagger.corpus.documents import Documents, split_texts
 from tagger.corpus.parsing import Chunk, CorpusBatch, Parser, Wanted
 from tagger.corpus.scripts import check_spaces
-from tagger.corpus.splice import Column, decimals, emptied, is_empty, respell, weave
+from tagger.corpus.splice import Column, constant, decimals, emptied, is_empty, respell, weave
 from tagger.errors import CorpusError
 
 # The members of a sentence in JSON that tagging writes.

@@ -13,8 +13,8 @@ from tagger.corpus.parsing import Chunk
 from tagger.corpus.sources import abridge
 from tagger.corpus.splice import distinct, emptied, equal_to, first_bytes, is_empty
 from tagger.errors import CorpusError
+from tagger.formats.base import Options
 from tagger.formats.documents import WRITTEN_MEMBERS, DocumentParser, names_or_numbers
-from tagger.formats.format import Options
 from tagger.formats.jsonl_parser import find_members, other_members, unescaped, values_of
 
 

@@ -5,7 +5,7 @@ import re
 from tagger.corpus.chunks import Head
 from tagger.corpus.parsing import Parser
 from tagger.errors import CorpusError
-from tagger.formats.format import Format, Options
+from tagger.formats.base import Format, Options
 from tagger.formats.json_documents import open_json_documents
 from tagger.formats.jsonl_parser import JsonlParser
 from tagger.formats.jsonl_writer import write_jsonl

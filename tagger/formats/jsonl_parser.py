@@ -7,9 +7,8 @@ import numpy as np
 
 from tagger.arrays import Ints
 from tagger.corpus.batch import Spans
-from tagger.corpus.columns import constant
 from tagger.corpus.parsing import Chunk, CorpusBatch, Parser, Wanted
-from tagger.corpus.splice import containing, equal_to, is_empty, replace, take, weave
+from tagger.corpus.splice import constant, containing, equal_to, is_empty, replace, take, weave
 from tagger.corpus.tag_column import COLUMNS, JOINT, given_layers, joint_tags
 from tagger.errors import CorpusError
 from tagger.formats.scan_json import Members, NotAnObject, scan_members, scan_strings

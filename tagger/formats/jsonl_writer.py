@@ -6,20 +6,19 @@ import numpy as np
 
 from tagger.arrays import Longs
 from tagger.corpus.batch import Batch, Spans, Tagging
-from tagger.corpus.columns import (
+from tagger.corpus.documents import (
     by_sentence,
-    constant,
     is_last,
     multiword_ranges,
     sentence_texts,
     written_tokens,
 )
 from tagger.corpus.parsing import CorpusBatch
-from tagger.corpus.splice import Column, Picked, choose, decimals, is_empty, weave
+from tagger.corpus.splice import Column, Picked, choose, constant, decimals, is_empty, weave
 from tagger.corpus.tag_column import TagColumn
+from tagger.formats.base import Piece
 from tagger.formats.cells import alternatives, probability_cells, tag_cells
 from tagger.formats.documents import DocumentParser, json_escaped
-from tagger.formats.format import Piece
 from tagger.formats.jsonl_parser import other_members
 from tagger.formats.scan_json import scan_members
 

@@ -8,8 +8,8 @@ from tagger.arrays import Ints
 from tagger.corpus.batch import Spans
 from tagger.corpus.parsing import Chunk
 from tagger.corpus.splice import decimals
+from tagger.formats.base import Format
 from tagger.formats.documents import DocumentParser
-from tagger.formats.format import Format
 
 
 class LineParser(DocumentParser):

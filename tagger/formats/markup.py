@@ -8,8 +8,8 @@ import numpy as np
 
 from tagger.arrays import Flags, Longs
 from tagger.corpus.batch import Batch, Spans
-from tagger.corpus.columns import sparse
 from tagger.corpus.documents import token_edges
+from tagger.corpus.splice import sparse
 
 OPENS, CLOSES, STANDS_ALONE = range(3)
 _TEXT = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})

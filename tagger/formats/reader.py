@@ -6,20 +6,19 @@ from dataclasses import dataclass, field, replace
 
 from tagger.corpus.batch import Spans
 from tagger.corpus.chunks import Head, read_chunks
-from tagger.corpus.decoding import check_encoding
 from tagger.corpus.documents import Tokenizer
 from tagger.corpus.findings import Findings
 from tagger.corpus.parsing import LAYERS, Chunk, CorpusBatch, Cut, Parser, parse
 from tagger.corpus.sentences import Sentence, sentences_of
-from tagger.corpus.sources import Source, abridge
+from tagger.corpus.sources import Source, abridge, check_encoding
 from tagger.corpus.splice import distinct, take
 from tagger.corpus.tag_column import JOINT, TagColumn, column_choice
 from tagger.corpus.tagsets import Tagset, load_tagset
 from tagger.errors import CorpusError
 from tagger.files import StrPath
+from tagger.formats.base import Options
 from tagger.formats.file_choice import find_sources
-from tagger.formats.format import Options
-from tagger.formats.table import check_format, choose_parser
+from tagger.formats.registry import check_format, choose_parser
 
 
 @dataclass

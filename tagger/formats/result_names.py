@@ -7,11 +7,11 @@ import sys
 from tagger.corpus.sources import Source
 from tagger.errors import CorpusError
 from tagger.files import StrPath, without_compression
-from tagger.formats.format import Format
+from tagger.formats.base import Format
 from tagger.formats.reader import Corpus
-from tagger.formats.table import FORMATS, format_of_name
+from tagger.formats.registry import FORMATS, format_of_name
 from tagger.formats.vertical import VERTICAL
-from tagger.formats.writing import default_output
+from tagger.formats.writer import default_output
 
 
 def result_paths(corpus: Corpus, folder: StrPath, to: str | None, needs_room: bool) -> list[str]:

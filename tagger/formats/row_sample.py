@@ -8,9 +8,9 @@ from typing import NamedTuple, TypeVar
 from tagger.corpus.chunks import Head
 from tagger.corpus.tagsets import is_well_known
 from tagger.errors import CorpusError
+from tagger.formats.base import Options
 from tagger.formats.column_map import ColumnMap, is_header, map_columns, names_words
 from tagger.formats.evidence import MIN_SAMPLE
-from tagger.formats.format import Options
 from tagger.formats.token_rows import COMMENT, RowParser
 from tagger.formats.unmarked import has_inner_stop
 

@@ -15,9 +15,9 @@ from tagger.corpus.splice import first_bytes, respell, weave
 from tagger.corpus.tag_column import COLUMNS, TagColumn
 from tagger.corpus.tagsets import is_brown
 from tagger.errors import CorpusError
+from tagger.formats.base import Format, Options, Piece
 from tagger.formats.cells import between, check_tags, tag_cells
 from tagger.formats.evidence import STOPS, are_tags, wrong_guess
-from tagger.formats.format import Format, Options, Piece
 from tagger.formats.scan import last_break, last_separators
 from tagger.formats.tokens import SPACES, TokensParser, check_spaceless, split_at_spaces
 from tagger.formats.unmarked import after_stops, last_opening, with_openings

@@ -1,6 +1,5 @@
 """Write a table with a token in each row, for a spreadsheet or a data frame."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -8,29 +7,25 @@ import numpy as np
 
 from tagger.arrays import Ints
 from tagger.corpus.batch import Spans, Tagging
-from tagger.corpus.columns import constant, multiword_ranges
+from tagger.corpus.documents import multiword_ranges
 from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.splice import (
     Column,
     Picked,
     choose,
-    containing,
+    constant,
     decimals,
-    distinct,
-    first_bytes,
     replace,
     take,
     weave,
 )
 from tagger.corpus.tag_column import TagColumn
+from tagger.formats.base import Piece
 from tagger.formats.cells import alternatives, probability_cells, tag_cells
 from tagger.formats.documents import documents_of
-from tagger.formats.format import Piece
+from tagger.formats.tabular.sheets import csv_cell as _cell
+from tagger.formats.tabular.sheets import csv_cells as _cells
 from tagger.formats.vertical import added_names
-
-# What a spreadsheet may run, past any apostrophes. A lone hyphen and a negative number it will not.
-_FORMULA = re.compile(r"'*([=+@\t\r]|-(?!(\d+([.,]\d+)?)?\Z))")
-_MAY_OPEN_FORMULA = np.isin(np.arange(256), tuple(b"'=+@\t\r-"))
 
 
 class _Rows(NamedTuple):
@@ -48,38 +43,15 @@ class _Rows(NamedTuple):
     words: Ints
 
 
-def _cell(value: str, delimiter: str, before: str = "") -> str:
-    if _FORMULA.match(value):
-        value = "'" + value
-    if any(special in value for special in (delimiter, '"', "\n", "\r")):
-        value = '"' + value.replace('"', '""') + '"'
-    return before + value
-
-
-def _cells(values: Spans, delimiter: str) -> Spans:
-    suspect = _MAY_OPEN_FORMULA[first_bytes(values)]
-    suspect[containing(values, f'{delimiter}"\n\r'.encode())] = True
-    rows = np.flatnonzero(suspect)
-    kinds, numbers = distinct(take(values, rows))
-    spelled = Spans.of([_cell(kind, delimiter) for kind in kinds])
-    starts, ends = values.starts.copy(), values.ends.copy()
-    starts[rows] = spelled.starts[numbers] + len(values.data)
-    ends[rows] = spelled.ends[numbers] + len(values.data)
-    return Spans(values.data + spelled.data, starts, ends)
-
-
-def unguarded(cells: Spans) -> Spans:
-    """Take off the apostrophes that kept cells from being formulas."""
-    rows = np.flatnonzero((first_bytes(cells) == ord("'")) & (cells.ends > cells.starts + 1))
-    values = take(cells, rows).strings()
-    return replace(cells, rows, [value[1:] if _FORMULA.match(value) else value for value in values])
+def _tag_cell(name: str, delimiter: str) -> str:
+    return delimiter + _cell(name, delimiter)
 
 
 def write_table(batch: CorpusBatch, tagging: Tagging, column: TagColumn, delimiter: str) -> Piece:
     size, documents = len(batch.words), documents_of(batch)
     between = constant(delimiter, size)
     cells: list[Column] = [between, _cells(batch.words, delimiter)]
-    cells.append(tag_cells(tagging.names, tagging.tags, _cell, delimiter, delimiter))
+    cells.append(tag_cells(tagging.names, tagging.tags, _tag_cell, delimiter))
     for values in tagging.layers.values():
         cells += [between, _cells(values, delimiter)]
     if batch.offsets is None:
@@ -91,7 +63,7 @@ def write_table(batch: CorpusBatch, tagging: Tagging, column: TagColumn, delimit
         cells += [between, probability_cells(tagging.confidence), status]
     for tags, probabilities in alternatives(tagging):
         cells += [
-            tag_cells(tagging.names, tags, _cell, delimiter, delimiter),
+            tag_cells(tagging.names, tags, _tag_cell, delimiter),
             between,
             probabilities,
         ]

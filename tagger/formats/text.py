@@ -6,17 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tagger.corpus.batch import Spans, Tagging
-from tagger.corpus.columns import constant, sentence_texts
-from tagger.corpus.decoding import Blocks
-from tagger.corpus.documents import Documents, has_blank_line
+from tagger.corpus.documents import Documents, has_blank_line, sentence_texts
 from tagger.corpus.parsing import Chunk, CorpusBatch, Cut, Parser, Wanted
 from tagger.corpus.scripts import check_spaces
-from tagger.corpus.sources import BLOCK_BYTES
-from tagger.corpus.splice import weave
+from tagger.corpus.sources import BLOCK_BYTES, Blocks
+from tagger.corpus.splice import constant, weave
 from tagger.corpus.tag_column import TagColumn
+from tagger.formats.base import Format, Piece
 from tagger.formats.cells import check_cells
 from tagger.formats.documents import no_tokenizer
-from tagger.formats.format import Format, Piece
 from tagger.limits import MAX_SENTENCE_BYTES
 
 

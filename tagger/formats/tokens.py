@@ -5,13 +5,13 @@ from codecs import BOM_UTF8
 
 from tagger.corpus.batch import Spans, Tagging
 from tagger.corpus.chunks import Head
-from tagger.corpus.columns import is_last
+from tagger.corpus.documents import is_last
 from tagger.corpus.parsing import Chunk, CorpusBatch, Parser, Wanted
 from tagger.corpus.splice import choose, containing, take, weave
 from tagger.corpus.tag_column import TagColumn
+from tagger.formats.base import Format, Options, Piece
 from tagger.formats.cells import check_cells, refuse_words
 from tagger.formats.evidence import ends_in_attached_stop, has_attached_punctuation
-from tagger.formats.format import Format, Options, Piece
 from tagger.formats.scan import scan_tokens
 
 SPACES = " \t\n\r\v\f"

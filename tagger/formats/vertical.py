@@ -4,10 +4,11 @@ import re
 
 from tagger.corpus.batch import Spans, Tagging
 from tagger.corpus.chunks import Head
-from tagger.corpus.columns import constant, is_last
+from tagger.corpus.documents import is_last
 from tagger.corpus.parsing import CorpusBatch
-from tagger.corpus.splice import Column, choose, edit, replace, respell, take, weave
+from tagger.corpus.splice import Column, choose, constant, edit, replace, respell, take, weave
 from tagger.corpus.tag_column import TagColumn
+from tagger.formats.base import Format, Options, Piece
 from tagger.formats.cells import (
     alternatives,
     check_row_words,
@@ -16,7 +17,6 @@ from tagger.formats.cells import (
     probability_cells,
     tag_cells,
 )
-from tagger.formats.format import Format, Options, Piece
 from tagger.formats.row_sample import (
     KORP_HEADER,
     open_rows,

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from tagger.corpus.chunks import Head
 from tagger.errors import CorpusError
+from tagger.formats.base import Options
 from tagger.formats.evidence import (
     MIN_SAMPLE,
     STOPS,
@@ -13,7 +14,6 @@ from tagger.formats.evidence import (
     are_tags,
     has_attached_punctuation,
 )
-from tagger.formats.format import Options
 from tagger.formats.row_sample import Sample, is_markup, open_rows, split_row, take_sample
 from tagger.formats.token_rows import COMMENT, RowParser, is_prose
 

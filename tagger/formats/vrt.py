@@ -7,14 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.corpus.batch import Spans, Tagging
-from tagger.corpus.columns import by_sentence, constant, is_last, multiword_ranges, sparse
-from tagger.corpus.documents import Documents, paragraph_openings
+from tagger.corpus.documents import (
+    Documents,
+    by_sentence,
+    is_last,
+    multiword_ranges,
+    paragraph_openings,
+)
 from tagger.corpus.parsing import CorpusBatch
-from tagger.corpus.splice import Column, choose, respell, take, weave
+from tagger.corpus.splice import Column, choose, constant, respell, sparse, take, weave
 from tagger.corpus.tag_column import TagColumn
+from tagger.formats.base import Format, Piece
 from tagger.formats.cells import check_cells
 from tagger.formats.documents import DocumentParser, documents_of
-from tagger.formats.format import Format, Piece
 from tagger.formats.markup import SPECIAL_IN_VALUES, attribute, escaped, escaped_value, place_markup
 from tagger.formats.vertical import VERTICAL, VerticalParser, added_cells, open_vertical
 from tagger.formats.xml import XmlParser

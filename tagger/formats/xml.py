@@ -11,13 +11,13 @@ import numpy as np
 from tagger.arrays import Longs
 from tagger.corpus.batch import Spans
 from tagger.corpus.chunks import Head
-from tagger.corpus.decoding import Blocks, check_encoding, transcode
 from tagger.corpus.documents import Documents
 from tagger.corpus.parsing import Chunk, CorpusBatch, Cut, Parser, Wanted
 from tagger.corpus.scripts import check_spaces
+from tagger.corpus.sources import Blocks, check_encoding, transcode
 from tagger.errors import CorpusError
+from tagger.formats.base import Format, Options
 from tagger.formats.documents import no_tokenizer
-from tagger.formats.format import Format, Options
 from tagger.formats.row_sample import is_markup
 from tagger.formats.vertical import VERTICAL, open_vertical
 

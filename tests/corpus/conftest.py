@@ -6,7 +6,7 @@ import pytest
 from tagger.corpus.batch import Tagging
 from tagger.corpus.parsing import parse
 from tagger.formats.reader import read_corpus
-from tagger.formats.writing import join_pieces, render_piece
+from tagger.formats.writer import join_pieces, render_piece
 
 
 @pytest.fixture(scope="session")

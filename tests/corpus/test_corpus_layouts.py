@@ -265,9 +265,12 @@ def test_a_treetagger_lexicon(save):
     assert (tags_only.words["add"], tags_only.lemmas) == (("VERB", "ADJ", "X"), {})
 
 
-@pytest.mark.parametrize("saved_as", ["utf-8", "cp1252"])
-def test_a_lexicon_need_not_share_the_corpus_encoding(save, saved_as):
-    assert read_lexicon(save("café\tN\n".encode(saved_as)), "cp1252").words == {"café": ("N",)}
+def test_a_lexicon_is_decoded_in_one_way(save):
+    path = save("cafÃ©\tN\ncafé\tN\n".encode("cp1252"))
+    assert list(read_lexicon(path, "cp1252").words) == ["cafÃ©", "café"]
+    assert list(read_lexicon(save("cafÃ©\tN".encode("cp1252"), "b"), "cp1252").words) == ["cafÃ©"]
+    with pytest.raises(TaggerError, match=r"corpus:2: .*--encoding"):
+        read_lexicon(path)
 
 
 def test_a_folder_of_markdown_is_read(english, save, tmp_path):

@@ -11,7 +11,7 @@ from tagger import TaggerError, read_corpus
 from tagger.corpus.batch import Spans, Tagging
 from tagger.corpus.parsing import LAYERS
 from tagger.corpus.sentences import batches_of
-from tagger.formats.writing import join_pieces, render_piece
+from tagger.formats.writer import join_pieces, render_piece
 
 ROWS = [
     ("Dogs", "dog", "NOUN", "NNS", "Number=Plur"),

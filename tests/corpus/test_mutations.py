@@ -10,7 +10,7 @@ import pytest
 from tagger.corpus.lexicon import read_lexicon
 from tagger.errors import CorpusError
 from tagger.formats.reader import read_corpus
-from tagger.formats.table import FORMATS, WRITABLE
+from tagger.formats.registry import FORMATS, WRITABLE
 
 ROUNDS = 150
 INSERTS = [bytes([byte]) for byte in b'\t\n\r /_-.#<>&|"\\{[019\0\xff']

@@ -1,6 +1,6 @@
 import pytest
 
-from tagger.corpus.near_misses import near_miss_note, near_misses
+from tagger.corpus.findings import near_miss_note, near_misses
 
 
 @pytest.mark.parametrize("slip", ["noun", "Noun", "NOUN ", "NOUM", "NUON", "NOUNN", "NON"])

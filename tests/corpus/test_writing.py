@@ -11,7 +11,7 @@ from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.splice import Picked, weave
 from tagger.errors import CorpusError
 from tagger.formats.reader import read_corpus
-from tagger.formats.writing import render_piece
+from tagger.formats.writer import render_piece
 
 CONLLU = (
     "\ufeff# free  comment\r\n# a = 1\r\n# a = 2\r\n"

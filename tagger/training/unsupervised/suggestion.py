@@ -23,9 +23,9 @@ from tagger.decoding.engine import Engine
 from tagger.decoding.tagging import Request
 from tagger.errors import CorpusError
 from tagger.files import StrPath, atomic_write, refuse_overwrite, writing
-from tagger.formats.conllu_parser import ConlluParser
-from tagger.formats.conllu_writer import join_conllu, write_conllu
-from tagger.formats.format import Piece
+from tagger.formats.base import Piece
+from tagger.formats.conllu.parser import ConlluParser
+from tagger.formats.conllu.writer import join_conllu, write_conllu
 from tagger.model.words.canonical import canonical
 from tagger.training.unsupervised.raw_text import raw_batches
 from tagger.training.unsupervised.rounds import check_count

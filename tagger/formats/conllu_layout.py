@@ -5,10 +5,10 @@ import re
 from tagger.corpus.chunks import Head
 from tagger.corpus.tag_column import CONLLU_COLUMNS
 from tagger.errors import CorpusError
+from tagger.formats.base import Format, Options
 from tagger.formats.column_map import find_column
-from tagger.formats.conllu_parser import GLOBAL_COLUMNS, ConlluParser
-from tagger.formats.conllu_writer import join_conllu, write_conllu
-from tagger.formats.format import Format, Options
+from tagger.formats.conllu.parser import GLOBAL_COLUMNS, ConlluParser
+from tagger.formats.conllu.writer import join_conllu, write_conllu
 
 _FIRST_WORD = r"[01]([-.]\d+)?(\t[^\t]*){2}\t[^\t\d][^\t]*(\t[^\t]*){2}\t(\d+|_)(\t[^\t]*){3}"
 

@@ -7,16 +7,18 @@ from itertools import count
 import numpy as np
 
 from tagger.corpus.batch import Spans, Tagging
-from tagger.corpus.columns import constant, is_last, multiword_ranges, sentence_texts, sparse
+from tagger.corpus.documents import is_last, multiword_ranges, sentence_texts
 from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.splice import (
     Column,
     choose,
+    constant,
     decimals,
     edit,
     emptied,
     is_blank,
     respell,
+    sparse,
     take,
     weave,
 )
@@ -28,6 +30,7 @@ from tagger.corpus.tag_column import (
     split_tag,
 )
 from tagger.errors import CorpusError
+from tagger.formats.base import Piece, keep_apart
 from tagger.formats.cells import (
     alternatives,
     check_cells,
@@ -37,9 +40,8 @@ from tagger.formats.cells import (
     refuse_words,
     tag_cells,
 )
-from tagger.formats.conllu_parser import ConlluParser
+from tagger.formats.conllu.parser import ConlluParser
 from tagger.formats.conllu_spacing import spacing
-from tagger.formats.format import Piece, keep_apart
 from tagger.formats.scan import field
 from tagger.formats.suspects import badly_spaced
 

@@ -4,9 +4,9 @@ from tagger.corpus.chunks import Head
 from tagger.corpus.parsing import Parser
 from tagger.errors import CorpusError
 from tagger.files import StrPath, without_compression
-from tagger.formats.conllu import CONLLU
+from tagger.formats.base import Format, Options
+from tagger.formats.conllu_layout import CONLLU
 from tagger.formats.delimited import CSV, TSV
-from tagger.formats.format import Format, Options
 from tagger.formats.jsonl import JSONL
 from tagger.formats.lines import LINES
 from tagger.formats.slash import SLASH, penn_treebank_file

@@ -11,8 +11,8 @@ from tagger.corpus.batch import Tagging
 from tagger.corpus.parsing import CorpusBatch, Parser
 from tagger.corpus.tag_column import TagColumn
 from tagger.errors import CorpusError
-from tagger.formats.format import Format, Piece
-from tagger.formats.table import FORMATS, WRITABLE, check_output_format
+from tagger.formats.base import Format, Piece
+from tagger.formats.registry import FORMATS, WRITABLE, check_output_format
 from tagger.formats.tokens import TOKENS
 from tagger.formats.vertical import VERTICAL
 

@@ -1,0 +1,1 @@
+"""`conllu`: the format of Universal Dependencies, and its variant CoNLL-U Plus."""

@@ -1,0 +1,1 @@
+"""`csv`, `tsv`, `xlsx` and `parquet`: tables with a document or a token in each row."""
