@@ -1,6 +1,7 @@
 """The `Tagger` class."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from itertools import chain, starmap, tee
@@ -15,7 +16,7 @@ from tagger.decoding.probabilities import tag_probabilities
 from tagger.decoding.results import Pairs, Token, pairs_of, tokens_of, with_spaced_offsets
 from tagger.decoding.tagging import Request
 from tagger.decoding.texts import tag_text, tag_texts
-from tagger.errors import needs_extra
+from tagger.errors import DictionaryWarning, needs_extra
 from tagger.files import StrPath
 from tagger.languages.named_models import locate
 from tagger.model.layers.names import LayerNames
@@ -55,6 +56,9 @@ class Tagger(Engine):
         column: TagColumn = None,
         layers: LayerNames = "all",
         lexicon: StrPath | Mapping[str, Iterable[str]] | None = None,
+        language: str | None = None,
+        dictionary: StrPath | Mapping[str, str | None] | None = None,
+        companions: Iterable[Iterable[Any]] = (),
         encoding: str = "utf-8",
         jobs: int = 1,
         client: Any = None,
@@ -64,9 +68,12 @@ class Tagger(Engine):
         The `accurate` preset makes fewer errors than `fast`, and is slower to train and to tag.
         `column` is the CoNLL-U column that the tags belong in, where the sentences do not say.
         `layers` chooses among the lemmas, fine tags and features that the sentences have.
-        A `lexicon`, in that `encoding` if it is a file, lists words with the tags they may take.
+        A `lexicon` lists words with the tags they may take. A `language` code brings its public
+        dictionary, and `dictionary` is your own words and their lemmas. `encoding` is that of
+        their files. `companions` are further corpora in the same tags, whose layers may differ.
         `jobs` threads, or a Dask `client`'s workers, share the reading; the model is the same.
         """
+        from tagger.languages.dictionaries import dictionary_notes, language_of
         from tagger.training.supervised import train
 
         entries, lemmas = _listed(lexicon, encoding)
@@ -77,8 +84,12 @@ class Tagger(Engine):
             column=column,
             layers=layers,
             lexicon=entries,
+            language=language_of(language, dictionary, encoding),
+            companions=companions,
             workers=Workers(jobs, client),
         )
+        for note in dictionary_notes(trained):
+            warnings.warn(note, DictionaryWarning, stacklevel=2)
         return cls(_with_lemmas(trained, lemmas))
 
     @classmethod

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 EXTRAS = {
     "spacy": ["spacy>=3.8.2"],
     "dask": ["dask[distributed]>=2025.1"],
+    "cjk": ["wordfreq>=3.1"],
     "distill": ["torch>=2.13", "transformers>=5"],
 }
 
@@ -29,6 +30,10 @@ class DownloadError(TaggerError):
 
 class MissingExtraError(TaggerError, ImportError):
     """An optional dependency is not installed."""
+
+
+class DictionaryWarning(UserWarning):
+    """A dictionary that is missing, or hardly fits the corpus."""
 
 
 @contextmanager

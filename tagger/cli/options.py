@@ -58,6 +58,14 @@ Preset = Annotated[
 Lexicon = Annotated[
     str | None, option(MODEL, "--lexicon FILE", "Words, each with the tags that it may take.")
 ]
+Language = Annotated[
+    str | None,
+    option(TRAINING, "--language CODE", "The language, such as fr. It brings its dictionary."),
+]
+Dictionary = Annotated[
+    str | None,
+    option(TRAINING, "--dictionary FILE", "Your own words, each perhaps with a tab and its lemma."),
+]
 Decoder = Annotated[
     Literal["viterbi", "posterior"],
     option(MODEL, "--decoder", "The likeliest sequence, or each word's likeliest tag."),

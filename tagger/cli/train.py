@@ -1,12 +1,14 @@
 """`tagger train`."""
 
-from typing import Annotated, Any
+import warnings
+from typing import Annotated
 
 from tagger.cli import checks, options
 from tagger.cli.terminal import reading, tell
+from tagger.errors import DictionaryWarning
 
 EXAMPLES = """
-tagger train treebank.conllu -o my.tagger
+tagger train treebank.conllu --language fr -o my.tagger
 tagger train corpus.vrt --column 3 --preset accurate -o my.tagger
 """
 
@@ -28,6 +30,16 @@ def train(
         ),
     ] = "all",
     lexicon: options.Lexicon = None,
+    language: options.Language = None,
+    dictionary: options.Dictionary = None,
+    companion: Annotated[
+        list[str] | None,
+        options.option(
+            options.TRAINING,
+            "--companion CORPUS",
+            "A further corpus in the same tags, whose layers may follow other conventions.",
+        ),
+    ] = None,
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,
 ) -> None:
@@ -36,13 +48,31 @@ def train(
     from tagger.storage.summary import summarise
 
     checks.check_model_output(output)
-    corpus = input.open(files, column=column, tagset=tagset, split="train")
-    checks.protect_inputs(output, corpus, tagset, lexicon)
-    with options.connected(scheduler) as client, reading(corpus, "Training"):
-        settings = options.given(**training._asdict())
-        listed: dict[str, Any] = {"lexicon": lexicon, "encoding": input.encoding}
-        tagger = Tagger.train(corpus, layers=layers, **settings | listed, jobs=jobs, client=client)
+    corpus, *companions = (
+        input.open(paths, column=column, tagset=tagset, split="train")
+        for paths in [files, *([path] for path in companion or ())]
+    )
+    checks.protect_inputs(output, corpus, *companions, tagset, lexicon, dictionary)
+    noted = warnings.catch_warnings(record=True, action="always", category=DictionaryWarning)
+    with options.connected(scheduler) as client, reading(corpus, "Training"), noted as caught:
+        tagger = Tagger.train(
+            corpus,
+            layers=layers,
+            lexicon=lexicon,
+            language=language,
+            dictionary=dictionary,
+            companions=companions,
+            encoding=input.encoding,
+            jobs=jobs,
+            client=client,
+            **options.given(**training._asdict()),
+        )
         tagger.save(output)
+    for each in companions:
+        for note in each.notes:
+            tell(note)
+    for warning in caught:
+        tell(str(warning.message))
     facts = summarise(tagger.model.parameters)
     hidden = f", and {facts['raw_tokens']:,} untagged tokens" if facts["raw_tokens"] else ""
     learned = f", with the layers {', '.join(tagger.layers)}" if tagger.layers else ""

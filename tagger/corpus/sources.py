@@ -173,13 +173,19 @@ def refuse_binary(blocks: Blocks, name: str) -> Blocks:
 
 def read_rows(name: str, encoding: str = "utf-8") -> Iterator[tuple[int, list[str]]]:
     """Number and split the lines of a word list: at tabs, or at spaces if there are none."""
+    for number, row in read_lines(name, encoding):
+        yield number, [field.strip() for field in row.split("\t" if "\t" in row else None)]
+
+
+def read_lines(name: str, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+    """Number the lines of a word list that are not blank."""
     blocks = transcode(file_source(name).blocks(open), name, check_encoding(encoding))
     data = b"".join(block for block, _ in refuse_binary(blocks, name))
     for number, line in enumerate(data.decode().split("\n"), 1):
         if row := line.removeprefix("\ufeff").rstrip():
             if "\r" in row:
                 raise CorpusError(f"{name}:{number}: lines end in CR alone; save with LF or CRLF")
-            yield number, [field.strip() for field in row.split("\t" if "\t" in row else None)]
+            yield number, row
 
 
 def abridge(names: list[str], shown: int = 8) -> str:

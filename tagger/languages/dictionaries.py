@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import partial
 
-from tagger.corpus.small_tables import read_rows
+from tagger.corpus.sources import read_lines
 from tagger.errors import CorpusError, TaggerError, needs_extra
 from tagger.files import StrPath
 from tagger.languages.named_models import code_of
@@ -122,7 +122,8 @@ def _wordfreq_forms(key: str) -> Iterator[ListedForm]:
 def read_dictionary(path: str, encoding: str = "utf-8") -> list[ListedForm]:
     """A word on each line, and its lemma after a tab if that is known."""
     forms, shape = [], "expected a word, and perhaps a tab and its lemma"
-    for line, (form, *rest) in read_rows(path, encoding):
+    for line, row in read_lines(path, encoding):
+        form, *rest = map(str.strip, row.split("\t"))
         if not form or len(rest) > 1:
             raise CorpusError(f"{path}:{line}: {shape}. Words with their tags go in --lexicon")
         lemma = "".join(rest)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.corpus.parsing import LAYERS
 from tagger.corpus.tag_column import TagColumn, check_column
 from tagger.errors import CorpusError, TaggerError
+from tagger.formats.reader import Corpus
 from tagger.model.layers.names import LayerNames, named_layers
 from tagger.model.lexicon import Lexicon
 from tagger.model.model import Parameters
@@ -40,7 +42,7 @@ def train(
     layers: LayerNames = "all",
     lexicon: Entries | None = None,
     language: Language = NO_LANGUAGE,
-    companions: Sequence[Iterable[Any]] = (),
+    companions: Iterable[Iterable[Any]] = (),
     workers: Workers = THIS_THREAD,
 ) -> Parameters:
     """See `Tagger.train`."""
@@ -51,11 +53,13 @@ def train(
     column = check_column(column)
     named = named_layers(layers)
     corpora = [sentences, *companions]
+    if isinstance(companions, Corpus) or any(isinstance(c, str | PathLike) for c in corpora[1:]):
+        raise TypeError("companions must be a list of corpora, such as [read_corpus(path)]")
     corpus, found, sizes = index_corpora(
         corpora, column, workers, LAYERS if named is None else named
     )
     column, name = found or column, getattr(sentences, "name", "the corpus")
-    members = _members(corpus, sizes) if companions else []
+    members = _members(corpus, sizes) if len(sizes) > 1 else []
     for number, member in enumerate(members):
         own = getattr(corpora[number], "name", f"companion {number}") if number else name
         _require_tags(member, column, own)

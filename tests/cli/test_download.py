@@ -76,7 +76,10 @@ def server(tmp_path, monkeypatch):
 
 @pytest.fixture
 def files(corpora, monkeypatch):
-    """The project's samples, pinned in place of the Hungarian files."""
+    """The project's samples, pinned in place of the Hungarian files, with a small dictionary."""
+    monkeypatch.setattr(
+        "tagger.languages.dictionaries._simplemma_forms", lambda _: [("dogs", "dog", 0)]
+    )
     files = {}
     for name in HUNGARIAN.files:
         sample = "sample-train.conllu" if name == TRAIN else "sample-test.conllu"

@@ -85,7 +85,7 @@ def estimate_hmm(text: TrainingText, plain: Parameters) -> Parameters:
         ending_pair_count=scale * plain.settings.ending_pair_count,
     )
     every_word = count_corpus(text.head(raw_tokens, repeats), settings)
-    guesser = train_guesser(every_word, settings, MAX_GUESSER_EXAMPLES)
+    guesser = train_guesser(every_word, settings, MAX_GUESSER_EXAMPLES, dictionary=plain.dictionary)
     public = np.where(head.word_ids < kept, head.tag_ids, np.int32(UNLABELLED))
     counts = count_corpus(replace(head, tag_ids=public), settings)
     bounds, tags, seen = every_word.word_tags

@@ -88,11 +88,12 @@ class Refinement:
     def _guess_new_words(self, use_classes: bool) -> None:
         """Guess from classes and spelling, and let the model's guesser learn from the answers."""
         counts, settings = self._original.counts, self._original.settings
+        dictionary = self._original.dictionary
         known, met = self._labelled > 0, self._seen > 0
         if known[met].all():
             return
         rare = self._labelled <= max(settings.rare_count, self._labelled[known].min())
-        vocabulary = Vocabulary(counts.words, counts.word_tags)
+        vocabulary = Vocabulary(counts.words, counts.word_tags, settings, dictionary)
 
         def guess(classes: Ints, examples: Flags, share: float) -> Columns:
             guesser = ClassGuesser(vocabulary, classes, len(counts.tags))
@@ -108,7 +109,7 @@ class Refinement:
         self._guesses = with_totals(guesses, self._worth)
         if np.sum(met & ~known) >= MANY_NEW_WORDS * np.sum(known & rare):
             guessed = with_expected(counts, self._anchor(None).expected_counts)
-            self._guesser = train_guesser(guessed, settings)
+            self._guesser = train_guesser(guessed, settings, dictionary=dictionary)
 
     def _classes(self) -> Ints:
         """Each word's classes, of which the last is its band of frequency."""
