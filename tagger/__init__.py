@@ -19,10 +19,9 @@ if find_spec("tagger._runtime") is None:
 if TYPE_CHECKING:
     from tagger.api import Tagger
     from tagger.decoding.results import Token
-    from tagger.evaluation.cross_validation import cross_validate
-    from tagger.evaluation.evaluate import evaluate
     from tagger.formats.reader import read_corpus
     from tagger.integrations.penn import pos_tag, pos_tag_sents
+    from tagger.reports.report import cross_validate, evaluate
 
 __all__ = [
     "Tagger",
@@ -38,8 +37,8 @@ __all__ = [
 _MODULES = {
     "Tagger": "api",
     "Token": "decoding.results",
-    "cross_validate": "evaluation.cross_validation",
-    "evaluate": "evaluation.evaluate",
+    "cross_validate": "reports.report",
+    "evaluate": "reports.report",
     "pos_tag": "integrations.penn",
     "pos_tag_sents": "integrations.penn",
     "read_corpus": "formats.reader",

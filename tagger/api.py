@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from tagger.explain.explanation import Explanation
     from tagger.formats.reader import Corpus
     from tagger.training.distill.progress import Comparison, Progress
-    from tagger.training.unsupervised.rounds import Round
+    from tagger.training.unsupervised.baum_welch import Round
     from tagger.training.unsupervised.suggestion import Suggestion
 
 
@@ -102,8 +102,15 @@ class Tagger(Engine):
         from tagger.training.unsupervised.induction import induce
 
         entries, lemmas = _listed(lexicon, encoding)
-        workers = Workers(jobs, client)
-        induced = induce(raw_sentences, entries, states, seed, iterations, on_round, workers)
+        induced = induce(
+            raw_sentences,
+            entries=entries,
+            states=states,
+            seed=seed,
+            iterations=iterations,
+            on_round=on_round,
+            workers=Workers(jobs, client),
+        )
         return cls(_with_lemmas(induced, lemmas))
 
     @classmethod
@@ -150,14 +157,20 @@ class Tagger(Engine):
         With tagged `dev` sentences it is that of the best round, which may be this one. `plain`
         is textbook Baum-Welch, with no anchor and no word `classes`.
         """
-        from tagger.evaluation.dev_accuracy import dev_accuracy
-        from tagger.training.unsupervised.rounds import refine
+        from tagger.evaluation.systems import dev_accuracy
+        from tagger.training.unsupervised.refinement import refine
 
-        accuracy_of = None if dev is None else dev_accuracy(dev, self)
-        workers = Workers(jobs, client)
-        return refine(
-            self, raw_sentences, accuracy_of, iterations, plain, classes, on_round, workers
+        refined = refine(
+            self.model.parameters,
+            raw_sentences,
+            accuracy_of=None if dev is None else dev_accuracy(dev, self),
+            iterations=iterations,
+            plain=plain,
+            classes=classes,
+            on_round=on_round,
+            workers=Workers(jobs, client),
         )
+        return self if refined is self.model.parameters else type(self)(refined)
 
     def suggest(
         self, raw_sentences: str | Iterable[Any], tokens: int = 1000, output: StrPath | None = None

@@ -45,3 +45,8 @@ def needs_extra(extra: str) -> Iterator[None]:
         raise MissingExtraError(
             f"{error}; this needs the {extra} extra. Install it with: pip install {requirements}"
         ) from error
+
+
+def check_count(name: str, value: int) -> None:
+    if not hasattr(value, "__index__") or value < 0:
+        raise TaggerError(f"{name} must be a whole number from 0 up, not {value!r}")

@@ -23,6 +23,7 @@ LAYERS = [
     {"decoding"},
     {"training"},
     {"evaluation"},
+    {"reports"},
     {"explain"},
     {"languages"},
     {"api"},

@@ -10,8 +10,8 @@ from tagger.cli.terminal import reading, show, tell
 from tagger.files import atomic_write, check_writable
 
 if TYPE_CHECKING:
-    from tagger.evaluation.report import Report
     from tagger.formats.reader import Corpus
+    from tagger.reports.report import Report
 
 EXAMPLES = """
 tagger eval test.conllu -m my.tagger --against en --html report.html
@@ -92,9 +92,8 @@ def eval(
 ) -> None:
     """Score a model, or any tagger's output, against gold tags."""
     from tagger.api import Tagger
-    from tagger.evaluation.cross_validation import cross_validate
-    from tagger.evaluation.evaluate import evaluate
     from tagger.languages.named_models import locate
+    from tagger.reports.report import cross_validate, evaluate
 
     models, predicted, against = systems.model or [], systems.predicted or [], systems.against or []
     raw, (folds, curve) = systems.raw, validation

@@ -43,7 +43,7 @@ def explain(
     if not explanations:
         raise WrongCall("there are no words to explain")
     if html:
-        from tagger.evaluation.page import render
+        from tagger.reports.page import render
 
         page = render("explanation", explanations=explanations)
         with atomic_write(html) as stream:

@@ -8,7 +8,7 @@ from tagger.cli.terminal import reading, tell, tell_round
 from tagger.defaults import REFINEMENT_ROUNDS
 
 if TYPE_CHECKING:
-    from tagger.training.unsupervised.rounds import Round
+    from tagger.training.unsupervised.baum_welch import Round
 
 EXAMPLES = """
 tagger refine texts/ -m seed.tagger --dev dev.conllu -o better.tagger

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from tagger.formats.reader import Corpus
-    from tagger.training.unsupervised.rounds import Round
+    from tagger.training.unsupervised.baum_welch import Round
 
 # Work that ends sooner than this shows no bar, and does not pay for importing one.
 QUIET_SECONDS = 0.4

@@ -1,1 +1,1 @@
-"""How good a tagger is, where it fails, and why it chose a tag."""
+"""How good a tagger is, and where it fails."""

@@ -1,4 +1,4 @@
-"""Score from raw text, where a system's words are not the gold ones.
+"""Match a system's words with the gold ones, which from raw text they need not be.
 
 As in the CoNLL 2018 shared task, both sides are laid over the text without its spaces. Words match
 if they cover the same characters. The words of a multiword token, such as the de and le of du,
@@ -18,9 +18,9 @@ from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.splice import Picked, choose, table_of, weave
 from tagger.corpus.word_table import WordTable
 from tagger.errors import CorpusError
-from tagger.evaluation.precision_recall import Score
+from tagger.evaluation.inputs import Numbering, TaggedText
+from tagger.evaluation.metrics.tags import Score
 from tagger.evaluation.predictions import Predictions
-from tagger.evaluation.tagged_text import TaggedText
 from tagger.model.words.canonical import canonical
 from tagger.tokenizer import Tokenizer
 
@@ -221,3 +221,24 @@ def _common_subsequence(words: list[str], others: list[str]) -> Iterator[tuple[i
             i += 1
         else:
             j += 1
+
+
+def check_same_words(gold: TaggedText, predicted: TaggedText) -> None:
+    """Sentence ends may differ, and so may the ways in which one word can be encoded."""
+    numbers = Numbering()
+    ours, theirs = (numbers.of(map(canonical, t.words))[t.word_ids] for t in (gold, predicted))
+    shared = min(len(ours), len(theirs))
+    [different] = np.nonzero(ours[:shared] != theirs[:shared])
+    if len(different):
+        at = int(different[0])
+        raise CorpusError(
+            f"{predicted.locate(at)}: the token is {predicted.quote(at)}, but "
+            f"{gold.locate(at)} has {gold.quote(at)}. Tag the gold tokens, or pass --raw "
+            "to score a tagger that split the text its own way"
+        )
+    if len(ours) != len(theirs):
+        longer, shorter = (gold, predicted) if len(ours) > shared else (predicted, gold)
+        raise CorpusError(
+            f"{longer.locate(shared)}: the token {longer.quote(shared)} is missing from "
+            f"{shorter.name}, which ends after {shared:,} tokens; both must hold the same text"
+        )

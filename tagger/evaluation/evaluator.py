@@ -4,28 +4,90 @@ accuracy = tokens tagged right / tokens, over all of them, or over the known, un
 words. The baseline gives each word its most frequent tag. Tokens with no gold tag are not scored.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from tagger.arrays import Flags, Ints, Longs
 from tagger.corpus.indexed import UNLABELLED
-from tagger.evaluation.calibration import Calibration, calibrate
-from tagger.evaluation.clusters import Clustering, looks_induced, map_classes
-from tagger.evaluation.comparison import Comparison, find_disagreements, tag_differences
-from tagger.evaluation.error_analysis import find_errors
-from tagger.evaluation.error_list import ErrorList, Labelling
-from tagger.evaluation.layer_scores import GoldLayer, LayerScore
+from tagger.evaluation.inputs import Numbering, TaggedText
+from tagger.evaluation.metrics.calibration import Calibration, calibrate
+from tagger.evaluation.metrics.clusters import Clustering, looks_induced, map_classes
+from tagger.evaluation.metrics.comparison import (
+    SystemComparison,
+    find_disagreements,
+    paired_p_value,
+    ratio_interval,
+    tag_differences,
+)
+from tagger.evaluation.metrics.layers import GoldLayer, LayerScore
+from tagger.evaluation.metrics.tags import CommonError, Confusion, Score, find_errors, tag_scores
 from tagger.evaluation.mismatches import check_tagsets
-from tagger.evaluation.precision_recall import Score, tag_scores
 from tagger.evaluation.predictions import Predictions
-from tagger.evaluation.report import Report
-from tagger.evaluation.resampling import paired_p_value, ratio_interval
-from tagger.evaluation.scores import Segmentation
-from tagger.evaluation.tagged_text import Numbering, TaggedText
 from tagger.version import __version__
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    """How a system's own splitting of the text agrees with the gold one, as UD scores it."""
+
+    sentences: Score
+    tokens: Score
+    words: Score
+    # Words that are both split and tagged right.
+    tags: Score
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    """The accuracy over all folds, and the mean size of the training text that gave it."""
+
+    sentences: int
+    tokens: int
+    accuracy: float
+    unknown_accuracy: float | None
+
+
+@dataclass(frozen=True, repr=False)
+class Scores:
+    """Every accuracy is a fraction, or None if it has no tokens."""
+
+    system: str
+    data: str
+    signature: str
+    tokens: int
+    sentences: int
+    unlabelled_tokens: int
+    accuracy: float
+    accuracy_interval: tuple[float, float]
+    sentence_accuracy: float
+    sentence_accuracy_interval: tuple[float, float]
+    tags: dict[str, Score]
+    confusions: list[Confusion]
+    common_errors: list[CommonError]
+    # These need a model: another tagger's output does not say what it was trained on.
+    known_tokens: int | None = None
+    known_accuracy: float | None = None
+    unknown_tokens: int | None = None
+    unknown_accuracy: float | None = None
+    ambiguous_tokens: int | None = None
+    ambiguous_accuracy: float | None = None
+    baseline_accuracy: float | None = None
+    calibration: Calibration | None = None
+
+    # Each layer's accuracy, and its other figures.
+    layers: dict[str, float] = field(default_factory=dict)
+    layer_details: dict[str, LayerScore] = field(default_factory=dict)
+    clusters: Clustering | None = None
+    raw: Segmentation | None = None
+    # The first of `comparisons`.
+    comparison: SystemComparison | None = None
+    comparisons: list[SystemComparison] = field(default_factory=list)
+    fold_accuracies: list[float] | None = None
+    learning_curve: list[CurvePoint] | None = None
+    notes: list[str] = field(default_factory=list)
 
 
 class Evaluator:
@@ -55,21 +117,19 @@ class Evaluator:
         truth, given = self.gold.tag_ids[self.scored], system.tags[self.scored]
         return tag_scores(self.numbers.names, truth, given, system.spurious)
 
-    def report(
+    def score(
         self, system: Predictions, others: Sequence[Predictions], settings: dict[str, Any]
-    ) -> Report:
+    ) -> Scores:
         """`settings` are all that the figures depend on, besides the version and the data."""
-        gold, (system, clusters) = self.gold, self._in_gold_terms(system)
-        hits = self._by_sentence(self.correct(system.tags))
+        gold, hits = self.gold, self._by_sentence(self.correct(system.tags))
         perfect = (hits == self._sizes).astype(np.int64)
         confusions, common_errors = find_errors(
             gold, self.numbers.names, gold.tag_ids, system.tags, system.confidence
         )
-        others = [self._in_gold_terms(other)[0] for other in others]
         comparisons = [self._compare(system, other) for other in others]
         facts = {"tagger": __version__, "data": gold.checksum(system.layers), "column": gold.column}
         facts["layers"], by_layer = ",".join(system.layers), self._by_layer(system)
-        return Report(
+        return Scores(
             system=system.name,
             data=gold.name,
             signature="|".join(f"{k}:{v}" for k, v in (facts | settings).items() if v),
@@ -86,12 +146,11 @@ class Evaluator:
             calibration=self._calibration(system),
             layers={name: score.recall for name, score in by_layer.items()},
             layer_details=by_layer,
-            clusters=clusters,
+            clusters=system.clusters,
             raw=self._segmentation(system),
             comparison=next(iter(comparisons), None),
             comparisons=comparisons,
             notes=list(dict.fromkeys(self.notes)),
-            _errors=ErrorList(replace(gold, originals=()), dict(self._labellings(system, *others))),
             **self._by_familiarity(system),
         )
 
@@ -126,13 +185,13 @@ class Evaluator:
         given, hits = system.splitting[2].predicted - unscored, int(self.correct(system.tags).sum())
         return Segmentation(*system.splitting, tags=Score.of(self.tokens, given, hits))
 
-    def _compare(self, system: Predictions, other: Predictions) -> Comparison:
+    def _compare(self, system: Predictions, other: Predictions) -> SystemComparison:
         ours, theirs = self.correct(system.tags), self.correct(other.tags)
         gold, names = self.gold, self.numbers.names
         leads = gold.per_sentence(ours) - gold.per_sentence(theirs)
         sentences, disagreements = find_disagreements(gold, names, system.tags, other.tags, leads)
         leads = leads[self._used]
-        return Comparison(
+        return SystemComparison(
             other.name,
             accuracy=self.accuracy(other.tags),
             difference=int(leads.sum()) / self.tokens,
@@ -148,22 +207,12 @@ class Evaluator:
             disagreements=disagreements,
         )
 
-    def _labellings(self, *systems: Predictions) -> Iterator[tuple[str, Labelling]]:
-        tags = [system.tags for system in systems]
-        wrong = self.scored & ~np.all([self.correct(each) for each in tags], axis=0)
-        names, confidence = self.numbers.names, systems[0].confidence
-        yield "tag", Labelling(names, self.gold.tag_ids, tags, wrong, confidence)
-        for name in systems[0].layers:
-            layer, values = self.layers[name], [system.layers.get(name) for system in systems]
-            right = np.all([layer.correct(each) for each in values if each is not None], axis=0)
-            yield name, Labelling(layer.numbers.names, layer.truth, values, ~right)
-
-    def _in_gold_terms(self, system: Predictions) -> tuple[Predictions, Clustering | None]:
+    def in_gold_terms(self, system: Predictions) -> Predictions:
         """Induced classes become the gold tags that they most often have."""
         if not looks_induced(system.inventory, self.gold.tags):
             self.notes += check_tagsets(self.gold, system, self.by_tag(system))
-            return system, None
+            return system
         truth, classes = self.gold.tag_ids[self.scored], system.tags[self.scored]
         best, clusters = map_classes(self.numbers.names, truth, classes, len(self.gold.tags))
         mapped = replace(system, tags=best[system.tags], spurious=best[system.spurious])
-        return replace(mapped, confidence=None, familiarity=None), clusters
+        return replace(mapped, confidence=None, familiarity=None, clusters=clusters)

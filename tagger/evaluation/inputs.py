@@ -1,19 +1,170 @@
-"""Read the gold text, or a tagger's output, from a corpus or from any sentences."""
+"""The gold text, or a tagger's output, as numbers that can say where each token came from."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+import zlib
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from operator import itemgetter
 from typing import Any
 
-from tagger.corpus.sentences import batches_of
-from tagger.corpus.tag_column import TagColumn
-from tagger.corpus.tagsets import Tagset, load_tagset
-from tagger.evaluation.tagged_text import TaggedText
-from tagger.files import StrPath
+import numpy as np
+
+from tagger.arrays import Flags, Ints, Longs
+from tagger.corpus.batch import Batch, Spans
+from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
+from tagger.corpus.parsing import LAYERS, CorpusBatch
+from tagger.corpus.sentences import BATCH_WORDS, batches_of
+from tagger.corpus.splice import take
+from tagger.corpus.tag_column import TagColumn, column_names, output_column
+from tagger.corpus.tagsets import Tagset
+from tagger.decoding.engine import Engine
+from tagger.errors import CorpusError
+from tagger.evaluation.metrics.clusters import looks_induced
 from tagger.formats.reader import Corpus
+from tagger.model.layers.names import LayerNames, named_layers
+from tagger.training.indexing import Part, index_batch, merge_parts, select
 
 
-def choose_tagset(tagset: StrPath | Tagset | None, gold: Iterable[Any]) -> Tagset | None:
-    return load_tagset(tagset) if tagset else getattr(gold, "tagset", None)
+@dataclass(frozen=True)
+class TaggedText(IndexedCorpus):
+    """Its words are as they were written, and its tags are numbered as they first appear."""
+
+    name: str = ""
+    column: TagColumn = None
+    # The batches as they were read, if they were kept. They know their lines and spacing.
+    originals: Sequence[CorpusBatch] = ()
+    # What the reader noticed.
+    notes: Sequence[str] = ()
+    # For each batch that was read from a file: its first token, the file, and each token's line.
+    lines: Sequence[tuple[int, str, Ints]] = ()
+
+    @classmethod
+    def read(cls, batches: Iterable[CorpusBatch], name: str, *, keep: bool = False) -> "TaggedText":
+        originals, lines = [], []
+
+        def parts() -> Iterator[Part]:
+            first = 0
+            for batch in batches:
+                if keep:
+                    originals.append(batch)
+                if batch.chunk:
+                    lines.append((first, batch.chunk.source, batch.lines().astype(np.int32)))
+                first += len(batch.words)
+                yield index_batch(batch)
+
+        corpus, column = merge_parts(parts(), as_written=True)
+        text = cls(**vars(corpus), name=name, column=column, originals=originals, lines=lines)
+        return text._retagged(text.tags, np.argsort(text.first_tokens()))
+
+    @cached_property
+    def spellings(self) -> Spans:
+        return Spans.of(self.words)
+
+    def __len__(self) -> int:
+        return len(self.word_ids)
+
+    def require_tags(self) -> None:
+        if not len(self):
+            raise CorpusError(f"{self.name}: there are no sentences to score")
+        if not self.tags:
+            where = f"its {self.column} column is empty" if self.column else "no word has a tag"
+            raise CorpusError(
+                f"{self.name}: {where}. Choose another column with --column, or name the file's "
+                "format with --from"
+            )
+
+    def renamed(self, tagset: Tagset | None) -> "TaggedText":
+        return self._retagged(tagset.rename(self.tags), range(len(self.tags))) if tagset else self
+
+    def _retagged(self, names: Sequence[str], order: Iterable[int]) -> "TaggedText":
+        numbers = Numbering()
+        numbers.of(names[tag] for tag in order)
+        return replace(self, tag_ids=numbers.of(names)[self.tag_ids], tags=numbers.names)
+
+    def first_tokens(self) -> Longs:
+        """Where each tag is first seen."""
+        firsts = np.full(len(self.tags) + 1, len(self))
+        np.minimum.at(firsts, self.tag_ids, np.arange(len(self)))
+        return firsts[:-1]
+
+    @property
+    def labelled(self) -> Flags:
+        return self.tag_ids != UNLABELLED
+
+    @property
+    def width(self) -> int:
+        """How many columns a vertical file has, if its batches were kept. Otherwise 0."""
+        parser = self.originals[0].parser if self.originals else None
+        return parser.width if parser else 0
+
+    def batches(self, layers: Sequence[str] = ()) -> Iterator[Batch]:
+        """The sentences in the form that tagging and training take."""
+        tags = Spans.of([*self.tags, ""])
+        wanted = [(name, layer) for name, layer in self.layers.items() if name in layers]
+        tables = [(name, Spans.of([*values, ""]), ids) for name, (values, ids) in wanted]
+        cuts = np.searchsorted(self.bounds, np.arange(0, len(self), BATCH_WORDS)).tolist()
+        for first, last in pairwise(sorted({*cuts, len(self.bounds) - 1})):
+            bounds = self.bounds[first : last + 1]
+            span = slice(bounds[0], bounds[-1])
+            yield Batch(
+                take(self.spellings, self.word_ids[span]),
+                (bounds - bounds[0]).astype(np.int32),
+                take(tags, self.tag_ids[span]),
+                layers={name: take(values, ids[span]) for name, values, ids in tables},
+            )
+
+    def select(self, sentences: Longs) -> "TaggedText":
+        return TaggedText(**vars(select(self, sentences)), name=self.name, column=self.column)
+
+    def per_sentence(self, flags: Flags) -> Longs:
+        """How many of each sentence's tokens are flagged."""
+        return np.add.reduceat(flags, self.bounds[:-1], dtype=np.int64)
+
+    def spell(self, first: int, stop: int) -> list[str]:
+        return [self.words[word] for word in self.word_ids[first:stop].tolist()]
+
+    def quote(self, token: int) -> str:
+        return repr(self.words[self.word_ids[token]][:40])
+
+    def file_and_line(self, token: int) -> tuple[str, int] | tuple[None, None]:
+        if not self.lines:
+            return None, None
+        first, file, lines = self.lines[bisect_right(self.lines, token, key=itemgetter(0)) - 1]
+        return file, int(lines[token - first])
+
+    def locate(self, token: int) -> str:
+        """The file and line of a token, or else its sentence."""
+        file, line = self.file_and_line(token)
+        sentence = np.searchsorted(self.bounds, token, "right")
+        return f"{file}:{line}" if file else f"{self.name}, sentence {sentence}"
+
+    def checksum(self, layers: Iterable[str] = ()) -> str:
+        """It depends on the words, tags, `layers` and sentence ends, not on the file's format."""
+        value = zlib.crc32("\n".join(self.tags).encode(errors="surrogatepass"))
+        value = zlib.crc32(self.spellings.data, value)
+        for array in self.spellings.ends, self.word_ids, self.tag_ids, self.bounds:
+            value = zlib.crc32(array.data, value)
+        for values, ids in (self.layers[name] for name in layers if name in self.layers):
+            value = zlib.crc32(ids.data, zlib.crc32(Spans.of(values).data, value))
+        return f"{value:08x}"
+
+
+class Numbering:
+    """One numbering for the tags of the gold text and of every system scored against it."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {}
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._numbers)
+
+    def of(self, names: Iterable[str]) -> Ints:
+        """The number of each name, and then UNLABELLED, so that indexing by that preserves it."""
+        numbers = [self._numbers.setdefault(name, len(self._numbers)) for name in names]
+        return np.array([*numbers, UNLABELLED], np.int32)
 
 
 def read_text(
@@ -37,3 +188,32 @@ def read_text(
     # The word _ has a lemma even where no other word has.
     filled = {key: layer for key, layer in text.layers.items() if layer.values != ["_"]}
     return replace(text, layers=filled).renamed(tagset)
+
+
+def gold_column(systems: Iterable[object], tagset: Tagset | None) -> TagColumn:
+    """The CoNLL-U column that the first model was trained on, or that suits its tags."""
+    for model in systems:
+        if isinstance(model, Engine):
+            universal = looks_induced(model.tags, ()) or (tagset and tagset.renames_upos)
+            return model.column or ("upos" if universal else output_column(None, model.tags))
+    return None
+
+
+def layers_to_read(asked: LayerNames, column: TagColumn, system: object = None) -> Sequence[str]:
+    """Unlike tagging, evaluation takes every layer that it can unless it is told otherwise."""
+    if isinstance(system, Engine):
+        return system.layers if asked is None else system.choose_layers(asked)
+    names = None if asked is None else named_layers(asked)
+    in_tags = column_names(column) if isinstance(column, str) else ()
+    return [name for name in LAYERS if name not in in_tags] if names is None else names
+
+
+def require_layers(asked: LayerNames, text: TaggedText) -> None:
+    """Refuse a text that lacks a layer that was named, or has none when all were asked for."""
+    names = named_layers(asked)
+    missing = [name for name in names or () if name not in text.layers]
+    if missing or (names is None and not text.layers):
+        raise CorpusError(
+            f"{text.name}: has no {' or '.join(missing) or 'layer'} to score. Name only the "
+            "layers that the gold text and the system both have, or leave --layers out"
+        )

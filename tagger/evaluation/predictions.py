@@ -1,6 +1,6 @@
 """What a system says of each gold token, whether it is a model or a file of tags."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,10 +10,10 @@ from tagger.arrays import Doubles, Flags, Ints
 from tagger.corpus.batch import Spans, Tagging
 from tagger.decoding.engine import Engine
 from tagger.decoding.tagging import Request
-from tagger.errors import CorpusError
-from tagger.evaluation.layer_scores import GoldLayer
-from tagger.evaluation.precision_recall import Score
-from tagger.evaluation.tagged_text import Numbering, TaggedText
+from tagger.evaluation.inputs import TaggedText
+from tagger.evaluation.metrics.clusters import Clustering
+from tagger.evaluation.metrics.layers import GoldLayer
+from tagger.evaluation.metrics.tags import Score
 from tagger.model.model import Model
 from tagger.model.words.canonical import canonical
 
@@ -32,19 +32,22 @@ class Familiarity(NamedTuple):
 
 @dataclass(frozen=True)
 class Predictions:
-    name: str
-    # Every tag that the system could have given.
-    inventory: list[str]
     tags: Ints
+    # Its values in the layers that are scored, as each `GoldLayer` numbers them.
+    layers: Mapping[str, Ints]
     # NaN for a gold word that the system does not have.
     confidence: Doubles | None = None
     familiarity: Familiarity | None = None
+    name: str = ""
+    # Every tag that the system could have given.
+    inventory: Sequence[str] = ()
+    checksum: str = ""
     # Where it split the text itself: its sentences, tokens and words, and the tags of words
     # that the gold text lacks.
     splitting: tuple[Score, Score, Score] | None = None
     spurious: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
-    # Its values in the layers that are scored, as each `GoldLayer` numbers them.
-    layers: Mapping[str, Ints] = field(default_factory=dict)
+    # Where its tags stand for induced classes, how well those match the gold tags.
+    clusters: Clustering | None = None
     # The text that they were read from, unless a model made them.
     source: TaggedText | None = None
 
@@ -56,8 +59,8 @@ def run_model(
     decoder: str = "viterbi",
     *,
     confidence: bool = True,
-    layers: Sequence[GoldLayer] = (),
-) -> tuple[Ints, Doubles | None, dict[str, Ints]]:
+    layers: Iterable[GoldLayer] = (),
+) -> Predictions:
     """Tag the text, and add those of the `layers` that the model has.
 
     `numbers` renumbers the model's tags, and may merge some.
@@ -75,7 +78,7 @@ def run_model(
         for layer in layers:
             values[layer.name].append(layer.number_spans(tagging.layers[layer.name]))
     joined = {name: np.concatenate(parts) for name, parts in values.items()}
-    return np.concatenate(tags), np.concatenate(shares) if confidence else None, joined
+    return Predictions(np.concatenate(tags), joined, np.concatenate(shares) if confidence else None)
 
 
 def _merged_confidence(tagging: Tagging, numbers: Ints) -> Doubles:
@@ -103,24 +106,3 @@ def familiarity(model: Model, text: TaggedText, numbers: Ints) -> Familiarity:
     rows = model.vocabulary.words.number(Spans.of([*map(canonical, text.words)]))
     by_word = variety[rows] > 0, variety[rows] > 1, usual[rows]
     return Familiarity(*(column[text.word_ids] for column in by_word))
-
-
-def check_same_words(gold: TaggedText, predicted: TaggedText) -> None:
-    """Sentence ends may differ, and so may the ways in which one word can be encoded."""
-    numbers = Numbering()
-    ours, theirs = (numbers.of(map(canonical, t.words))[t.word_ids] for t in (gold, predicted))
-    shared = min(len(ours), len(theirs))
-    [different] = np.nonzero(ours[:shared] != theirs[:shared])
-    if len(different):
-        at = int(different[0])
-        raise CorpusError(
-            f"{predicted.locate(at)}: the token is {predicted.quote(at)}, but "
-            f"{gold.locate(at)} has {gold.quote(at)}. Tag the gold tokens, or pass --raw "
-            "to score a tagger that split the text its own way"
-        )
-    if len(ours) != len(theirs):
-        longer, shorter = (gold, predicted) if len(ours) > shared else (predicted, gold)
-        raise CorpusError(
-            f"{longer.locate(shared)}: the token {longer.quote(shared)} is missing from "
-            f"{shorter.name}, which ends after {shared:,} tokens; both must hold the same text"
-        )

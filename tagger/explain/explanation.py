@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tagger.evaluation.wording import Table, counted, percent
 from tagger.hmm.drawing import BEST, RULED_OUT, Arrow, Box, draw
 from tagger.hmm.printing import as_logarithm
+from tagger.reports.tables import TitledTable, counted, percent
 
 CLUES_SHOWN = 8
 
@@ -58,7 +58,7 @@ class Guess(NamedTuple):
     # Their scores before any clue.
     bias: list[float]
 
-    def table(self, word: str) -> Table:
+    def table(self, word: str) -> TitledTable:
         clues = list(self.clues.items())
         rest = [sum(each) for each in zip(*(w for _, w in clues[CLUES_SHOWN:]), strict=True)]
         clues[CLUES_SHOWN:] = [("other clues", rest)] if rest else []
@@ -70,7 +70,7 @@ class Guess(NamedTuple):
             "The word is unknown. Each clue in its spelling gives each tag points for or against, "
             "and the result goes into the word's emissions."
         )
-        return Table(f"The guess for “{word}”", caption, ["The word…", *self.tags], rows)
+        return TitledTable(f"The guess for “{word}”", caption, ["The word…", *self.tags], rows)
 
 
 class Column(NamedTuple):
@@ -197,7 +197,7 @@ class Explanation:
         return draw([*headings, ("", "")], boxes, arrows)
 
     def to_html(self) -> str:
-        from tagger.evaluation.page import render
+        from tagger.reports.page import render
 
         return render("explanation", explanations=[self])
 

@@ -9,8 +9,7 @@ from nltk.tag.sequential import SequentialBackoffTagger
 from tagger.api import Tagger
 from tagger.decoding.results import Pairs
 from tagger.files import StrPath
-from tagger.integrations.penn import pos_tag, pos_tag_sents
-from tagger.integrations.treebank_tokens import TreebankTokens
+from tagger.integrations.penn import TreebankTokens, pos_tag, pos_tag_sents
 
 __all__ = ["NltkTagger", "pos_tag", "pos_tag_sents"]
 

@@ -6,14 +6,13 @@ from contextlib import contextmanager
 from tempfile import TemporaryDirectory, TemporaryFile
 
 from tagger.decoding.engine import Engine
-from tagger.evaluation.evaluate import evaluate
-from tagger.evaluation.report import Report
 from tagger.files import check_writable, writing
 from tagger.formats.reader import Corpus, read_corpus
 from tagger.languages.downloads import OnProgress, fetch
 from tagger.languages.named_models import home, path_of
 from tagger.languages.treebanks import Treebank
 from tagger.parallel import THIS_THREAD, Workers
+from tagger.reports.report import Report, evaluate
 from tagger.storage import model_file
 from tagger.training.supervised import train
 

@@ -107,6 +107,6 @@ def _estimate(
         parameters = with_word_list(parameters, lexicon)
     if np.mean(corpus.tag_ids == UNLABELLED) < FEW_GAPS:
         return parameters
-    from tagger.training.unsupervised.hidden_tags import learn_hidden_tags
+    from tagger.training.unsupervised.refinement import learn_hidden_tags
 
     return learn_hidden_tags(parameters, corpus)

@@ -10,7 +10,7 @@ import pytest
 from udtools import udeval
 
 from tagger import Tagger, TaggerError, cross_validate, evaluate, read_corpus
-from tagger.evaluation.layer_scores import UNIVERSAL_FEATURES
+from tagger.evaluation.metrics.layers import UNIVERSAL_FEATURES
 
 METRICS = {"lemma": "Lemmas", "xpos": "XPOS", "feats": "UFeats"}
 FEATURES = ["Number=Sing", "Case=Nom", "Typo=Yes", "Number[psor]=Plur"]

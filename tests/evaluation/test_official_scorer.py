@@ -11,7 +11,7 @@ from tagger import Tagger, TaggerError, evaluate, read_corpus
 from tagger.corpus.batch import Multiword
 from tagger.corpus.sentences import Sentence, sentences_of
 from tagger.evaluation.alignment import split_afresh
-from tagger.evaluation.tagged_text import TaggedText
+from tagger.evaluation.inputs import TaggedText
 
 
 def as_trees(sentences):

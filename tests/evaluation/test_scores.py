@@ -8,9 +8,9 @@ from scipy import optimize, stats
 from sklearn import metrics
 
 from tagger import Tagger, TaggerError, cross_validate, evaluate, read_corpus
-from tagger.evaluation.calibration import calibrate
-from tagger.evaluation.clusters import best_assignment
-from tagger.evaluation.resampling import paired_p_value, ratio_interval
+from tagger.evaluation.metrics.calibration import calibrate
+from tagger.evaluation.metrics.clusters import best_assignment
+from tagger.evaluation.metrics.comparison import paired_p_value, ratio_interval
 
 
 def words_of(sentences):
@@ -37,6 +37,29 @@ def test_accuracies_equal_a_plain_count(model, train, gold, decoder):
     assert report.unknown_accuracy == np.mean([right for w, right in marks if not seen[w]])
     assert report.ambiguous_accuracy == np.mean([right for w, right in marks if len(seen[w]) > 1])
     assert report.sentence_accuracy == np.mean([a == b for a, b in zip(gold, tagged, strict=True)])
+
+
+def test_a_model_scored_on_its_training_text_is_told_so(model, toy, train, gold):
+    for text in train, train[:30]:
+        [note] = evaluate(model, text).notes
+        assert note.startswith("the gold text: looks like the training text of the model")
+    [note] = evaluate(model, train + gold, raw=True).notes
+    assert "about 8" in note
+    [note] = evaluate(model, gold, against={"cheat": Tagger.train(gold)}).notes
+    assert "training text of cheat" in note
+    assert not evaluate(model, gold).notes
+    assert not evaluate(toy, [[("a", "D"), ("dog", "N")]]).notes
+
+
+def test_the_english_model_tells_its_training_text_from_other_text(english, treebank):
+    assert "training text" in evaluate(english, read_corpus(treebank("en_ewt", "train"))).notes[0]
+    assert not evaluate(english, read_corpus(treebank("en_ewt", "dev"))).notes
+
+
+def test_the_accuracy_from_raw_text_says_that_splitting_counts(toy):
+    page = evaluate(toy, [[("a", "D"), ("d", "N"), ("og", "N")]], raw=True).to_html()
+    assert "Recall from raw text" in page
+    assert "words split wrongly count as errors" in page
 
 
 def test_baseline_gives_each_word_its_commonest_tag():
@@ -80,7 +103,7 @@ def test_nothing_to_score_is_an_error(toy, gold):
 
 def test_figures_and_signature_do_not_depend_on_batches(model, gold, corpora, monkeypatch):
     whole = evaluate(model, read_corpus(corpora / "sample-test.conllu"))
-    monkeypatch.setattr("tagger.evaluation.tagged_text.BATCH_WORDS", 7)
+    monkeypatch.setattr("tagger.evaluation.inputs.BATCH_WORDS", 7)
     parts = evaluate(model, gold)
     assert parts.to_dict() | {"data": whole.data} == whole.to_dict()
     assert evaluate(model, gold[1:]).signature != whole.signature

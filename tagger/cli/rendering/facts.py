@@ -10,7 +10,7 @@ from tagger.languages.treebanks import Treebank, find_treebank, is_non_commercia
 from tagger.model.provenance import Source
 
 if TYPE_CHECKING:
-    from tagger.evaluation.report import Report
+    from tagger.reports.report import Report
 
 LABEL_WIDTH, TEXT_WIDTH = 18, 80
 UNIVERSAL_TAGS = {

@@ -9,7 +9,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from tagger.cli.terminal import printable
-from tagger.evaluation.wording import Table
+from tagger.reports.tables import TitledTable
 
 # Output that goes to a file or a pipe is wrapped at this width.
 PAPER_WIDTH = 100
@@ -32,7 +32,7 @@ def grid(headings: Sequence[str], rows: Iterable[Sequence[str | Text]], sides: s
     return table
 
 
-def titled(table: Table) -> list[RenderableType]:
+def titled(table: TitledTable) -> list[RenderableType]:
     sides = "l".ljust(len(table.headings), "r")
     caption = [styled(table.caption)] if table.caption else []
     return ["", styled(table.title, "bold"), *caption, grid(table.headings, table.rows, sides)]

@@ -15,7 +15,6 @@ from tagger.corpus.splice import take
 from tagger.corpus.tag_column import TagColumn, check_column
 from tagger.decoding.engine import Engine
 from tagger.decoding.tagging import Request
-from tagger.defaults import REFINEMENT_ROUNDS
 from tagger.errors import CorpusError
 from tagger.files import StrPath
 from tagger.model.model import Parameters
@@ -35,7 +34,7 @@ from tagger.training.layers.gaps import with_gaps_marked
 from tagger.training.network.examples import with_network
 from tagger.training.supervised import train_indexed
 from tagger.training.unsupervised.raw_text import RawText, read_raw_text
-from tagger.training.unsupervised.rounds import refine
+from tagger.training.unsupervised.refinement import refine
 
 MIN_GOLD_SENTENCES = 5
 MAX_DISTILLED_TOKENS = 50_000_000
@@ -162,10 +161,7 @@ def _student(
 
 def _refined(plain: Parameters, raw: Raw) -> Parameters:
     sentences = chain.from_iterable(map(sentences_of, raw.passages()))
-    refined = refine(
-        Engine(plain), sentences, None, REFINEMENT_ROUNDS, False, True, None, THIS_THREAD
-    )
-    return refined.model.parameters
+    return refine(plain, sentences)
 
 
 def _scores(parameters: Parameters, gold: IndexedCorpus) -> dict[str, float]:

@@ -13,13 +13,12 @@ import numpy as np
 from tagger.arrays import Doubles, Longs
 from tagger.lattice.automaton import Automaton
 from tagger.lattice.forward_backward import ForwardBackward
-from tagger.lattice.lattice import Columns
+from tagger.lattice.lattice import Columns, gather
 from tagger.lattice.tally import Tally
 from tagger.model.counts import Trigrams, totals
 from tagger.model.expected_counts import ExpectedCounts
 from tagger.model.model import Model, Parameters
 from tagger.parallel import THIS_THREAD, Workers
-from tagger.training.unsupervised.arcs import trigrams_of
 from tagger.training.unsupervised.raw_text import Passage
 from tagger.training.unsupervised.sparse_counts import chosen, joined, with_totals
 
@@ -40,6 +39,21 @@ class Step(NamedTuple):
 
     parameters: Parameters
     log_likelihood: float
+
+
+class Round(NamedTuple):
+    """How the model stands after so many rounds. Round 0 is the model as it came."""
+
+    number: int
+    # The natural log of the raw text's probability, over its number of tokens.
+    log_likelihood: float
+    # On the development corpus, if there is one.
+    accuracy: float | None = None
+    # Whether this is the round to keep, of those so far.
+    best: bool = True
+
+
+Listener = Callable[[Round], object]
 
 
 class _Tables(NamedTuple):
@@ -94,7 +108,7 @@ def expect(
     sums = _merge(workers.map(_expect_passage, tables, passages), len(tables.emissions.states))
     return Expectation(
         Columns(words.bounds, model.tag_of_state[words.states], sums.emitted[:-states]),
-        trigrams_of(sums.arcs, sums.arc_counts, model.automaton, least=2 * tables.beam),
+        _trigrams_of(sums.arcs, sums.arc_counts, model.automaton, least=2 * tables.beam),
         sums.log_likelihood,
     )
 
@@ -128,3 +142,32 @@ def _merge(parts: Iterable[_Sums], candidates: int) -> _Sums:
         arcs.update(part.arcs, part.arc_counts)
         log_likelihood += part.log_likelihood
     return _Sums(emitted, *arcs.items(), log_likelihood)
+
+
+def _trigrams_of(arcs: Longs, arc_counts: Doubles, automaton: Automaton, least: float) -> Trigrams:
+    """Spell out the history of each arc, and leave out counts under `least`.
+
+    A history that is only a state stands for all the tags before it that have no history of their
+    own. They share its counts in proportion to how often each led to that state.
+    """
+    groups, successors = automaton.groups, automaton.successors
+    histories, states = np.divmod(arcs, len(groups))
+    state_of = np.zeros(len(automaton.to_group), np.int64)
+    state_of[successors] = np.arange(len(groups))
+    # A sentence's last arc leads to the start of the next, which is preceded by the edge alone.
+    earlier = np.where(states == automaton.edge, groups[-1], groups[state_of[histories]])
+    entered = totals(earlier * len(groups) + states, arc_counts, successors.size)
+    cells = np.flatnonzero(entered)
+    cells = cells[np.argsort(successors.flat[cells], kind="stable")]
+    owners = successors.flat[cells]
+    shares = entered[cells] / totals(owners, entered[cells], 0)[owners]
+    # An arc that is under `least` has no share over it, and spelling those out takes the memory.
+    heavy = arc_counts >= least
+    histories, states, arc_counts = histories[heavy], states[heavy], arc_counts[heavy]
+    bounds, places = gather(np.searchsorted(owners, np.arange(len(state_of) + 1)), histories)
+    sources = np.repeat(np.arange(len(states)), np.diff(bounds))
+    counts = arc_counts[sources] * shares[places]
+    kept = counts >= least
+    columns = *np.divmod(cells[places[kept]], len(groups)), states[sources[kept]]
+    earlier, previous, states = (column.astype(np.int32) for column in columns)
+    return Trigrams(earlier, previous, states, counts[kept])

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tagger.errors import TaggerError
+from tagger.errors import TaggerError, check_count
 from tagger.lattice.lattice import Columns
 from tagger.limits import MAX_TAGS
 from tagger.model.counts import CAPITALISED, LOWER_CASE, Counts, States, Trigrams, totals
@@ -23,12 +23,10 @@ from tagger.parallel import Workers
 from tagger.tokenizer.conventions import Conventions
 from tagger.tokenizer.traits import LearningTokenizer
 from tagger.training.guesser import train_guesser
-from tagger.training.unsupervised.baum_welch import Expectation, baum_welch, expect
+from tagger.training.unsupervised.baum_welch import Expectation, Listener, Round, baum_welch, expect
 from tagger.training.unsupervised.class_guesser import ClassGuesser
-from tagger.training.unsupervised.dictionary import odds_by_classes, odds_by_contexts
-from tagger.training.unsupervised.merging import merged_classes
+from tagger.training.unsupervised.lexicon_odds import odds_by_classes, odds_by_contexts
 from tagger.training.unsupervised.raw_text import RawText, read_raw_text
-from tagger.training.unsupervised.rounds import Listener, Round, check_count
 from tagger.training.unsupervised.sparse_counts import (
     NO_TRIGRAMS,
     chosen,
@@ -41,6 +39,7 @@ from tagger.training.unsupervised.word_classes import (
     commonest_casings,
     contexts_of,
     count_pairs,
+    merged_classes,
     spelling_clues,
     word_classes,
 )
@@ -55,11 +54,12 @@ SWAPPED = "Are its columns swapped? Each line has a word, and then its tags"
 
 def induce(
     raw: Any,
+    *,
     entries: Mapping[str, Iterable[str]] | None,
     states: int | None,
     seed: int,
     iterations: int,
-    listener: Listener | None,
+    on_round: Listener | None,
     workers: Workers,
 ) -> Parameters:
     """See `Tagger.induce`."""
@@ -85,8 +85,8 @@ def induce(
             )
 
         for number, step in enumerate(islice(baum_welch(first, e_step, m_step), iterations + 1)):
-            if listener:
-                listener(Round(number, step.log_likelihood / text.tokens))
+            if on_round:
+                on_round(Round(number, step.log_likelihood / text.tokens))
     return step.parameters._replace(conventions=tokenizer.learner.conventions())
 
 

@@ -4,15 +4,18 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import IO, Any, NamedTuple, Protocol
 
 import numpy as np
 
 from tagger.arrays import Ints, Longs, grown
 from tagger.corpus.batch import Batch, Spans
+from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.corpus.sentences import batches_of
 from tagger.corpus.word_table import WordTable
 from tagger.errors import CorpusError, TaggerError
+from tagger.model.model import Model
 from tagger.model.words.canonical import canonical
 from tagger.tokenizer import Tokenizer
 
@@ -76,6 +79,26 @@ class RawText:
                 f"({error.strerror or error}); set TMPDIR to a folder with more room"
             ) from error
         self._passages += 1
+
+
+class PinnedText:
+    """A corpus as an `UntaggedText`, with its labelled tokens pinned to their states."""
+
+    def __init__(self, corpus: IndexedCorpus, model: Model) -> None:
+        self._corpus, hidden = corpus, corpus.tag_ids == UNLABELLED
+        self.words = model.counts.words
+        self.frequency = np.bincount(corpus.word_ids[hidden], minlength=len(self.words))
+        state_map = model.emission_tables.state_map
+        states = state_map.table[state_map.rows(model.vocabulary)[corpus.word_ids], corpus.tag_ids]
+        self._pins = np.where(hidden, UNLABELLED, states)
+
+    def __iter__(self) -> Iterator[Passage]:
+        bounds = self._corpus.bounds
+        cuts = np.searchsorted(bounds, [*range(0, bounds[-1], PASSAGE_TOKENS), bounds[-1]])
+        for first, last in pairwise(np.unique(cuts)):
+            tokens = slice(bounds[first], bounds[last])
+            inner = (bounds[first : last + 1] - bounds[first]).astype(np.int32)
+            yield Passage(self._corpus.word_ids[tokens], inner, self._pins[tokens])
 
 
 def raw_batches(source: Any, tokenizer: Tokenizer) -> Iterable[Batch]:

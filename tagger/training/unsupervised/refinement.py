@@ -5,30 +5,38 @@ each round's expected counts are scaled down and added to the labelled ones, so 
 where those say little: for new words, and for transitions when few sentences were labelled.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from tagger.arrays import Doubles, Flags, Ints
 from tagger.corpus.batch import Spans
+from tagger.corpus.indexed import IndexedCorpus
+from tagger.defaults import REFINEMENT_ROUNDS
+from tagger.errors import check_count
 from tagger.lattice.lattice import Columns
 from tagger.model.counts import totals
 from tagger.model.expected_counts import ExpectedCounts, add_columns, with_expected
 from tagger.model.model import Model, Parameters
 from tagger.model.words.vocabulary import Vocabulary
 from tagger.parallel import THIS_THREAD, Workers
+from tagger.tokenizer.traits import LearningTokenizer
 from tagger.training.guesser import train_guesser
 from tagger.training.unsupervised.baum_welch import (
     OVERWHELMING,
     Expectation,
+    Listener,
+    Round,
     Step,
     baum_welch,
     expect,
     maximise,
 )
 from tagger.training.unsupervised.class_guesser import ClassGuesser
-from tagger.training.unsupervised.raw_text import UntaggedText
+from tagger.training.unsupervised.raw_text import PinnedText, UntaggedText, read_raw_text
 from tagger.training.unsupervised.sparse_counts import (
     NO_TRIGRAMS,
     empty_columns,
@@ -39,6 +47,8 @@ from tagger.training.unsupervised.sparse_counts import (
 )
 from tagger.training.unsupervised.word_classes import NO_CLASS, count_pairs, word_classes
 
+# The rounds that learn from the unlabelled tokens of a partly labelled corpus.
+HIDDEN_TAG_ROUNDS = 3
 # What raw text says of a word is worth so many labelled sightings: see `_worth`.
 NEW_WORD_SIGHTINGS, KNOWN_WORD_SIGHTINGS = 4.0, 0.5
 # The share of a guess that comes from spelling alone. It steadies the guess from classes.
@@ -48,6 +58,45 @@ MANY_NEW_WORDS = 0.33
 # The most tokens that the expected transitions are worth. With more labels than FEW_LABELS, less.
 TRANSITION_TOKENS = 8000.0
 FEW_LABELS = 5000.0
+
+
+def refine(
+    parameters: Parameters,
+    raw: Any,
+    *,
+    accuracy_of: Callable[[Parameters], float] | None = None,
+    iterations: int = REFINEMENT_ROUNDS,
+    plain: bool = False,
+    classes: bool = True,
+    on_round: Listener | None = None,
+    workers: Workers = THIS_THREAD,
+) -> Parameters:
+    """The last round's model, or the best by `accuracy_of`. See `Tagger.refine`."""
+    check_count("iterations", iterations)
+    best, best_accuracy = parameters, accuracy_of(parameters) if accuracy_of else None
+    tokenizer = LearningTokenizer(parameters.conventions)
+    with read_raw_text(raw, tokenizer, parameters.counts.words) as text:
+        conventions = tokenizer.learner.conventions()
+        induced = not parameters.counts.word_tags.weights.any()
+        refinement = Refinement(_as_labelled(parameters) if induced else parameters, text, workers)
+        if on_round:
+            on_round(Round(0, refinement.log_likelihood(plain) / text.tokens, best_accuracy))
+        steps = refinement.plain() if plain else refinement.anchored(classes)
+        for number, step in zip(range(1, iterations + 1), islice(steps, 1, None), strict=False):
+            refined = _as_expected(step.parameters, parameters) if induced else step.parameters
+            refined = refined._replace(conventions=conventions)
+            accuracy = accuracy_of(refined) if accuracy_of else None
+            if better := accuracy is None or best_accuracy is None or accuracy > best_accuracy:
+                best, best_accuracy = refined, accuracy
+            if on_round:
+                on_round(Round(number, step.log_likelihood / text.tokens, accuracy, better))
+    return best
+
+
+def learn_hidden_tags(parameters: Parameters, corpus: IndexedCorpus) -> Parameters:
+    """Refine a model on the corpus whose labelled tokens it was trained on."""
+    steps = Refinement(parameters, PinnedText(corpus, Model(parameters))).anchored()
+    return next(islice(steps, HIDDEN_TAG_ROUNDS, None)).parameters
 
 
 class Refinement:
@@ -182,4 +231,23 @@ def _raw_counts(parameters: Parameters) -> ExpectedCounts:
     size = len(parameters.counts.words)
     return parameters.expected_counts or ExpectedCounts(
         np.zeros(size), empty_columns(size), NO_TRIGRAMS
+    )
+
+
+def _as_labelled(parameters: Parameters) -> Parameters:
+    """An induced model has no labelled counts, so what it has learned so far is its anchor."""
+    counts = with_expected(parameters.counts, parameters.expected_counts)
+    return parameters._replace(counts=counts, expected_counts=None)
+
+
+def _as_expected(refined: Parameters, induced: Parameters) -> Parameters:
+    """Undo `_as_labelled`."""
+    assert refined.expected_counts
+    counts = with_expected(refined.counts, refined.expected_counts)
+    frequency = refined.expected_counts.frequency
+    earlier = _raw_counts(induced).frequency
+    frequency = frequency + np.pad(earlier, (0, len(frequency) - len(earlier)))
+    return refined._replace(
+        counts=counts._replace(word_tags=empty_columns(len(frequency)), trigrams=NO_TRIGRAMS),
+        expected_counts=ExpectedCounts(frequency, counts.word_tags, counts.trigrams),
     )

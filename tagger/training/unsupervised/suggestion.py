@@ -21,14 +21,13 @@ from tagger.corpus.tag_column import output_column
 from tagger.corpus.word_table import WordTable
 from tagger.decoding.engine import Engine
 from tagger.decoding.tagging import Request
-from tagger.errors import CorpusError
+from tagger.errors import CorpusError, check_count
 from tagger.files import StrPath, atomic_write, refuse_overwrite, writing
 from tagger.formats.conllu_parser import ConlluParser
 from tagger.formats.conllu_writer import join_conllu, write_conllu
 from tagger.formats.format import Piece
 from tagger.model.words.canonical import canonical
 from tagger.training.unsupervised.raw_text import raw_batches
-from tagger.training.unsupervised.rounds import check_count
 
 MARK = b"Check=Yes"
 # A CoNLL-U word that has a tag: all before its MISC, and that.

@@ -20,9 +20,11 @@ MIN_SIGHTINGS = 4
 # Clustering ends after this many sweeps, or once one moves under this share of the words.
 SWEEPS, SETTLED = 8, 0.02
 NO_CLASS = -1
+# Merging starts from so many classes, and gives spelling this weight.
+FIRST_SIZE, CLUE_WEIGHT = 100, 0.7
 
 
-class Pairs(NamedTuple):
+class Bigrams(NamedTuple):
     """How often one word follows another. The number after the last word is the sentence's edge."""
 
     firsts: Longs
@@ -30,7 +32,7 @@ class Pairs(NamedTuple):
     counts: Doubles
 
 
-class Contexts(NamedTuple):
+class WordContexts(NamedTuple):
     """What `Exchange` knows of each word, and the words that occur, commonest first."""
 
     before: Columns
@@ -59,7 +61,11 @@ RECIPES = [
 
 
 def word_classes(
-    pairs: Pairs, words: list[str], frequency: Longs, workers: Workers = THIS_THREAD, seed: int = 0
+    pairs: Bigrams,
+    words: list[str],
+    frequency: Longs,
+    workers: Workers = THIS_THREAD,
+    seed: int = 0,
 ) -> Ints:
     """[word, recipe]: each word's class under each of RECIPES, or NO_CLASS if it does not occur."""
     clues = spelling_clues(words)
@@ -69,7 +75,7 @@ def word_classes(
     return np.column_stack(list(workers.map(_follow, (cased, caseless), tasks)))
 
 
-def _follow(views: tuple[Contexts, Contexts], task: tuple[int, Recipe]) -> Ints:
+def _follow(views: tuple[WordContexts, WordContexts], task: tuple[int, Recipe]) -> Ints:
     seed, recipe = task
     contexts, rng = views[recipe.caseless], np.random.default_rng(seed)
     start = random_classes(contexts, recipe.size, rng)
@@ -77,7 +83,7 @@ def _follow(views: tuple[Contexts, Contexts], task: tuple[int, Recipe]) -> Ints:
     return np.where(classes == recipe.size, NO_CLASS, classes)
 
 
-def random_classes(contexts: Contexts, size: int, rng: np.random.Generator) -> Ints:
+def random_classes(contexts: WordContexts, size: int, rng: np.random.Generator) -> Ints:
     """The commonest words get a class each. The edge and absent words are in the class `size`."""
     classes = np.full(len(contexts.clues), size, np.int32)
     classes[contexts.ranked] = rng.integers(size, size=len(contexts.ranked))
@@ -85,7 +91,7 @@ def random_classes(contexts: Contexts, size: int, rng: np.random.Generator) -> I
     return classes
 
 
-def improve(contexts: Contexts, classes: Ints, size: int, clue_weight: float) -> Ints:
+def improve(contexts: WordContexts, classes: Ints, size: int, clue_weight: float) -> Ints:
     exchange = Exchange(contexts.before, contexts.after, contexts.clues, clue_weight, classes, size)
     for _ in range(SWEEPS):
         if exchange.sweep(contexts.ranked) <= SETTLED * len(contexts.ranked):
@@ -93,7 +99,7 @@ def improve(contexts: Contexts, classes: Ints, size: int, clue_weight: float) ->
     return exchange.assignment()
 
 
-def count_pairs(passages: Iterable[Passage], frequency: Longs) -> Pairs:
+def count_pairs(passages: Iterable[Passage], frequency: Longs) -> Bigrams:
     edge, most = len(frequency), int(frequency.max())
     while most > MIN_SIGHTINGS and np.minimum(frequency, most).sum() > PAIR_BUDGET:
         most = most * 3 // 4
@@ -105,10 +111,10 @@ def count_pairs(passages: Iterable[Passage], frequency: Longs) -> Pairs:
         kept = rng.random(len(firsts)) < np.maximum(chance[firsts], chance[seconds])
         tally.update((firsts * (edge + 1) + seconds)[kept], np.ones(kept.sum()))
     pairs, counts = tally.items()
-    return Pairs(pairs // (edge + 1), pairs % (edge + 1), counts)
+    return Bigrams(pairs // (edge + 1), pairs % (edge + 1), counts)
 
 
-def contexts_of(pairs: Pairs, clues: Ints, stand_ins: Longs) -> Contexts:
+def contexts_of(pairs: Bigrams, clues: Ints, stand_ins: Longs) -> WordContexts:
     """Each word's contexts count for its stand-in."""
     edge = len(stand_ins)
     firsts, seconds = (np.append(stand_ins, edge)[words] for words in pairs[:2])
@@ -116,7 +122,7 @@ def contexts_of(pairs: Pairs, clues: Ints, stand_ins: Longs) -> Contexts:
     ranked = np.argsort(-seen[:edge], kind="stable")[: np.count_nonzero(seen[:edge])]
     before = _neighbours(seconds, firsts, pairs.counts, edge + 1)
     after = _neighbours(firsts, seconds, pairs.counts, edge + 1)
-    return Contexts(before, after, clues, ranked.astype(np.int32), stand_ins)
+    return WordContexts(before, after, clues, ranked.astype(np.int32), stand_ins)
 
 
 def _neighbours(words: Longs, others: Longs, counts: Doubles, size: int) -> Columns:
@@ -150,3 +156,45 @@ def _shape(word: str) -> str:
         for c in word[:32]
     )
     return "".join(kind for kind, _ in groupby(kinds))
+
+
+def merged_classes(contexts: WordContexts, wanted: int, rng: np.random.Generator) -> Ints:
+    """Find a few classes by finding many and merging them, after Brown and others (1992).
+
+    From a random start, the exchange algorithm spends a few classes on the commonest words, and
+    cannot undo that one word at a time. There must be at least as many words as classes `wanted`.
+    """
+    size = min(max(FIRST_SIZE, wanted), len(contexts.ranked))
+    classes = improve(contexts, random_classes(contexts, size, rng), size, CLUE_WEIGHT)
+    after = contexts.after
+    while size > wanted:
+        cells = classes[after.owners()] * (size + 1) + classes[after.states]
+        pairs = totals(cells, after.weights, (size + 1) ** 2).reshape(size + 1, size + 1)
+        size = max(wanted, size * 3 // 4)
+        classes = improve(contexts, _merge(pairs, size)[classes], size, CLUE_WEIGHT)
+    return classes[contexts.stand_ins]
+
+
+def _merge(pairs: Doubles, wanted: int) -> Ints:
+    """Each class's number after the cheapest merges. The last class, the edge, stays apart."""
+    numbers = np.arange(len(pairs), dtype=np.int32)
+    while len(pairs) > wanted + 1:
+        firsts, seconds = np.triu_indices(len(pairs) - 1, 1)
+        losses = sum(_losses(rows, firsts, seconds) for rows in (pairs, pairs.T.copy()))
+        kept, gone = (side[np.argmin(losses)] for side in (firsts, seconds))
+        pairs[kept] += pairs[gone]
+        pairs[:, kept] += pairs[:, gone]
+        pairs = np.delete(np.delete(pairs, gone, 0), gone, 1)
+        numbers = np.where(numbers == gone, kept, numbers - (numbers > gone)).astype(np.int32)
+    return numbers
+
+
+def _losses(rows: Doubles, firsts: np.ndarray, seconds: np.ndarray) -> Doubles:
+    """The log likelihood that is lost when each pair of rows has to share one distribution."""
+    apart = _log_likelihoods(rows)
+    return apart[firsts] + apart[seconds] - _log_likelihoods(rows[firsts] + rows[seconds])
+
+
+def _log_likelihoods(rows: Doubles) -> Doubles:
+    sums = rows.sum(axis=1)
+    return (rows * np.log(np.maximum(rows, 1))).sum(axis=1) - sums * np.log(np.maximum(sums, 1))

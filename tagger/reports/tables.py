@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 from statistics import stdev
 from typing import NamedTuple
 
-from tagger.evaluation.comparison import Comparison, DisputedToken
-from tagger.evaluation.error_analysis import CommonError
-from tagger.evaluation.precision_recall import Score
-from tagger.evaluation.resampling import SHUFFLES
-from tagger.evaluation.scores import Scores
+from tagger.evaluation.evaluator import Scores
+from tagger.evaluation.metrics.comparison import SHUFFLES, DisputedToken, SystemComparison
+from tagger.evaluation.metrics.tags import CommonError, Score
 
 NOTHING = "(none)"
+MISSPLIT = "words split wrongly count as errors"
 SIGNIFICANT = 0.05
 LAYER_TITLES = {"lemma": "Lemmas", "xpos": "XPOS", "feats": "Features"}
 
@@ -21,7 +20,7 @@ class Figure(NamedTuple):
     detail: str
 
 
-class Table(NamedTuple):
+class TitledTable(NamedTuple):
     """The first column names each row, and the others hold numbers."""
 
     title: str
@@ -35,10 +34,13 @@ def percent(share: float | None, places: int = 2) -> str:
 
 
 def headline(report: Scores) -> Iterator[Figure]:
-    label = "Many-to-one" if report.clusters else "Gold words right" if report.raw else "Accuracy"
-    yield Figure(label, percent(report.accuracy), _interval(report.accuracy_interval))
+    interval = _interval(report.accuracy_interval)
     if raw := report.raw:
         yield Figure("F1 from raw text", percent(raw.tags.f1), "words split and tagged right")
+        yield Figure("Recall from raw text", percent(report.accuracy), f"{MISSPLIT}; {interval}")
+    else:
+        label = "Many-to-one" if report.clusters else "Accuracy"
+        yield Figure(label, percent(report.accuracy), interval)
     if clusters := report.clusters:
         yield Figure("One-to-one", percent(clusters.one_to_one), "each tag has one class at most")
         parts = f"homogeneity {clusters.homogeneity:.1%}, completeness {clusters.completeness:.1%}"
@@ -76,12 +78,12 @@ def _shares(score: Score) -> list[str]:
     return [percent(share, 1) for share in (score.precision, score.recall, score.f1)]
 
 
-def tag_table(report: Scores) -> Table:
+def tag_table(report: Scores) -> TitledTable:
     rows = [[tag, f"{score.gold:,}", *_shares(score)] for tag, score in report.tags.items()]
-    return Table("Tags", "", ["Tag", "Tokens", "Precision", "Recall", "F1"], rows)
+    return TitledTable("Tags", "", ["Tag", "Tokens", "Precision", "Recall", "F1"], rows)
 
 
-def review_table(report: Scores) -> Table | None:
+def review_table(report: Scores) -> TitledTable | None:
     if report.calibration is None:
         return None
     rows = [
@@ -98,10 +100,10 @@ def review_table(report: Scores) -> Table | None:
     if report.raw:
         caption += " Only words that were split right count here."
     headings = ["Tokens checked", "Confidence up to", "Errors found", "Points gained", "Accuracy"]
-    return Table("Review", caption, headings, rows)
+    return TitledTable("Review", caption, headings, rows)
 
 
-def curve_table(report: Scores) -> Table | None:
+def curve_table(report: Scores) -> TitledTable | None:
     if report.learning_curve is None:
         return None
     rows = [
@@ -109,10 +111,12 @@ def curve_table(report: Scores) -> Table | None:
         for p in report.learning_curve
     ]
     caption = "Accuracy over all folds, by how much each model was trained on."
-    return Table("Learning curve", caption, ["Sentences", "Tokens", "Accuracy", "Unknown"], rows)
+    return TitledTable(
+        "Learning curve", caption, ["Sentences", "Tokens", "Accuracy", "Unknown"], rows
+    )
 
 
-def occasional_tables(report: Scores) -> Iterator[Table]:
+def occasional_tables(report: Scores) -> Iterator[TitledTable]:
     """Those that only some kinds of evaluation have."""
     if report.layers:
         yield _layer_table(report)
@@ -124,25 +128,25 @@ def occasional_tables(report: Scores) -> Iterator[Table]:
         ]
         caption = "A unit is right if it covers the same characters as a gold one."
         headings = ["Unit", "Gold", "Found", "Precision", "Recall", "F1"]
-        yield Table("From raw text", caption, headings, rows)
+        yield TitledTable("From raw text", caption, headings, rows)
     if folds := report.fold_accuracies:
         rows = [[str(number), percent(share)] for number, share in enumerate(folds, 1)]
         caption = f"The standard deviation is {100 * stdev(folds):.2f} points."
-        yield Table("Folds", caption, ["Fold", "Accuracy"], rows)
+        yield TitledTable("Folds", caption, ["Fold", "Accuracy"], rows)
 
 
-def _layer_table(report: Scores) -> Table:
+def _layer_table(report: Scores) -> TitledTable:
     scores = report.layer_details.values()
     columns = {
         "Layer": [LAYER_TITLES[name] for name in report.layer_details],
-        "Gold words right" if report.raw else "Accuracy": [percent(s.recall) for s in scores],
+        "Recall from raw text" if report.raw else "Accuracy": [percent(s.recall) for s in scores],
     }
     if report.raw:
         columns["F1 from raw text"] = [percent(s.f1) for s in scores]
     if report.unknown_tokens:
         columns["Unknown words"] = [percent(s.unknown_accuracy) for s in scores]
     rows = [*map(list, zip(*columns.values(), strict=True))]
-    return Table("Layers", "As the official UD scorer counts them.", [*columns], rows)
+    return TitledTable("Layers", "As the official UD scorer counts them.", [*columns], rows)
 
 
 def common_errors(report: Scores) -> dict[str, list[CommonError]]:
@@ -153,7 +157,7 @@ def common_errors(report: Scores) -> dict[str, list[CommonError]]:
     return {title: errors for title, errors in titled.items() if errors}
 
 
-def comparison_table(report: Scores, other: Comparison) -> Table:
+def comparison_table(report: Scores, other: SystemComparison) -> TitledTable:
     p = other.p_value
     chance = f"p ≤ {p:.4f}" if p <= 1 / (SHUFFLES + 1) else f"p = {p:.3g}"
     verdict = "significant" if p < SIGNIFICANT else "not significant"
@@ -170,10 +174,10 @@ def comparison_table(report: Scores, other: Comparison) -> Table:
     for row, layers in zip(rows, (report.layers, other.layers), strict=True):
         row += [percent(layers[name]) for name in shared]
     headings = ["System", "Accuracy", "Alone right", *(LAYER_TITLES[name] for name in shared)]
-    return Table(f"Comparison with {other.system}", caption, headings, rows)
+    return TitledTable(f"Comparison with {other.system}", caption, headings, rows)
 
 
-def difference_table(other: Comparison) -> Table:
+def difference_table(other: SystemComparison) -> TitledTable:
     rows = [
         [
             tag,
@@ -187,10 +191,10 @@ def difference_table(other: Comparison) -> Table:
     ]
     caption = "The gold tags that make most of the difference come first."
     headings = ["Tag", "Tokens", "F1 of A", "F1 of B", "Difference", "Only A right", "Only B right"]
-    return Table("Difference by tag", caption, headings, rows)
+    return TitledTable("Difference by tag", caption, headings, rows)
 
 
-def disagreement_caption(other: Comparison, shown: int) -> str:
+def disagreement_caption(other: SystemComparison, shown: int) -> str:
     count = len(other.differing_sentences)
     rest = f" These are the {shown} most one-sided; --errors lists every token." * (shown < count)
     return f"A and B tag {counted(count, 'sentence')} differently.{rest}"

@@ -13,9 +13,8 @@ from tagger.arrays import Flags, Ints
 from tagger.corpus.batch import Spans
 from tagger.corpus.indexed import UNLABELLED, IndexedLayer
 from tagger.corpus.splice import distinct
-from tagger.evaluation.error_analysis import CommonError, find_errors
-from tagger.evaluation.precision_recall import Score
-from tagger.evaluation.tagged_text import Numbering, TaggedText
+from tagger.evaluation.inputs import Numbering, TaggedText
+from tagger.evaluation.metrics.tags import CommonError, Score, find_errors
 
 BLANK = "_"
 UNIVERSAL_FEATURES = frozenset({

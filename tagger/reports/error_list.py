@@ -4,23 +4,26 @@ import csv
 import io
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tagger.arrays import Doubles, Flags, Ints
-from tagger.evaluation.error_analysis import example_of
-from tagger.evaluation.tagged_text import TaggedText
+from tagger.evaluation.evaluator import Evaluator
+from tagger.evaluation.metrics.tags import example_of
+from tagger.evaluation.predictions import Predictions
 from tagger.files import StrPath, atomic_write, without_compression
 
 # A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-class Labelling(NamedTuple):
+class _Layer(NamedTuple):
     """The tags, or one layer: the gold values and each system's, as indices into `names`."""
 
+    name: str
     names: Sequence[str]
     gold: Ints
     # None for a system that lacks the layer.
@@ -30,41 +33,34 @@ class Labelling(NamedTuple):
     confidence: Doubles | None = None
 
 
-class ErrorList(NamedTuple):
-    gold: TaggedText
-    # The tags under "tag", then the layers.
-    labellings: dict[str, Labelling]
-
-    def columns(self) -> list[str]:
-        count = len(self.labellings["tag"].systems)
+class ErrorList:
+    def __init__(self, evaluator: Evaluator, systems: Sequence[Predictions]) -> None:
+        self._gold = gold = replace(evaluator.gold, originals=())
+        tags, names = [system.tags for system in systems], evaluator.numbers.names
+        wrong = evaluator.scored & ~np.all([*map(evaluator.correct, tags)], axis=0)
+        self._layers = [_Layer("tag", names, gold.tag_ids, tags, wrong, systems[0].confidence)]
+        for name in systems[0].layers:
+            layer, values = evaluator.layers[name], [system.layers.get(name) for system in systems]
+            right = np.all([layer.correct(each) for each in values if each is not None], axis=0)
+            self._layers.append(_Layer(name, layer.numbers.names, layer.truth, values, ~right))
+        count = len(systems)
         others = ["against" if count == 2 else f"against_{n}" for n in range(1, count)]
-        place = "file", "line", "sentence", "token"
-        return [
-            *place,
-            "word",
-            "layer",
-            "gold",
-            "predicted",
-            *others,
-            "confidence",
-            "before",
-            "after",
-        ]
+        self._columns = ["file", "line", "sentence", "token", "word", "layer", "gold", "predicted"]
+        self._columns += [*others, "confidence", "before", "after"]
 
     def rows(self) -> Iterator[list[Any]]:
         """In the order of the text. Sentences and their tokens count from 1."""
-        layers = list(self.labellings.items())
-        wrong = np.column_stack([labelling.wrong for _, labelling in layers])
+        wrong = np.column_stack([layer.wrong for layer in self._layers])
         for token, number in np.argwhere(wrong):
-            layer, (names, truth, systems, _, confidence) = layers[number]
-            example = example_of(self.gold, int(token), confidence)
+            layer, names, truth, systems, _, confidence = self._layers[number]
+            example = example_of(self._gold, int(token), confidence)
             given = [
                 None if ids is None or ids[token] < 0 else names[ids[token]] for ids in systems
             ]
             yield [
-                *self.gold.file_and_line(token),
+                *self._gold.file_and_line(token),
                 example.sentence,
-                int(token - self.gold.bounds[example.sentence - 1]) + 1,
+                int(token - self._gold.bounds[example.sentence - 1]) + 1,
                 example.word,
                 layer,
                 names[truth[token]],
@@ -75,8 +71,7 @@ class ErrorList(NamedTuple):
             ]
 
     def records(self) -> Iterator[dict[str, Any]]:
-        columns = self.columns()
-        return (dict(zip(columns, row, strict=True)) for row in self.rows())
+        return (dict(zip(self._columns, row, strict=True)) for row in self.rows())
 
     def write(self, path: StrPath) -> None:
         """The extension chooses .csv, .jsonl or .json; anything else has tabs."""
@@ -87,7 +82,7 @@ class ErrorList(NamedTuple):
             elif kind == "jsonl":
                 stream.writelines(f"{json.dumps(record)}\n".encode() for record in records)
             else:
-                rows = chain([self.columns()], self.rows())
+                rows = chain([self._columns], self.rows())
                 stream.writelines(_delimited(rows, "," if kind == "csv" else "\t"))
 
 

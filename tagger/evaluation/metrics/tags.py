@@ -1,4 +1,4 @@
-"""Where a tagger fails: the tags that it confuses, with examples."""
+"""Precision, recall and F1 of each tag, and the tags that are confused, with examples."""
 
 from dataclasses import dataclass
 
@@ -6,12 +6,41 @@ import numpy as np
 
 from tagger.arrays import Doubles, Ints, Longs
 from tagger.corpus.indexed import UNLABELLED
-from tagger.evaluation.tagged_text import TaggedText
+from tagger.evaluation.inputs import TaggedText
 
 COMMON_ERRORS = 12
 WORDS_SHOWN = 5
 EXAMPLES_SHOWN = 3
 CONTEXT_WORDS = 12
+
+
+@dataclass(frozen=True)
+class Score:
+    """How many things the gold text has, how many the system gave, and how many agree."""
+
+    gold: int
+    predicted: int
+    correct: int
+    precision: float
+    recall: float
+    f1: float
+
+    @classmethod
+    def of(cls, gold: int, predicted: int, correct: int) -> "Score":
+        shares = correct / (predicted or 1), correct / (gold or 1)
+        return cls(gold, predicted, correct, *shares, 2 * correct / (gold + predicted or 1))
+
+
+def tag_scores(
+    names: list[str], truth: Ints, predictions: Ints, spurious: Ints
+) -> dict[str, Score]:
+    """Commonest first. `spurious` are the tags of words that the gold text does not have."""
+    gold, predicted, correct = (
+        np.bincount(tags + 1, minlength=len(names) + 1)[1:]
+        for tags in (truth, np.append(predictions, spurious), truth[truth == predictions])
+    )
+    order = sorted(np.flatnonzero(gold + predicted), key=lambda tag: (-gold[tag], names[tag]))
+    return {names[t]: Score.of(int(gold[t]), int(predicted[t]), int(correct[t])) for t in order}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """How likely each of a word's listed tags is, judged by the other words that may take it.
 
-A dictionary lists a word's freak tags beside its usual one. Baum-Welch is drawn to those, since a
+A lexicon lists a word's freak tags beside its usual one. Baum-Welch is drawn to those, since a
 common word explains itself best in a state that few other words use. So no word has a say in its
 own odds here.
 """
@@ -11,7 +11,7 @@ from tagger.arrays import Doubles, Ints, Longs
 from tagger.lattice.lattice import Columns, gather
 from tagger.model.counts import totals
 from tagger.training.unsupervised.sparse_counts import with_totals
-from tagger.training.unsupervised.word_classes import RECIPES, Pairs, Recipe
+from tagger.training.unsupervised.word_classes import RECIPES, Bigrams, Recipe
 
 VOTING_ROUNDS, CONTEXT_ROUNDS = 3, 4
 # In tokens: how far a class's tags, and a tag's contexts, lean toward those of all words.
@@ -43,7 +43,7 @@ def _vote(odds: Columns, classes: Ints, frequency: Longs) -> Columns:
     return with_totals(odds._replace(weights=np.where(frequency[words] > 0, shares, 1)), 1)
 
 
-def odds_by_contexts(prior: Columns, classes: Ints, pairs: Pairs, frequency: Longs) -> Columns:
+def odds_by_contexts(prior: Columns, classes: Ints, pairs: Bigrams, frequency: Longs) -> Columns:
     """Explain a word's contexts as a mixture of those that each tag has with other words."""
     words, contexts, seen = _contexts(classes[:, NEIGHBOUR_CLASSES], pairs)
     # A case is one of a word's contexts under one of its tags; an entry is the word and the tag.
@@ -68,7 +68,7 @@ def odds_by_contexts(prior: Columns, classes: Ints, pairs: Pairs, frequency: Lon
     return odds
 
 
-def _contexts(classes: Ints, pairs: Pairs) -> tuple[Longs, Longs, Doubles]:
+def _contexts(classes: Ints, pairs: Bigrams) -> tuple[Longs, Longs, Doubles]:
     """How often each word has each context, which is a side and the class that stands there."""
     edge = len(classes)
     class_of = np.append(classes, classes.max() + 1).astype(np.int64)

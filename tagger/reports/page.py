@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from tagger.evaluation import wording
-from tagger.evaluation.scores import CurvePoint, Scores
+from tagger.evaluation.evaluator import CurvePoint, Scores
+from tagger.reports import tables
 
 HEAT_MAP_TAGS = 18
 
@@ -53,9 +53,9 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["tables"] = wording
+    environment.globals["tables"] = tables
     environment.filters.update(
-        percent=wording.percent,
+        percent=tables.percent,
         commas="{:,}".format,
         short=_short,
         without_folders=_without_folders,

@@ -1,15 +1,23 @@
-"""Two systems on the same tokens: is the difference real, and where does it lie?"""
+"""How far a score can be trusted, and whether and where two systems really differ.
+
+Resampling goes by sentences, since the errors within one go together. Sentences with the same
+statistics are interchangeable, so a resample draws only how many it has of each kind, and its cost
+does not grow with the corpus. The seed is fixed, so that figures repeat.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from tagger.arrays import Flags, Ints, Longs
-from tagger.evaluation.precision_recall import Score
-from tagger.evaluation.tagged_text import TaggedText
+from tagger.evaluation.inputs import TaggedText
+from tagger.evaluation.metrics.tags import Score
 
 # So many of the sentences where they disagree are spelled out, with at most so many words.
 MAX_DISAGREEMENTS, MAX_WORDS = 200, 80
+RESAMPLES = 1_000
+SHUFFLES = 9_999
+SEED = 0
 
 
 @dataclass(frozen=True)
@@ -43,7 +51,7 @@ class Disagreement:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class SystemComparison:
     """Another system on the same tokens. `difference` is positive where it is the worse one."""
 
     system: str
@@ -101,3 +109,25 @@ def find_disagreements(
         words = ["…"] * cut + gold.spell(first, stop) + ["…"] * (stop < end)
         found.append(Disagreement(int(sentence) + 1, gold.locate(token), words, disputed))
     return (sentences + 1).tolist(), found
+
+
+def ratio_interval(parts: Longs, wholes: Longs) -> tuple[float, float]:
+    """The 95% percentile bootstrap interval of sum(parts) / sum(wholes). No whole is 0."""
+    base = wholes.max() + 1
+    kinds, counts = np.unique(parts * base + wholes, return_counts=True)
+    draws = np.random.default_rng(SEED).multinomial(len(parts), counts / len(parts), RESAMPLES)
+    ratios = np.sort((draws @ (kinds // base)) / (draws @ (kinds % base)))
+    tail = RESAMPLES // 40
+    return float(ratios[tail]), float(ratios[-1 - tail])
+
+
+def paired_p_value(differences: Longs) -> float:
+    """Two-sided approximate randomisation.
+
+    How often is the total at least as far from 0 when each sentence's two results are swapped on
+    the toss of a coin?
+    """
+    sizes, counts = np.unique(np.abs(differences), return_counts=True)
+    heads = np.random.default_rng(SEED).binomial(counts, 0.5, (SHUFFLES, len(counts)))
+    extreme = np.abs((2 * heads - counts) @ sizes) >= abs(differences.sum())
+    return (int(extreme.sum()) + 1) / (SHUFFLES + 1)

@@ -1,0 +1,1 @@
+"""The figures of an evaluation, each worked out from arrays of gold and predicted values."""
