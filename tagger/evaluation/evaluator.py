@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from tagger.arrays import Flags, Ints, Longs
+from tagger.constants import __version__
 from tagger.corpus.indexed import UNLABELLED
 from tagger.evaluation.inputs import Numbering, TaggedText
 from tagger.evaluation.metrics.calibration import Calibration, calibrate
@@ -26,7 +27,6 @@ from tagger.evaluation.metrics.layers import GoldLayer, LayerScore
 from tagger.evaluation.metrics.tags import CommonError, Confusion, Score, find_errors, tag_scores
 from tagger.evaluation.mismatches import check_tagsets
 from tagger.evaluation.predictions import Predictions
-from tagger.version import __version__
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tagger.constants import REFINEMENT_ROUNDS
 from tagger.corpus.batch import Batch, Spans
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.corpus.parsing import LAYERS
