@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from tagger.arrays import Flags
-from tagger.corpus.near_misses import near_miss_note, near_misses
+from tagger.corpus.findings import near_miss_note, near_misses
 from tagger.corpus.sources import abridge
 from tagger.errors import TaggerError
 from tagger.evaluation.inputs import TaggedText

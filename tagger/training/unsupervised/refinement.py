@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from tagger.arrays import Doubles, Flags, Ints
+from tagger.constants import REFINEMENT_ROUNDS
 from tagger.corpus.batch import Spans
 from tagger.corpus.indexed import IndexedCorpus
-from tagger.defaults import REFINEMENT_ROUNDS
 from tagger.errors import check_count
 from tagger.lattice.lattice import Columns
 from tagger.model.counts import totals
