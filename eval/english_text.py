@@ -1,5 +1,6 @@
-"""The raw text that the bundled English models learn from, as one list of sentences."""
+"""The text that the bundled English models learn from: the treebank, and raw sentences."""
 
+import gzip
 import lzma
 import random
 import re
@@ -7,13 +8,33 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from tagger import Tagger, Token, read_corpus
+import conllu
+
+from tagger import Tagger, read_corpus
 
 WORDNET = Path("/usr/share/wordnet")
 # Longer ones are mostly logs and tables.
 MAX_WORDS = 90
-# Each source first gives this many words at random, and then its most doubtful sentences.
-RANDOM_WORDS = 30_000
+
+
+def write_gold(data: Path, path: Path) -> None:
+    """The train split, in which a past tense has the person of its subject.
+
+    The treebank gives `was` the third person in two thirds of the places where it follows `I`.
+    """
+    treebank = data / "ud" / "en_ewt" / "en_ewt-ud-train.conllu.gz"
+    with gzip.open(treebank, "rt", encoding="utf-8") as lines:
+        sentences = conllu.parse(lines.read())
+    for sentence in sentences:
+        words = {word["id"]: word for word in sentence}
+        subjects = {w["head"]: w for w in sentence if w["deprel"] in ("nsubj", "nsubj:pass")}
+        for word in sentence.filter(feats__Tense="Past", feats__VerbForm="Fin"):
+            head = words[word["head"]] if word["deprel"] in ("aux", "aux:pass", "cop") else word
+            shares = head["deprel"] == "conj" and head["id"] not in subjects
+            subject = subjects.get(head["head"] if shares else head["id"], {}).get("feats") or {}
+            if subject.get("Case") == "Nom" and "Person" in subject and "Person" in word["feats"]:
+                word["feats"]["Person"] = subject["Person"]
+    path.write_text("".join(each.serialize() for each in sentences), encoding="utf-8")
 
 
 def sources(data: Path) -> Iterator[str]:
@@ -30,58 +51,24 @@ def wordnet_examples() -> Iterator[str]:
         yield example[0].upper() + example[1:] + stop if number % 3 else example
 
 
-def write_sentences(data: Path, folder: Path) -> None:
-    """Write `sentences.txt`, best first, and in `shared-words.txt` the words of several sources."""
-    treebank = data / "ud" / "en_ewt"
-    bundled = Tagger.load()
-    seen = {
-        "".join(word for word, _ in sentence).lower()
-        for sentence in read_corpus(*sorted(treebank.iterdir()))
-    }
-    turns: list[tuple[float, str]] = []
+def write_sentences(data: Path, splitter: Tagger, folder: Path) -> None:
+    """Write `sentences.txt`, shuffled, and in `shared-words.txt` the words of several sources.
+
+    No sentence stands twice, or in any split of the treebank.
+    """
+    treebank = read_corpus(*sorted((data / "ud" / "en_ewt").iterdir()))
+    seen = {"".join(word for word, _ in sentence).lower() for sentence in treebank}
+    kept: list[str] = []
     spread: Counter[str] = Counter()
     for text in sources(data):
-        sentences = bundled.tag_text(text, confidence=True)
-        counts = Counter(token.text for tokens in sentences for token in tokens)
-        spread.update(counts.keys())
-        random.Random(1).shuffle(sentences)
-        doubts = {}
-        for tokens in sentences:
-            words = [token.text for token in tokens]
+        sentences = [[token.text for token in tokens] for tokens in splitter.tag_text(text)]
+        spread.update({word for words in sentences for word in words})
+        for words in sentences:
             key = "".join(words).lower()
             if key not in seen and len(words) <= MAX_WORDS:
                 seen.add(key)
-                doubts[" ".join(words)] = doubt(tokens, counts)
-        turns += take_turns(doubts)
+                kept.append(" ".join(words) + "\n")
+    random.Random(1).shuffle(kept)
     shared = sorted(word for word, count in spread.items() if count > 1)
     (folder / "shared-words.txt").write_text("\n".join(shared), encoding="utf-8")
-    lines = (f"{sentence}\n" for _, sentence in sorted(turns))
-    (folder / "sentences.txt").write_text("".join(lines), encoding="utf-8")
-
-
-def doubt(tokens: list[Token], counts: Counter[str]) -> float:
-    """The errors that the bundled model expects to make, for each piece that the teacher must read.
-
-    A new word teaches less if its source repeats it, and little unless it is made of letters.
-    """
-    errors = 0.0
-    for word, _, _, _, guessed, confidence, *_ in tokens:
-        if not guessed:
-            errors += 1 - confidence
-        elif word.isalpha():
-            errors += (1.05 - confidence) * min(0.8, 4 / counts[word])
-    return errors / (8 + sum(1 + len(token.text) // 8 + token.guessed for token in tokens))
-
-
-def take_turns(doubts: dict[str, float]) -> Iterator[tuple[float, str]]:
-    """Each sentence of a source, and when its turn comes. A larger source has more turns."""
-    taken, rest = 0.0, []
-    for sentence in doubts:
-        if taken < RANDOM_WORDS:
-            yield taken, sentence
-            taken += sentence.count(" ") + 1
-        else:
-            rest.append(sentence)
-    for sentence in sorted(rest, key=doubts.__getitem__, reverse=True):
-        yield taken, sentence
-        taken += (sentence.count(" ") + 1) / len(doubts) ** 0.25
+    (folder / "sentences.txt").write_text("".join(kept), encoding="utf-8")

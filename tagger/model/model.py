@@ -88,7 +88,9 @@ class Model:
         self._ready = min(settings.ready_words, len(counts.words))
         self.ready_columns = emissions.of_known_words(self._ready)
         if parameters.student:
-            self._student = CompiledStudent(parameters.student, self.vocabulary, self._ready)
+            self._student = CompiledStudent(
+                parameters.student, self.vocabulary, self._ready, parameters.layers
+            )
         self.lexicon_words = WordTable.of(parameters.lexicon.words)
         self.lexicon_columns = emissions.of_lexicon(parameters.lexicon)
 

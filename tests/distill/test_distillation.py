@@ -149,7 +149,7 @@ def test_the_compiled_student_agrees_with_pytorch(ignorant, treebank, monkeypatc
     # Half of the gold stands in for a teacher's labels, and rare words are private.
     text = TrainingText.of(labelled, 1000, np.bincount(corpus.word_ids) > 2)
     trainer = student_training.train_student(text, None, lambda _: None)
-    parameters = with_student(estimate_hmm(text, plain), trainer.quantized()[TAG])
+    parameters = with_student(estimate_hmm(text, plain), trainer.quantized())
     settings = parameters.settings._replace(chain_power=0)
     tagger = Tagger(parameters._replace(settings=settings)).without_pruning()
     corpus = text.labelled.corpus

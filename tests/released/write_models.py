@@ -53,7 +53,7 @@ def distilled(sentences):
     corpus, plain = distillation.read_gold(sentences, None)
     labelled = labelling.Labeller("", corpus, None, print).label_after(corpus, [], 0)
     text = assembly.TrainingText.of(labelled, 30, np.ones(len(corpus.words), bool))
-    student = student_training.train_student(text, None, lambda _: None).quantized()["tag"]
+    student = student_training.train_student(text, None, lambda _: None).quantized()
     hmm = assembly.estimate_hmm(text, plain)._replace(layers=plain.layers)
     return Tagger(assembly.with_student(hmm, student))
 

@@ -3,6 +3,7 @@
 import cython
 import numpy as np
 from cython.cimports.tagger.lattice.lattice import Lattice
+from cython.cimports.tagger.model.words.word import Word
 
 from tagger.arrays import Doubles
 
@@ -34,6 +35,17 @@ class Rescorer:
 
     def rescore(self, lattice: Lattice) -> cython.int:
         """Reweigh the columns of the sentence, which the lattice ends with."""
+        raise NotImplementedError
+
+    def analyse(
+        self,
+        words: cython.pointer[cython.const[Word]],
+        length: cython.Py_ssize_t,
+        known: cython.p_const_int,
+        tags: cython.p_const_int,
+        analyses: cython.p_int,
+    ) -> cython.int:
+        """If it `chooses_analyses`: write that of each word of a tagged sentence, or else -1."""
         raise NotImplementedError
 
     def reweigh(

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tagger.arrays import Flags, Longs
+from tagger.arrays import Flags, Ints, Longs
 from tagger.corpus.batch import Spans
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.lattice.lattice import Columns
 from tagger.model.counts import totals
 from tagger.model.layers.forms import families_of, with_tags
-from tagger.model.layers.parameters import Layers
+from tagger.model.layers.parameters import Layers, MorphologyWeights
 from tagger.model.model import Parameters
 from tagger.model.rescorers.student.weights import StudentWeights
 from tagger.training.distill.labelling import Labelled
@@ -28,6 +28,7 @@ MAX_GUESSER_EXAMPLES = 20_000
 TOKENS_PER_GOLD_REPEAT, MAX_GOLD_REPEATS = 1_000_000, 5
 # A state of its own needs as many sightings again for each so many tokens.
 TOKENS_PER_SIGHTING = 400_000
+LEAST_ANALYSIS_SHARE = 1e-5
 # The settings that go with a student. It can rescue tags that the word alone makes very unlikely.
 WITH_STUDENT: dict[str, Any] = {
     "candidate_floor": 2e-4,
@@ -38,6 +39,13 @@ WITH_STUDENT: dict[str, Any] = {
     "confidence_power": 1,
     "ready_words": 16_000,
 }
+
+
+class Analyses(NamedTuple):
+    """Some rows of a morphology, in rising order, and their labels in each of its layers."""
+
+    rows: Ints
+    labels: dict[str, Longs]
 
 
 class TrainingText(NamedTuple):
@@ -112,6 +120,22 @@ def with_student(parameters: Parameters, student: StudentWeights) -> Parameters:
     return parameters._replace(
         student=student, settings=parameters.settings._replace(**WITH_STUDENT)
     )
+
+
+def common_analyses(text: TrainingText, morphology: MorphologyWeights) -> Analyses:
+    """Those that a student is to choose among. Rarer ones would only cost it time."""
+    corpus, names = text.labelled.corpus, morphology.names
+    values, labels = morphology.values.strings(), {}
+    of_rows = np.repeat(np.arange(len(morphology.tag_bounds) - 1), np.diff(morphology.tag_bounds))
+    of_tokens = corpus.tag_ids.astype(np.int64)
+    for column, name in enumerate(names):
+        spelled, ids = corpus.layers[name]
+        numbers = {value: number for number, value in enumerate(spelled)}
+        labels[name] = np.array([numbers[value] for value in values[column :: len(names)]])
+        of_rows, of_tokens = of_rows << 21 | labels[name] + 1, of_tokens << 21 | ids + 1
+    seen, counts = np.unique(of_tokens, return_counts=True)
+    [rows] = np.nonzero(np.isin(of_rows, seen[counts >= LEAST_ANALYSIS_SHARE * len(of_tokens)]))
+    return Analyses(rows.astype(np.int32), {name: ids[rows] for name, ids in labels.items()})
 
 
 def estimate_layers(text: TrainingText, trusted: Collection[str]) -> Layers | None:

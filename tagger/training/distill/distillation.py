@@ -150,7 +150,7 @@ def _student(
     parameters = estimate_hmm(text, plain)
     if large:
         trainer = train_student(text, labeller.work, labeller.listener)
-        parameters = with_student(parameters, trainer.quantized()[TAG])
+        parameters = with_student(parameters, trainer.quantized())
     else:
         labeller.listener(Progress("Training the student"))
         parameters = with_network(parameters, text.labelled.corpus)

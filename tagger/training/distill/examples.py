@@ -64,6 +64,7 @@ class Examples:
         for labels, probabilities in text.soft.values():
             self.kinds = self.kinds << 16 | labels[:, 0]
             self.replaceable &= probabilities[:, 0] > 0.9
+        self.kinds = np.unique(self.kinds, return_inverse=True)[1]
         pairs = (self.kinds << 31 | corpus.word_ids)[self.replaceable]
         self.substitutes, seen = np.unique(pairs, return_counts=True)
         self.chances = np.append(0, np.cumsum((seen - 0.5) ** RARITY))

@@ -21,8 +21,6 @@ from tagger.training.distill.progress import Listener, Progress
 from tagger.training.distill.teacher import LABELS_KEPT, SoftLabels, Teacher
 
 TAG = "tag"
-# The student learns the teacher's doubts about these. Of the other layers only the best is kept.
-SOFT_LAYERS = TAG, "xpos"
 # The teacher gives a lemma by choosing among the commonest edit rules.
 MAX_EDIT_RULES = 2_000
 # The share of a full training that a teacher needs in order to take in a little more gold.
@@ -40,9 +38,19 @@ class Labeller:
     """A teacher and its work folder. The encoder is loaded only if there is work left for it."""
 
     def __init__(
-        self, encoder: str, gold: IndexedCorpus, work: StrPath | None, listener: Listener
+        self,
+        encoder: str,
+        gold: IndexedCorpus,
+        work: StrPath | None,
+        listener: Listener,
+        soft_layers: tuple[str, ...] = (TAG, "xpos"),
     ) -> None:
-        """All that it will learn from is part of `gold`, which fixes the sets of labels."""
+        """All that it will learn from is part of `gold`, which fixes the sets of labels.
+
+        A student learns the teacher's doubts about the `soft_layers`. Of the other layers, only the
+        best label is kept.
+        """
+        self._soft_layers = soft_layers
         self._encoder, self._gold, self.work, self.listener = encoder, gold, work, listener
         # A folder's path may be private, and its name is enough.
         self.name = Path(encoder).resolve().name if Path(encoder).is_dir() else encoder
@@ -84,7 +92,7 @@ class Labeller:
                 layers["lemma"] = IndexedLayer(spelled, ids)
             tag_ids = soft[TAG].labels[:, 0].copy()
             corpus = replace(passage, tags=self._gold.tags, tag_ids=tag_ids, layers=layers)
-            yield Labelled(corpus, {name: soft[name] for name in SOFT_LAYERS if name in soft})
+            yield Labelled(corpus, {name: soft[name] for name in self._soft_layers if name in soft})
             done += len(tag_ids)
 
     def label_after(
@@ -92,7 +100,7 @@ class Labeller:
     ) -> Labelled:
         """The gold, with any missing tags filled in, and then the passages."""
         given = {TAG: gold.tag_ids} | {name: layer.ids for name, layer in gold.layers.items()}
-        soft = {name: _certain(given[name]) for name in SOFT_LAYERS if name in given}
+        soft = {name: _certain(given[name]) for name in self._soft_layers if name in given}
         if (gaps := gold.tag_ids == UNLABELLED).any():
             own, taught = soft[TAG], next(self.label([gold])).soft[TAG]
             own.labels[gaps] = taught.labels[gaps]

@@ -3,6 +3,8 @@
 Each activation gets as many steps per unit as let nearly all its values in a sample fit a byte.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -13,9 +15,11 @@ from tagger.model.rescorers.student.weights import (
     MAX_BIAS,
     SCALE_BITS,
     STEPS_PER_NAT,
+    AnalysisHead,
     Dense,
     StudentWeights,
 )
+from tagger.training.distill.assembly import Analyses
 from tagger.training.distill.student import WIDTH, Student
 
 # The share of a sample's values that must fit. The rest are clipped.
@@ -23,8 +27,10 @@ COVERED = 0.9999
 
 
 @torch.no_grad()
-def quantize(student: Student, keys: Longs, contexts: Tensor) -> dict[str, StudentWeights]:
-    """A student for each layer, scaled to suit a sample of `contexts`."""
+def quantize(
+    student: Student, keys: Longs, contexts: Tensor, layer: str, analyses: Analyses | None
+) -> StudentWeights:
+    """A student whose tags are the labels of that layer, scaled to suit a sample of `contexts`."""
     vectors, mixed = contexts[:, :WIDTH], contexts[:, WIDTH : 2 * WIDTH]
     vector_steps = _steps(vectors, 127)
     table = (student.table * vector_steps).round().clamp(-127, 127).numpy().astype(np.int8)
@@ -46,22 +52,24 @@ def quantize(student: Student, keys: Longs, contexts: Tensor) -> dict[str, Stude
     hidden_steps = _steps(student.hidden(contexts).relu(), 255)
     hidden = _dense(student.hidden.weight, student.hidden.bias, context_steps, hidden_steps)
 
-    def scores(layer: nn.Linear, labels: slice, steps: Tensor, shifted: int) -> Dense:
-        # A softmax ignores what all its labels share, so that need not use up any steps.
-        weights, bias = (each[labels] - each[labels].mean(0) for each in (layer.weight, layer.bias))
-        return _dense(weights, bias, steps, torch.full([len(bias)], STEPS_PER_NAT), shifted)
+    def head(labels: Mapping[str, Longs | slice]) -> tuple[Dense, Dense]:
+        """A unit's score is the sum of those of its labels, one from each layer."""
 
-    return {
-        name: StudentWeights(
-            keys,
-            table,
-            projection,
-            scores(student.first_scores, labels, context_steps, WIDTH),
-            hidden,
-            scores(student.second_scores, labels, hidden_steps, 0),
-        )
-        for name, labels in student.layers.items()
-    }
+        def summed(rows: Tensor) -> Tensor:
+            units = torch.stack([rows[student.layers[k]][ids] for k, ids in labels.items()]).sum(0)
+            # A softmax ignores what all its units share, so that need not use up any steps.
+            return units - units.mean(0)
+
+        def scores(linear: nn.Linear, steps: Tensor, shifted: int) -> Dense:
+            weights, bias = summed(linear.weight), summed(linear.bias)
+            return _dense(weights, bias, steps, torch.full([len(bias)], STEPS_PER_NAT), shifted)
+
+        first = scores(student.first_scores, context_steps, WIDTH)
+        return first, scores(student.second_scores, hidden_steps, 0)
+
+    first, second = head({layer: slice(None)})
+    analysis_head = analyses and AnalysisHead(analyses.rows, *head(analyses.labels))
+    return StudentWeights(keys, table, projection, first, hidden, second, analysis_head)
 
 
 def _steps(values: Tensor, largest: int) -> Tensor:

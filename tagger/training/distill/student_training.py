@@ -11,7 +11,7 @@ from torch import Tensor
 from tagger.arrays import Ints, Longs
 from tagger.files import StrPath
 from tagger.model.rescorers.student.weights import DOUBT, StudentWeights
-from tagger.training.distill.assembly import TrainingText
+from tagger.training.distill.assembly import Analyses, TrainingText
 from tagger.training.distill.examples import EDGE, Examples, Grid, bags_of, lay_out
 from tagger.training.distill.labelling import TAG, Labelled
 from tagger.training.distill.optimization import (
@@ -43,11 +43,13 @@ OTHER_LAYER_WEIGHT = FIRST_SCORE_WEIGHT = 0.5
 CALIBRATION_SENTENCES = 3000
 
 
-def train_student(text: TrainingText, work: StrPath | None, listener: Listener) -> "StudentTrainer":
+def train_student(
+    text: TrainingText, work: StrPath | None, listener: Listener, seed: int = 0
+) -> "StudentTrainer":
     corpus, soft = text.labelled
     arrays = corpus.word_ids, corpus.bounds, *chain.from_iterable(soft.values())
-    key = fingerprint(corpus.words, text.gold_sentences, text.public_words, PASSES, *arrays)
-    trainer = StudentTrainer(*text)
+    key = fingerprint(corpus.words, text.gold_sentences, text.public_words, PASSES, seed, *arrays)
+    trainer = StudentTrainer(*text, seed)
     trainer.train(
         Saved(work, f"student-{key}"),
         lambda done, total: listener(Progress("Training the student", done, total)),
@@ -56,14 +58,14 @@ def train_student(text: TrainingText, work: StrPath | None, listener: Listener) 
 
 
 class StudentTrainer:
-    def __init__(self, text: Labelled, gold_sentences: int, public_words: int) -> None:
-        self.text, self.gold_sentences = text, gold_sentences
+    def __init__(self, text: Labelled, gold_sentences: int, public_words: int, seed: int) -> None:
+        self.text, self.gold_sentences, self.seed = text, gold_sentences, seed
         self.examples = Examples(text, public_words)
         corpus = text.corpus
         names = {TAG: corpus.tags} | {name: layer.values for name, layer in corpus.layers.items()}
         sizes = {name: len(names[name]) for name in text.soft}
         self.device = best_device()
-        with seeded(0):
+        with seeded(seed):
             self.student = Student(len(self.examples.keys) + 1, sizes).to(self.device)
 
     def train(self, saved: Saved, report: Report) -> None:
@@ -75,9 +77,12 @@ class StudentTrainer:
         optimizer = torch.optim.AdamW(
             self.student.parameters(), betas=(0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True
         )
+        order = None
         for turn in resumable_steps(total, self.student, optimizer, saved, report):
-            order = np.random.default_rng(turn // parts).permutation(len(bounds) - 1 - gold_count)
-            random = np.random.default_rng([1, turn])
+            if order is None or turn % parts == 0:
+                shuffler = np.random.default_rng([self.seed, 0, turn // parts])
+                order = shuffler.permutation(len(bounds) - 1 - gold_count)
+            random = np.random.default_rng([self.seed, 1, turn])
             wanted = gold_count * repeats / parts * (LATE_GOLD if turn >= LATE * total else 1)
             gold = random.choice(gold_count, math.ceil(wanted))
             sentences = np.append(gold_count + order[turn % parts :: parts], gold)
@@ -93,8 +98,8 @@ class StudentTrainer:
             self.student.table *= 1 - len(grids) * ROW_RATE * ROW_DECAY * (1 - turn / total)
 
     @torch.no_grad()
-    def quantized(self) -> dict[str, StudentWeights]:
-        """A student for the tag, and one for each other layer whose probabilities were kept."""
+    def quantized(self, layer: str = TAG, analyses: Analyses | None = None) -> StudentWeights:
+        """A student for any layer whose probabilities were kept. All have the same lower part."""
         self.student.cpu()
         random, count = np.random.default_rng(0), len(self.text.corpus.bounds) - 1
         grids = self.examples.grids(random.choice(count, CALIBRATION_SENTENCES), random)
@@ -102,7 +107,7 @@ class StudentTrainer:
         contexts = torch.cat(
             [self._contexts(grid, bags)[1][torch.from_numpy(grid.tokens >= 0)] for grid in grids]
         )
-        return quantize(self.student, self.examples.keys, contexts)
+        return quantize(self.student, self.examples.keys, contexts, layer, analyses)
 
     @torch.no_grad()
     def tags(self, sentences: Sequence[Sequence[str]]) -> Longs:

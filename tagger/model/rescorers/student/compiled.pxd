@@ -14,7 +14,13 @@ cdef class CompiledStudent:
     cdef const signed char[:, ::1] table
     cdef const unsigned char[::1] sigmoid
     cdef list arrays
-    cdef Layer projection, first_scores, hidden, second_scores
+    cdef Layer projection, hidden
+    # Each head's first scores, and its second.
+    cdef Layer tag_head[2]
+    cdef Layer analysis_head[2]
+    # The analysis of each unit of that head, and where each tag's units start. None without it.
+    cdef const int[::1] analyses
+    cdef const int[::1] tag_units
     cdef readonly unsigned char[:, ::1] codes
     cdef Py_ssize_t coded_words
 

@@ -20,6 +20,7 @@ from cython.cimports.tagger.model.words.vocabulary import Vocabulary
 from cython.cimports.tagger.native import prefetch
 
 from tagger.arrays import aligned_zeros
+from tagger.model.layers.parameters import Layers
 from tagger.model.rescorers.student.instruction_sets import chosen_kernels
 from tagger.model.rescorers.student.weights import GATE_STEPS, Dense, StudentWeights
 from tagger.model.rescorers.student.word_features import key_table
@@ -30,7 +31,13 @@ from tagger.model.rescorers.student.word_features import key_table
 class CompiledStudent:
     """Read-only, and shared by threads. The last row of `codes` is a sentence's edge."""
 
-    def __init__(self, weights: StudentWeights, vocabulary: Vocabulary, coded_words: int) -> None:
+    def __init__(
+        self,
+        weights: StudentWeights,
+        vocabulary: Vocabulary,
+        coded_words: int,
+        layers: Layers | None,
+    ) -> None:
         """The vocabulary's first `coded_words` get their codes now."""
         record: bytes = chosen_kernels()
         memcpy(
@@ -42,8 +49,12 @@ class CompiledStudent:
         self.sigmoid = (256 * shares).round().clip(max=255).astype(np.uint8)
         self.arrays = []  # type: list[tuple[np.ndarray, Dense]]
         self.projection, self.hidden = self._layer(weights.projection), self._layer(weights.hidden)
-        self.first_scores = self._layer(weights.first_scores)
-        self.second_scores = self._layer(weights.second_scores)
+        self.tag_head = self._layer(weights.first_scores), self._layer(weights.second_scores)
+        self.analyses = self.tag_units = None
+        if layers and (head := weights.analysis_head):
+            self.analysis_head = self._layer(head.first_scores), self._layer(head.second_scores)
+            units = np.searchsorted(head.analyses, layers.morphologies[0].tag_bounds)
+            self.analyses, self.tag_units = head.analyses, units.astype(np.int32)
 
         self.coded_words = coded_words
         self.codes = aligned_zeros((coded_words + 1, 5 * self.width), np.uint8)

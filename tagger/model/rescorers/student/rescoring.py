@@ -1,4 +1,4 @@
-"""Put the student's opinion on the lattice, as emission weights.
+"""Put the student's opinion on the lattice, as emission weights, and have it choose analyses.
 
 A candidate's weight is P(tag | sentence) / P(state), each to its own power. Few candidates are left
 with any chance, and the others are dropped, so the search has little to do.
@@ -13,8 +13,10 @@ from cython.cimports.tagger.corpus.word_table import WordTable
 from cython.cimports.tagger.lattice.lattice import Lattice
 from cython.cimports.tagger.model.rescorers.rescorer import Rescorer
 from cython.cimports.tagger.model.rescorers.student.compiled import CompiledStudent
-from cython.cimports.tagger.model.rescorers.student.records import MAX_UNITS
+from cython.cimports.tagger.model.rescorers.student.records import MAX_UNITS, Layer
+from cython.cimports.tagger.model.words.respelling import Respeller
 from cython.cimports.tagger.model.words.spelling import Spelling
+from cython.cimports.tagger.model.words.word import Word
 from cython.cimports.tagger.native import prefetch
 
 from tagger.arrays import Doubles, Ints, aligned_zeros
@@ -37,6 +39,7 @@ class StudentRescorer(Rescorer):
     """`codes` points to the code of each word so far, after that of the sentence's edge."""
 
     student: CompiledStudent
+    respeller: Respeller
     spelling: Spelling
     rare_words: WordTable
     rare_codes: cython.uchar[:, ::1]
@@ -50,7 +53,8 @@ class StudentRescorer(Rescorer):
     every_tag: cython.const_int[::1]
     # A candidate's odds against the best, by how many steps its score is under that one's.
     shares: cython.const_double[::1]
-    tags: cython.int[::1]
+    # The units of a head that are being compared, and their scores.
+    units: cython.int[::1]
     scores: cython.int[::1]
 
     def __init__(
@@ -58,6 +62,7 @@ class StudentRescorer(Rescorer):
     ) -> None:
         super().__init__(priors, settings.chain_power)
         self.student, self.spelling, self.rare_words = student, Spelling(), WordTable(capacity=4096)
+        self.respeller = Respeller()
         self.rare_codes = aligned_zeros((MAX_RARE_WORDS + STRETCH, 5 * student.width), np.uint8)
         context_bytes = 4 * student.width * student.kernels.number_bytes
         self.contexts = aligned_zeros((STRETCH, context_bytes), np.uint8)
@@ -65,7 +70,9 @@ class StudentRescorer(Rescorer):
         self.tag_of_state, self.every_tag = tag_of_state, np.unique(tag_of_state)
         self.chain_power, self.floor = settings.chain_power, settings.beam
         self.shares = np.exp(-settings.network_power * np.arange(DEEPEST + 1) / STEPS_PER_NAT)
-        self.tags, self.scores = np.zeros((2, len(tag_of_state)), np.int32)
+        self.chooses_analyses = student.analyses is not None
+        analyses = len(student.analyses) if self.chooses_analyses else 0
+        self.units, self.scores = np.zeros((2, max(len(tag_of_state), analyses)), np.int32)
 
     @cython.cfunc
     @cython.nogil
@@ -87,6 +94,92 @@ class StudentRescorer(Rescorer):
         known: cython.int,
         lattice: Lattice,
     ) -> cython.int:
+        self._read(word, size, known)
+        if self.length == STRETCH:
+            self.rescore(lattice)
+            self.begin(0)
+            if self.given:
+                self.given += STRETCH
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def rescore(self, lattice: Lattice) -> cython.int:
+        self._contextualize()
+        bounds: cython.p_longlong = cython.address(lattice.bounds[lattice.length - self.length])
+        first: cython.Py_ssize_t = bounds[0]
+        lattice.filled = first
+        word: cython.Py_ssize_t
+        at: cython.int
+        for word in range(self.length):
+            count: cython.int = cython.cast(cython.int, bounds[word + 1] - first)
+            if count == 1:
+                lattice.keep(first)
+            elif self.given and (self._is_overruled(word - 1) or self._is_overruled(word + 1)):
+                self._leave_to_hmm(lattice, first, count)
+            else:
+                for at in range(count):
+                    self.units[at] = self.tag_of_state[lattice.states[first + at]]
+                best: cython.int = self._score(self.student.tag_head, word, count)
+                for at in range(count):
+                    self.odds[at] = self.shares[min(best - self.scores[at], DEEPEST)]
+                self.reweigh(lattice, first, count, self.floor)
+            first += count
+            bounds[word + 1] = lattice.filled
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def analyse(
+        self,
+        words: cython.pointer[cython.const[Word]],
+        length: cython.Py_ssize_t,
+        known: cython.p_const_int,
+        tags: cython.p_const_int,
+        analyses: cython.p_int,
+    ) -> cython.int:
+        start: cython.Py_ssize_t = 0
+        word: cython.Py_ssize_t
+        while start < length:
+            self.begin(0)
+            for word in range(start, min(start + STRETCH, length)):
+                spelled: Word = words[word]
+                if known[word] < 0:
+                    self.respeller.respell(cython.address(spelled))
+                self._read(spelled.text, spelled.size, known[word])
+            self._contextualize()
+            for word in range(self.length):
+                analyses[start + word] = self._best_analysis(word, tags[start + word])
+            start += STRETCH
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _best_analysis(self, word: cython.Py_ssize_t, tag: cython.int) -> cython.int:
+        first: cython.int = self.student.tag_units[tag]
+        count: cython.int = self.student.tag_units[tag + 1] - first
+        at: cython.int
+        if count <= 1:
+            return self.student.analyses[first] if count else -1
+        for at in range(count):
+            self.units[at] = first + at
+        best: cython.int = self._score(self.student.analysis_head, word, count)
+        at = 0
+        while self.scores[at] < best:
+            at += 1
+        return self.student.analyses[first + at]
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _read(
+        self, word: cython.p_const_uchar, size: cython.Py_ssize_t, known: cython.int
+    ) -> cython.int:
+        """Add a word's code to `codes`."""
         code: cython.p_uchar
         if 0 <= known < self.student.coded_words:
             code = cython.address(self.student.codes[known, 0])
@@ -102,58 +195,34 @@ class StudentRescorer(Rescorer):
             prefetch(code + part * self.student.width)
         self.length += 1
         self.codes[self.length] = code
-        if self.length == STRETCH:
-            self.rescore(lattice)
-            self.begin(0)
-            if self.given:
-                self.given += STRETCH
         return 0
 
     @cython.cfunc
     @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def rescore(self, lattice: Lattice) -> cython.int:
+    @cython.exceptval(check=False)
+    def _contextualize(self) -> cython.void:
         self.codes[self.length + 1] = self.codes[0]
         self.student.kernels.contextualize(
             self.codes, self.length, self.student.width, cython.address(self.contexts[0, 0])
         )
-        bounds: cython.p_longlong = cython.address(lattice.bounds[lattice.length - self.length])
-        first: cython.Py_ssize_t = bounds[0]
-        lattice.filled = first
-        word: cython.Py_ssize_t
-        at: cython.int
-        for word in range(self.length):
-            count: cython.int = cython.cast(cython.int, bounds[word + 1] - first)
-            if count == 1:
-                lattice.keep(first)
-            elif self.given and (self._is_overruled(word - 1) or self._is_overruled(word + 1)):
-                self._leave_to_hmm(lattice, first, count)
-            else:
-                best: cython.int = self._score(word, cython.address(lattice.states[first]), count)
-                for at in range(count):
-                    self.odds[at] = self.shares[min(best - self.scores[at], DEEPEST)]
-                self.reweigh(lattice, first, count, self.floor)
-            first += count
-            bounds[word + 1] = lattice.filled
-        return 0
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
     def _score(
-        self, word: cython.Py_ssize_t, states: cython.p_const_int, count: cython.int
+        self, head: cython.pointer[Layer], word: cython.Py_ssize_t, count: cython.int
     ) -> cython.int:
-        """Write each candidate's score to `scores`, and return the best."""
+        """Write the `scores` of the first `count` `units`, at least two, and return the best."""
         hidden = cython.declare(cython.short[MAX_UNITS])
         kernels = cython.address(self.student.kernels)
         context: cython.p_uchar = cython.address(self.contexts[word, 0])
-        tags: cython.p_int = cython.address(self.tags[0])
+        units: cython.p_int = cython.address(self.units[0])
         scores: cython.p_int = cython.address(self.scores[0])
         at: cython.int
         for at in range(count):
-            tags[at], scores[at] = self.tag_of_state[states[at]], 0
-        kernels.score(cython.address(self.student.first_scores), context, tags, count, scores)
+            scores[at] = 0
+        kernels.score(head, context, units, count, scores)
         best: cython.int = max(scores[0], scores[1])
         second: cython.int = min(scores[0], scores[1])
         for at in range(2, count):
@@ -164,7 +233,7 @@ class StudentRescorer(Rescorer):
         kernels.hidden(
             cython.address(self.student.hidden), context, self.student.hidden_units, hidden
         )
-        kernels.score(cython.address(self.student.second_scores), hidden, tags, count, scores)
+        kernels.score(head + 1, hidden, units, count, scores)
         best = scores[0]
         for at in range(1, count):
             best = max(best, scores[at])
@@ -180,7 +249,7 @@ class StudentRescorer(Rescorer):
         count: cython.int = self.every_tag.shape[0]
         self.scores[:count] = 0
         self.student.kernels.score(
-            cython.address(self.student.first_scores),
+            self.student.tag_head,
             cython.address(self.contexts[word, 0]),
             cython.address(self.every_tag[0]),
             count,

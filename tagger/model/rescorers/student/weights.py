@@ -29,6 +29,15 @@ class Dense(NamedTuple):
     scales: Ints
 
 
+class AnalysisHead(NamedTuple):
+    """Scores like those of the tags, for the analyses among which the student chooses."""
+
+    # Each unit's row in the model's first morphology, in rising order.
+    analyses: Ints
+    first_scores: Dense
+    second_scores: Dense
+
+
 class StudentWeights(NamedTuple):
     # The features that have a row in the table. One more row stands for a sentence's edge.
     keys: Longs
@@ -38,3 +47,4 @@ class StudentWeights(NamedTuple):
     first_scores: Dense
     hidden: Dense
     second_scores: Dense
+    analysis_head: AnalysisHead | None = None
