@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
     from tagger.formats.reader import Corpus
-    from tagger.training.unsupervised.rounds import Round
+    from tagger.training.unsupervised.baum_welch import Round
 
 # Work that ends sooner than this shows no bar, and does not pay for importing one.
 QUIET_SECONDS = 0.4

@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from tempfile import TemporaryDirectory, TemporaryFile
 
 from tagger.decoding.engine import Engine
-from tagger.evaluation.evaluate import evaluate
-from tagger.evaluation.report import Report
 from tagger.files import check_writable, writing
 from tagger.formats.reader import Corpus, read_corpus
 from tagger.languages.dictionaries import language_of
@@ -15,6 +13,7 @@ from tagger.languages.named_models import home, path_of
 from tagger.languages.treebanks import Treebank
 from tagger.model.model import Parameters
 from tagger.parallel import THIS_THREAD, Workers
+from tagger.reports.report import Report, evaluate
 from tagger.storage import model_file
 from tagger.training.supervised import train
 
