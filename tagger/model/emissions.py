@@ -16,9 +16,11 @@ from cython.cimports.tagger.model.guesser.regression import Guesser
 from cython.cimports.tagger.model.hashing import MAX_FEATURES, MAX_SCORES
 from cython.cimports.tagger.model.words.spelling import Spelling
 from cython.cimports.tagger.model.words.vocabulary import Vocabulary
+from cython.cimports.tagger.native import Py_UNICODE_ISALPHA, Py_UNICODE_ISDIGIT
 
 from tagger.arrays import Doubles
 from tagger.lattice.lattice import Columns
+from tagger.model.guesser.marks import Marks
 from tagger.model.lexicon import Lexicon
 from tagger.model.settings import Settings
 from tagger.model.states import StateMap
@@ -35,6 +37,9 @@ class EmissionTables(NamedTuple):
     word_tags: Columns
     state_map: StateMap
     state_priors: Doubles
+    # For each tag, the share of its different words that have no capital.
+    lower_case_rates: Doubles
+    marks: Marks
 
 
 @cython.final
@@ -50,7 +55,10 @@ class Emissions:
         self.guess_weight, self.floor = settings.guess_weight, settings.candidate_floor
         self.max_candidates = settings.max_candidates
         self.spelling = Spelling(self.vocabulary.dotless_i)
-        self.shares = np.zeros(self.state_table.shape[1], np.float32)
+        self.follows_lower_case = settings.follows_lower_case
+        self.lower_case_rates = tables.lower_case_rates
+        self.marks = tables.marks if settings.marks_by_class else None
+        self.shares, self.lower_case_shares = np.zeros((2, self.state_table.shape[1]), np.float32)
 
     def of_known_words(self, count: cython.int) -> Lattice:
         """A column for each of the vocabulary's first words."""
@@ -83,10 +91,26 @@ class Emissions:
         self, word: cython.p_const_uchar, size: cython.Py_ssize_t, known: cython.int
     ) -> None:
         """Set `shares` to P(tag | word). `known` is the word's number in the vocabulary, or -1."""
-        keys = cython.declare(cython.ulonglong[MAX_FEATURES])
+        shares: cython.p_float = cython.address(self.shares[0])
         self.spelling.read(word, size)
-        count: cython.int = extract(self.spelling, self.vocabulary, keys)
-        self.guesser.guess(keys, count, cython.address(self.shares[0]))
+        attested: cython.bint = False
+        if self.spelling.casing and self.follows_lower_case:
+            self.spelling.drop_capitals()
+            attested = self._consider_lower_case()
+            self.spelling.read(word, size)
+        self._guess(shares)
+        if attested:
+            self._follow_lower_case()
+        new: cython.bint = known < 0 or self.count_bounds[known] == self.count_bounds[known + 1]
+        if new and self.marks is not None and _lacks_letters(self.spelling):
+            self._follow_marks()
+        self._add_counts(known, shares)
+
+    def _guess(self, shares: cython.p_float) -> None:
+        keys = cython.declare(cython.ulonglong[MAX_FEATURES])
+        self.guesser.guess(keys, extract(self.spelling, self.vocabulary, keys), shares)
+
+    def _add_counts(self, known: cython.int, shares: cython.p_float) -> None:
         if known < 0:
             return
         total: cython.double = self.guess_weight
@@ -95,9 +119,37 @@ class Emissions:
             total += self.counts[at]
         guess_share: cython.float = self.guess_weight / total
         for at in range(self.shares.shape[0]):
-            self.shares[at] *= guess_share
+            shares[at] *= guess_share
         for at in range(self.count_bounds[known], self.count_bounds[known + 1]):
-            self.shares[self.count_tags[at]] += self.counts[at] / total
+            shares[self.count_tags[at]] += self.counts[at] / total
+
+    def _consider_lower_case(self) -> cython.bint:
+        """Set `lower_case_shares`, if the word in hand is known or listed in lower case."""
+        family: cython.int = self.vocabulary.family(self.spelling)
+        known: cython.int = self.vocabulary.lower_case_words[family] if family >= 0 else -1
+        if known < 0 and not self.vocabulary.lists_in_lower_case(self.spelling):
+            return False
+        self._guess(cython.address(self.lower_case_shares[0]))
+        self._add_counts(known, cython.address(self.lower_case_shares[0]))
+        return True
+
+    def _follow_lower_case(self) -> None:
+        """A capital may only mark the start of a sentence, or a heading.
+
+        So each tag gives up some of its share to the tags of the word in lower case: the more, the
+        more often its words are in lower case. Names and German nouns give up nothing.
+        """
+        given_up: cython.float = 0
+        tag: cython.Py_ssize_t
+        for tag in range(self.shares.shape[0]):
+            part: cython.float = self.shares[tag] * self.lower_case_rates[tag]
+            self.shares[tag] -= part
+            given_up += part
+        for tag in range(self.shares.shape[0]):
+            self.shares[tag] += given_up * self.lower_case_shares[tag]
+
+    def _follow_marks(self) -> None:
+        self.marks.correct(chr(self.spelling.letters[0]), np.asarray(self.shares))
 
     def restrict(self, allowed: cython.p_const_int, count: cython.Py_ssize_t) -> None:
         """Rule out every tag but the allowed ones, which are in rising order."""
@@ -151,3 +203,15 @@ class Emissions:
             lattice.add(state, share * self.inverse_priors[state])
         lattice.close_column()
         return 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _lacks_letters(word: Spelling) -> cython.bint:
+    """Whether it has something, but no letter or digit."""
+    at: cython.int
+    for at in range(word.length):
+        if Py_UNICODE_ISALPHA(word.letters[at]) or Py_UNICODE_ISDIGIT(word.letters[at]):
+            return False
+    return word.length > 0

@@ -3,12 +3,16 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
+from tagger.arrays import Doubles
 from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.word_table import WordTable
 from tagger.lattice.lattice import Lattice
-from tagger.model.counts import Counts
+from tagger.model.counts import Counts, totals
 from tagger.model.emissions import Emissions, EmissionTables
 from tagger.model.expected_counts import ExpectedCounts, with_expected
+from tagger.model.guesser.marks import Marks
 from tagger.model.guesser.regression import Guesser, GuesserWeights
 from tagger.model.layers.parameters import Layers
 from tagger.model.lexicon import Lexicon
@@ -82,6 +86,8 @@ class Model:
             counts.word_tags,
             map_states(counts.states, self.vocabulary, len(counts.tags)),
             state_priors(counts),
+            _lower_case_rates(counts, self.vocabulary),
+            Marks(counts),
         )
         self.context_tables = ContextTables(
             self.vocabulary, labelled, self.tag_of_state, self.emission_tables.state_priors
@@ -116,3 +122,10 @@ class Model:
             priors = self.emission_tables.state_priors
             return StudentRescorer(self._student, self.tag_of_state, priors, settings)
         return network and NetworkRescorer(network, self.context_tables, settings)
+
+
+def _lower_case_rates(counts: Counts, vocabulary: Vocabulary) -> Doubles:
+    _, tags, seen = counts.word_tags
+    words, size = np.minimum(seen, 1), len(counts.tags)
+    in_lower_case = np.asarray(vocabulary.capital_of)[counts.word_tags.owners()] == 0
+    return totals(tags, words * in_lower_case, size) / (totals(tags, words, size) + 1)

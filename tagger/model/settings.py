@@ -48,3 +48,7 @@ class Settings(NamedTuple):
 
     # Whether the small letter of I is ı, as in Turkish. Training finds that out from the words.
     dotless_i: bool = False
+    # Whether the guess for a capitalised word follows the same word in lower case.
+    follows_lower_case: bool = True
+    # Whether a new punctuation mark or symbol is tagged as the known ones of its class are.
+    marks_by_class: bool = True

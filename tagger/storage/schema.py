@@ -110,6 +110,8 @@ SETTINGS = Record(
     word_power=Value("word_power", int, float),
     network_power=Value("network_power", int, float),
     dotless_i=Maybe(Value("dotless_i", bool), False),
+    follows_lower_case=Maybe(Value("follows_lower_case", bool), False),
+    marks_by_class=Maybe(Value("marks_by_class", bool), False),
 )
 TOKENIZER = Converted(Value("tokenizer", dict), Conventions.to_json, Conventions.from_json)
 NETWORK = Record(

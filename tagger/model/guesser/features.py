@@ -1,4 +1,4 @@
-"""The clues to a word's tag that its spelling gives. None belongs to one language.
+"""The clues to a word's tag in its spelling and in the dictionary. None belongs to one language.
 
 A feature is a 64-bit hash of its kind and its value. Saved models hold these hashes, so a kind
 may be added but never redefined. Each function below writes keys and returns how many it wrote.
@@ -6,7 +6,9 @@ may be added but never redefined. Each function below writes keys and returns ho
 
 import cython
 import numpy as np
+from cython.cimports.libc.math import ilogb
 from cython.cimports.tagger.model.hashing import MAX_FEATURES, mix
+from cython.cimports.tagger.model.words.dictionary import PARADIGM_EDITS, Entry, Listing
 from cython.cimports.tagger.model.words.spelling import Spelling
 from cython.cimports.tagger.model.words.vocabulary import Vocabulary
 
@@ -26,6 +28,19 @@ NO_RELATIVE = cython.declare(cython.int, 11)
 FIRST_PART = cython.declare(cython.int, 12)
 BOTH_PARTS = cython.declare(cython.int, 13)
 INNER_TRIGRAM = cython.declare(cython.int, 14)
+LISTED = cython.declare(cython.int, 15)
+UNLISTED = cython.declare(cython.int, 16)
+EDIT = cython.declare(cython.int, 17)
+LEMMA_ENDING = cython.declare(cython.int, 18)
+PARADIGM = cython.declare(cython.int, 19)
+LEMMA_TAG = cython.declare(cython.int, 20)
+NEW_LEMMA = cython.declare(cython.int, 21)
+OTHER_ENTRY = cython.declare(cython.int, 22)
+PARADIGM_SIZE = cython.declare(cython.int, 23)
+EDIT_IN_PARADIGM = cython.declare(cython.int, 24)
+
+# So many of a word's entries beside its best are looked at.
+OTHER_ENTRIES = cython.declare(cython.int, 3)
 
 # How `tagger explain` puts each kind; clues.py fills in the fields. Equal wordings are added up.
 WORDING = {
@@ -43,6 +58,16 @@ WORDING = {
     LAST_PART: "has the last part “{rest}” ({tag})",
     BOTH_PARTS: "joins those two kinds of part",
     INNER_TRIGRAM: "contains “{rest:.3}”",
+    LISTED: "is in the dictionary",
+    UNLISTED: "is not in the dictionary",
+    EDIT: "has that ending in place of its listed lemma's",
+    EDIT_IN_PARADIGM: "has that ending in place of its listed lemma's",
+    PARADIGM_SIZE: "has a listed lemma that inflects in that way",
+    LEMMA_ENDING: "has a listed lemma with that ending",
+    PARADIGM: "has a listed lemma that inflects in that way",
+    LEMMA_TAG: "shares a lemma with a known {tag}",
+    NEW_LEMMA: "shares its lemma with no known word",
+    OTHER_ENTRY: "has another entry in the dictionary",
 }
 
 
@@ -54,7 +79,10 @@ def extract(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulonglong) ->
     count += _inner_trigrams(word, keys + count)
     count += _stems(word, vocabulary, keys + count)
     count += _other_casings(word, vocabulary, keys + count)
-    return count + _parts(word, vocabulary, keys + count)
+    count += _parts(word, vocabulary, keys + count)
+    if vocabulary.dictionary is not None:
+        count += _listing(word, vocabulary, keys + count)
+    return count
 
 
 def features_of(words: cython.const_int[::1], vocabulary: Vocabulary) -> tuple[Longs, Longs]:
@@ -172,3 +200,83 @@ def _inner_trigrams(word: Spelling, keys: cython.p_ulonglong) -> cython.int:
         keys[count] = _key(word, INNER_TRIGRAM, trigram, at, 0)
         count += 1
     return count
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _listing(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulonglong) -> cython.int:
+    """What the dictionary says of the word: much of its best entry, and a little of the others."""
+    listing: Listing = vocabulary.dictionary.find(word.prefixes[word.length])
+    best: cython.int = vocabulary.dictionary.best_entry(listing, word.casing)
+    if best < 0:
+        keys[0] = _key(word, UNLISTED, word.casing, 0, 0)
+        return 1
+    entry: Entry = vocabulary.dictionary.entry(best)
+    count: cython.int = _inflection(word, entry, keys)
+    count += _lemma_tags(word, vocabulary, entry, keys + count)
+    casings: cython.int = 0
+    others: cython.int = 0
+    number: cython.int
+    for number in range(listing.first, listing.stop):
+        other: Entry = vocabulary.dictionary.entry(number)
+        casings |= 1 << other.casing
+        if number != best and others < OTHER_ENTRIES:
+            kind: cython.ulonglong = mix(mix(0, other.paradigm.word_class), other.paradigm.edits[0])
+            keys[count + others] = _key(word, OTHER_ENTRY, mix(kind, other.edit), 0, 0)
+            others += 1
+    count += others
+    inflects: cython.bint = entry.paradigm.size > 1
+    keys[count] = _key(word, LISTED, mix(mix(0, 8 * word.casing + casings), inflects), 0, 0)
+    return count + 1
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _inflection(word: Spelling, entry: Entry, keys: cython.p_ulonglong) -> cython.int:
+    """How the word differs from its lemma, and how that lemma ends and inflects."""
+    # A capitalised word may be a name whatever the dictionary says, so it has features of its own.
+    word_class: cython.ulonglong = mix(mix(0, word.capital), entry.paradigm.word_class)
+    size: cython.int = ilogb(entry.paradigm.size + 0.5)
+    keys[0] = _key(word, EDIT, mix(word_class, entry.edit), 0, 0)
+    keys[1] = _key(word, PARADIGM_SIZE, mix(word_class, size), 0, 0)
+    edits: cython.ulonglong = 0
+    at: cython.int
+    for at in range(PARADIGM_EDITS):
+        edits = mix(edits, entry.paradigm.edits[at])
+    keys[2] = _key(word, PARADIGM, edits, 0, 0)
+    keys[3] = _key(word, EDIT_IN_PARADIGM, mix(mix(0, entry.paradigm.edits[0]), entry.edit), 0, 0)
+    count: cython.int = 4
+    # The lemma's last one, two and three letters. Each starts at a byte that is not 10xxxxxx.
+    ending: cython.ulonglong = mix(0, size // 2)
+    at = entry.lemma_size
+    while at and count < 7:
+        at -= 1
+        ending = mix(ending, entry.lemma[at])
+        if entry.lemma[at] & 0xC0 != 0x80:
+            keys[count] = _key(word, LEMMA_ENDING, ending, 0, 0)
+            count += 1
+    return count
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _lemma_tags(
+    word: Spelling, vocabulary: Vocabulary, entry: Entry, keys: cython.p_ulonglong
+) -> cython.int:
+    """The tags of the other known words that have the entry's lemma."""
+    row: cython.int = vocabulary.headwords.find_key(entry.headword)
+    family: cython.int = vocabulary.family(word)
+    count: cython.int = 0
+    at: cython.int
+    for at in range(vocabulary.inflections.shape[1] if row >= 0 and entry.lemma_size else 0):
+        tag: cython.int = vocabulary.inflections[row, at, 0]
+        if tag >= 0 and (family < 0 or vocabulary.inflections[row, at, 1] != family):
+            keys[count] = _key(word, LEMMA_TAG, mix(mix(word.capital, 0), tag), 0, tag)
+            keys[count + 1] = _key(word, LEMMA_TAG, mix(mix(2, tag), entry.edit), 0, tag)
+            count += 2
+    if count == 0:
+        keys[0] = _key(word, NEW_LEMMA, word.casing, 0, 0)
+    return max(count, 1)

@@ -23,4 +23,5 @@ cdef class Vocabulary:
     cdef void spell(self, int word, Spelling spelling) noexcept nogil
     cdef int family(self, Spelling spelling) noexcept nogil
     cdef int family_tag(self, unsigned long long family_key) noexcept nogil
+    cdef bint lists_in_lower_case(self, Spelling spelling) noexcept nogil
     cdef inline int _find(self, unsigned long long key) noexcept nogil

@@ -4,7 +4,7 @@ import cython
 import numpy as np
 from cython.cimports.tagger.corpus.word_table import WordTable
 from cython.cimports.tagger.model.hashing import window
-from cython.cimports.tagger.model.words.dictionary import Dictionary
+from cython.cimports.tagger.model.words.dictionary import Dictionary, Listing
 from cython.cimports.tagger.model.words.spelling import Spelling
 
 from tagger.corpus.batch import Spans
@@ -15,12 +15,18 @@ from tagger.model.words.dictionary import DictionaryTables
 CASINGS = cython.declare(cython.int, 3)
 # A second tag is part of a word's habits when it is at least this common beside the first.
 SECOND_TAG_SHARE = cython.declare(cython.double, 0.1)
+# So many of the tags of a lemma's known forms are kept.
+LEMMA_TAGS = 3
 
 
 @cython.final
 @cython.cclass
 class Vocabulary:
     """`family_tags[family, casing]` are a word's two commonest tags, or -1 where there is none.
+
+    `lower_case_words[family]` is the number of its member with no capital, or -1. `headwords`
+    numbers the dictionary's lemmas that known words have, and `inflections[that number]` are pairs
+    of a tag that those words have and their family, or -1 if they are of several.
 
     Most keys that are looked up are no family's. `sieve` is a Bloom filter that says so quickly.
     """
@@ -39,6 +45,10 @@ class Vocabulary:
         self.sieve = np.zeros(len(words) // 3 + 1, np.uint64)
         self.family_of, self.capital_of, self.ending_of = np.zeros((3, len(words)), np.int32)
         self.family_tags = np.full((len(words), CASINGS, 2), -1, np.int16)
+        self.lower_case_words = np.full(len(words), -1, np.int32)
+        rows = len(words) if dictionary else 0
+        self.headwords = WordTable(capacity=rows)
+        self.inflections = np.full((rows, LEMMA_TAGS, 2), -1, np.int32)
         usual_tags: cython.int[:, ::1] = _usual_tags(*word_tags)
         spelling: Spelling = Spelling(self.dotless_i)
         word: cython.int
@@ -53,6 +63,10 @@ class Vocabulary:
             if self.family_tags[family, spelling.casing, 0] < 0:
                 self.family_tags[family, spelling.casing, 0] = usual_tags[word, 0]
                 self.family_tags[family, spelling.casing, 1] = usual_tags[word, 1]
+            if not spelling.casing:
+                self.lower_case_words[family] = word
+            if self.dictionary is not None and usual_tags[word, 0] >= 0:
+                _note_inflection(self, spelling, family, usual_tags[word, 0])
 
     def spell(self, word: cython.int, spelling: Spelling) -> None:
         start: cython.longlong = self.words.offsets[word]
@@ -60,6 +74,13 @@ class Vocabulary:
 
     def family(self, spelling: Spelling) -> cython.int:
         return self._find(spelling.prefixes[spelling.length])
+
+    def lists_in_lower_case(self, spelling: Spelling) -> cython.bint:
+        if self.dictionary is None:
+            return False
+        listing: Listing = self.dictionary.find(spelling.prefixes[spelling.length])
+        best: cython.int = self.dictionary.best_entry(listing, 0)
+        return best >= 0 and self.dictionary.entry(best).casing == 0
 
     def _find(self, key: cython.ulonglong) -> cython.int:
         if ~self.sieve[window(key, self.sieve.shape[0])] & _bits(key):
@@ -84,6 +105,24 @@ class Vocabulary:
 def _bits(key: cython.ulonglong) -> cython.ulonglong:
     one: cython.ulonglong = 1
     return one << (key & 63) | one << (key >> 6 & 63)
+
+
+@cython.cfunc
+def _note_inflection(
+    vocabulary: Vocabulary, word: Spelling, family: cython.int, tag: cython.int
+) -> cython.int:
+    listing: Listing = vocabulary.dictionary.find(word.prefixes[word.length])
+    best: cython.int = vocabulary.dictionary.best_entry(listing, word.casing)
+    if best < 0:
+        return 0
+    row: cython.int = vocabulary.headwords.add_key(vocabulary.dictionary.entry(best).headword)
+    at: cython.int
+    for at in range(vocabulary.inflections.shape[1]):
+        pair: cython.p_int = cython.address(vocabulary.inflections[row, at, 0])
+        if pair[0] < 0 or pair[0] == tag:
+            pair[0], pair[1] = tag, family if pair[0] < 0 or pair[1] == family else -1
+            break
+    return 0
 
 
 def _usual_tags(
