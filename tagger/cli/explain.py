@@ -1,28 +1,33 @@
 """`tagger explain`."""
 
+import sys
 from typing import Annotated, Literal
 
 from typer import Argument
 
 from tagger.cli import checks, options
 from tagger.cli.options import INPUT, MODEL, WrongCall, option
+from tagger.errors import TaggerError
 from tagger.files import atomic_write
 
 EXAMPLES = """
 tagger explain "Time flies like an arrow." --html trellis.html
-tagger explain "The old man the boats." --no-pruning
+echo "The old man the boats." | tagger explain --no-pruning
 """
 
 
 def explain(
-    sentence: Annotated[list[str], Argument(metavar="SENTENCE", help="The text to explain.")],
+    sentence: Annotated[
+        list[str] | None,
+        Argument(metavar="SENTENCE", help="The text to explain. None, or -, is standard input."),
+    ] = None,
     model: options.Model = None,
     html: options.Html = None,
     format: Annotated[
         Literal["text", "tokens"], option(INPUT, "--from", "With tokens, split only at spaces.")
     ] = "text",
     no_pruning: Annotated[
-        bool, option(MODEL, "--no-pruning", "Weigh every tag of every word, and drop no path.")
+        bool, option(MODEL, "--no-pruning", "Weigh every tag of every word.")
     ] = False,
 ) -> None:
     """Show why a sentence gets its tags."""
@@ -32,7 +37,8 @@ def explain(
     from tagger.languages.named_models import locate
 
     checks.protect_inputs(html, locate(model))
-    tagger, text = Tagger.load(model), " ".join(sentence)
+    tagger = Tagger.load(model)
+    text = " ".join(sentence) if sentence and sentence != ["-"] else _standard_input()
     if format == "text":
         sentences = [[token.text for token in tokens] for tokens in tagger.tag_text(text)]
     else:
@@ -50,3 +56,12 @@ def explain(
             stream.write(page.encode(errors="backslashreplace"))
     parts = [part for each in explanations for part in (*explanation_parts(each), "")]
     display([*parts, *key_parts(explanations[0])])
+
+
+def _standard_input() -> str:
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise TaggerError(
+            f"<stdin>: byte {error.start + 1} is not UTF-8; convert the text"
+        ) from error

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tagger.evaluation.wording import Table, counted, percent
-from tagger.hmm.drawing import BEST, RULED_OUT, Arrow, Box, draw
-from tagger.hmm.printing import as_logarithm
+from tagger.hmm.display import BEST, RULED_OUT, Arrow, Box, as_logarithm, draw
 
 CLUES_SHOWN = 8
 
@@ -18,6 +17,8 @@ class Candidate(NamedTuple):
     # The hidden state that the word is in if it has that tag, such as NOUN[-s].
     state: str
     emission: float
+    # The part of the emission that is a network's. The rest is the HMM's.
+    network: float
     # The summed share of the paths through it, and that as `Tagger.probabilities` softens it.
     posterior: float
     probability: float
@@ -39,7 +40,7 @@ class Cell(NamedTuple):
     candidate: Candidate
     # The tag before it, unless the model is of the first order.
     after: str | None
-    # Viterbi's back-pointer, then the runner-up's arc if that loses here. Empty if the beam
+    # Viterbi's back-pointer, then the runner-up's arc if that loses here. Empty if the search
     # dropped every path to the candidate.
     arcs: list[Arc]
 
@@ -159,16 +160,20 @@ class Explanation:
             key["State"] += " It can appear once for each tag that it comes after."
         if self.rescored:
             key["Transition"] = f"log P(state | {history}), scaled to weigh it against the network."
-            key["Emission"] = (
-                "how well the state fits the word in its context, by the HMM and the network "
-                "together, as a log. The best fit is 0."
+            key["HMM"] = f"the HMM's emission: {key.pop('Emission')}"
+            key["Network"] = (
+                "what the network, which reads the whole sentence, adds to the emission. "
+                "The tag that it helps most gets 0."
             )
         if self.pruned:
-            key["Pruning"] = (
-                "very unlikely tags are not candidates, and the search drops hopeless paths. "
-                "--no-pruning keeps them all."
-            )
+            key["Pruning"] = "very unlikely tags are left out. --no-pruning keeps them all."
         return key
+
+    def emission_terms(self, candidate: Candidate) -> dict[str, str]:
+        """A candidate's emission by name, in two parts if a network has a say."""
+        parts = {"HMM": candidate.emission - candidate.network, "Network": candidate.network}
+        terms = parts if self.rescored else {"Emission": candidate.emission}
+        return {name: as_logarithm(term) for name, term in terms.items()}
 
     def to_svg(self) -> str:
         # The start and the end have a column each, so word i is in column i + 1.
@@ -182,11 +187,9 @@ class Explanation:
             for row, (cell, share) in enumerate(
                 zip(column.cells, column.posteriors(), strict=True)
             ):
-                terms = [("after", cell.after)] if cell.after else []
-                terms.append(("emission", as_logarithm(cell.candidate.emission)))
-                terms.append(
-                    ("score", as_logarithm(cell.arcs[0].score) if cell.arcs else "dropped")
-                )
+                terms = [("After", cell.after)] if cell.after else []
+                score = as_logarithm(cell.arcs[0].score) if cell.arcs else "dropped"
+                terms += [*self.emission_terms(cell.candidate).items(), ("Score", score)]
                 boxes[at, row] = Box(cell.candidate.state, cell.role, share, terms)
                 arcs[at, row] = cell.arcs
         arrows = [

@@ -6,15 +6,15 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from tagger.arrays import Doubles, Ints, Longs
-from tagger.hmm.definition import Definition
-from tagger.hmm.distributions import SufficientStatistics, check_count, check_size, normalised
-from tagger.hmm.errors import HMMError, ImpossibleSequenceError
+from tagger.errors import HMMError, ImpossibleSequenceError
+from tagger.hmm.definition import Definition, Ties
 from tagger.hmm.names import Name, listing
-from tagger.hmm.symmetry import symmetric_states
-from tagger.hmm.ties import estimate_emissions, estimate_transitions
+from tagger.hmm.tables import SufficientStatistics, check_count, check_size, normalised, reachable
 
 AnyHMM = TypeVar("AnyHMM", bound=Definition)
 TABLES = ("start", "transitions", "emissions")
+# Rows that differ by less than this in all are drawn apart too slowly for a round to show a gain.
+ALIKE = 0.01
 
 
 class Fit(NamedTuple, Generic[AnyHMM]):
@@ -106,13 +106,65 @@ def m_step(
     if "transitions" not in frozen:
         old = model._moves
         moves = np.column_stack([counts.transitions, counts.end])[:, : old.shape[1]]
-        new = estimate_transitions(smoothed(moves, old), old, model._transition_ties)
+        new = _estimate_transitions(smoothed(moves, old), old, model._transition_ties)
         tables["transitions"] = new[:, :n]
         tables["end"] = None if model.end is None else new[:, n]
     if "emissions" not in frozen:
         emitted = smoothed(np.moveaxis(counts.emissions, 0, -1), model.emissions)
-        tables["emissions"] = estimate_emissions(emitted, model.emissions, model._emission_ties)
+        tables["emissions"] = _estimate_emissions(emitted, model.emissions, model._emission_ties)
     return model.replace(**tables)
+
+
+def _estimate_emissions(counts: Doubles, old: Doubles, ties: Ties) -> Doubles:
+    """Relative frequencies, with the rows of each group pooled."""
+    pooled = counts.copy()
+    for rows in ties.cells:
+        pooled[rows] = counts[rows].sum(axis=0)
+    return normalised(pooled, old)
+
+
+def _estimate_transitions(counts: Doubles, old: Doubles, ties: Ties) -> Doubles:
+    """Tied arcs get their pooled frequency, and the other arcs of a row share what is left."""
+    if not ties.cells:
+        return normalised(counts, old)
+    tied, free = np.zeros_like(old), np.ones(old.shape, np.bool_)
+    for arcs in ties.cells:
+        free[arcs] = False
+    left = np.ones(len(old))
+    for arcs in ties.cells:
+        sources = arcs[0]
+        # The remainder comes from counts, as 1 - tied would round a small one to zero.
+        basis = counts if counts[sources].any() else old
+        total = basis[sources].sum()
+        tied[arcs] = basis[arcs].sum() / total
+        left[sources] = (basis[sources] * free[sources]).sum() / total
+    return tied + left[:, None] * normalised(counts * free, normalised(old * free, 0))
+
+
+def symmetric_states(model: Definition) -> list[list[int]]:
+    """The groups of states that emit alike, and move alike to each group (they are lumpable).
+
+    Baum-Welch gives them equal counts, so it cannot part them.
+    """
+    emissions = model.emissions
+    if emissions.ndim == 3:
+        emissions = np.einsum("ij,ijk->ik", model.transitions, emissions)
+    used = np.flatnonzero(reachable(model.transitions > 0, model.start > 0))
+    groups, count = _split(used.tolist(), emissions), 0
+    while count < len(groups) < len(used):
+        count = len(groups)
+        onward = np.column_stack([model.transitions[:, group].sum(axis=1) for group in groups])
+        groups = [part for group in groups for part in _split(group, onward)]
+    return sorted(group for group in groups if len(group) > 1)
+
+
+def _split(states: list[int], rows: Doubles) -> list[list[int]]:
+    groups, rest = [], np.array(states)
+    while len(rest):
+        alike = np.abs(rows[rest] - rows[rest[0]]).sum(axis=1) < ALIKE
+        groups.append(rest[alike].tolist())
+        rest = rest[~alike]
+    return groups
 
 
 def randomised(model: AnyHMM, rng: np.random.Generator, frozen: Collection[str] = ()) -> AnyHMM:

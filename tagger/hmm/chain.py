@@ -1,14 +1,20 @@
-"""Markov chains, whose states are seen."""
+"""Markov chains, whose states are seen, and random walks through them."""
 
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import islice
 from typing import Self
 
 import numpy as np
 
 from tagger.arrays import Doubles, Flags
-from tagger.hmm.dict_tables import Probabilities, as_arrays
-from tagger.hmm.distributions import (
+from tagger.errors import HMMError
+from tagger.hmm.display import transition_table
+from tagger.hmm.names import Name, Names, are_strings, as_rows, flat_list_error, names_in
+from tagger.hmm.tables import (
+    Probabilities,
+    as_arrays,
     as_table,
     check_count,
     check_size,
@@ -18,10 +24,8 @@ from tagger.hmm.distributions import (
     normalised,
     reachable,
 )
-from tagger.hmm.errors import HMMError
-from tagger.hmm.names import Name, Names, as_rows, names_in
-from tagger.hmm.printing import transition_table
-from tagger.hmm.sampling import Seed, walk
+
+Seed = int | np.random.Generator | None
 
 
 class MarkovChain:
@@ -56,11 +60,14 @@ class MarkovChain:
         """
         check_smoothing(smoothing)
         rows = as_rows(sequences, "state")
+        if states is None and are_strings(rows):
+            raise flat_list_error(rows, "state")
         names = names_in(rows) if states is None else list(states)
         n = len(names)
         check_count("the number of states", n, 1)
         check_size(n)
-        codes, bounds = Names("state", names, n).encode_all(rows)
+        numbering = Names("state", names, n)
+        codes, bounds = numbering.encode_all(numbering.sequences(rows))
         previous = np.roll(codes, 1)
         previous[bounds[:-1][np.diff(bounds) > 0]] = n  # an extra row counts the starts
         counts = np.full((n + 1, n), float(smoothing))
@@ -141,3 +148,22 @@ class MarkovChain:
                 f"{self.states[behind.argmin()]!r} leads to the other: use distribution_after()"
             )
         return ahead
+
+
+def drawing_from(table: Doubles, rng: np.random.Generator) -> Callable[..., int]:
+    """A function that draws a column from the row of probabilities that its arguments index."""
+
+    @cache
+    def thresholds(row: tuple[int, ...]) -> list[float]:
+        sums = table[row].cumsum()
+        return (sums / sums[-1]).tolist()
+
+    return lambda *row: bisect_right(thresholds(row), rng.random())
+
+
+def walk(start: Doubles, moves: Doubles, rng: np.random.Generator) -> Iterator[int]:
+    """The states of a Markov chain. An extra last column in `moves` ends the walk."""
+    state, state_after = drawing_from(start, rng)(), drawing_from(moves, rng)
+    while state < len(start):
+        yield state
+        state = state_after(state)

@@ -5,11 +5,10 @@ from functools import cached_property
 import numpy as np
 
 from tagger.arrays import Doubles, Ints, Longs
-from tagger.hmm.dense_max_sum import MaxSum
-from tagger.hmm.dense_sum_product import SumProduct
-from tagger.hmm.distributions import SufficientStatistics, log
-from tagger.hmm.errors import HMMError
+from tagger.errors import HMMError
+from tagger.hmm.dense_kernels import MaxSum, SumProduct
 from tagger.hmm.graph import Graph
+from tagger.hmm.tables import SufficientStatistics, log
 
 # The kernels' bounds on underflow assume weights no larger than this.
 MAX_WEIGHT = 1e12
@@ -41,10 +40,10 @@ def expected_counts(
     bounds = _indices("bounds", bounds, len(symbols)).astype(np.int64, copy=False)
     if not len(bounds) or (np.diff(bounds) < 0).any():
         raise HMMError("bounds: expected rising offsets, one more than there are sequences")
-    return Dense(start, transitions, emissions, end).expected_counts(symbols, bounds)
+    return DenseInference(start, transitions, emissions, end).expected_counts(symbols, bounds)
 
 
-class Dense:
+class DenseInference:
     """Inference on valid tables and symbols. `emissions` is [symbol, state]."""
 
     def __init__(

@@ -5,17 +5,18 @@ BEGIN node and to an END node. With emissions on arcs every state is silent, and
 passes through an emitting node of its own.
 """
 
+import heapq
+from collections.abc import Callable
 from functools import partial
 from graphlib import TopologicalSorter
-from itertools import pairwise
+from itertools import count, pairwise
 
 import numpy as np
 
 from tagger.arrays import Doubles, Flags, Ints, Longs
-from tagger.hmm.distributions import SufficientStatistics, log, softmax
-from tagger.hmm.errors import ImpossibleSequenceError
+from tagger.errors import ImpossibleSequenceError
 from tagger.hmm.graph_kernels import Arcs, Recurrences
-from tagger.hmm.k_best import k_best
+from tagger.hmm.tables import SufficientStatistics, log, softmax
 
 _NO_POINTERS = np.empty((0, 1), np.int32)
 
@@ -179,3 +180,39 @@ class Graph:
 
     def _blank(self, rows: int) -> Doubles:
         return np.full((rows, len(self.silent)), -np.inf)
+
+
+def k_best(
+    k: int,
+    end: int,
+    score: float,
+    trace: Callable[[int], Longs],
+    arcs_into: Callable[[Longs], tuple[Longs, Longs, Doubles]],
+) -> list[tuple[Longs, float]]:
+    """Up to k paths to the cell `end`, whose best has `score`: their cells, backwards, and scores.
+
+    `trace` follows a cell's back-pointers to the start. `arcs_into` lists the arcs into some cells,
+    in order: the place of each one's target among them, its source, and the score it arrives with.
+
+    Read backwards from the end, any other path follows a better one for a while, takes a detour by
+    one arc, and follows back-pointers from there. So each path found proposes its own detours.
+    """
+    found: list[tuple[Longs, float]] = []
+    tie_breaker = count()
+    # (cost, tie breaker, the cells shared with a better path, the detour's cell)
+    queue = [(-score, -1, np.empty(0, np.int64), end)]
+    while queue and queue[0][0] < np.inf:
+        cost, _, shared, cell = heapq.heappop(queue)
+        fresh = trace(cell)
+        cells = np.concatenate([shared, fresh])
+        found.append((cells, -float(cost)))
+        if len(found) == k:
+            break
+        places, sources, arrivals = arcs_into(fresh[:-1])
+        taken = sources == fresh[1:][places]
+        losses = np.where(taken, np.inf, arrivals[taken][places] - arrivals)
+        wanted = min(k - len(found), len(losses))
+        for arc in np.argpartition(losses, wanted - 1)[:wanted]:
+            kept = cells[: len(shared) + places[arc] + 1]
+            heapq.heappush(queue, (cost + losses[arc], next(tie_breaker), kept, sources[arc]))
+    return found

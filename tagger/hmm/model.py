@@ -1,23 +1,38 @@
 """The hidden Markov model that users build and question."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from tagger.arrays import Doubles, Ints
-from tagger.hmm import baum_welch, encoding, sampling
+from tagger.arrays import Doubles, Ints, Longs
+from tagger.errors import HMMError, ImpossibleSequenceError
+from tagger.hmm import baum_welch
 from tagger.hmm.baum_welch import BaumWelch, Fit
+from tagger.hmm.chain import Seed, drawing_from, walk
 from tagger.hmm.definition import Definition
-from tagger.hmm.dense import Dense
-from tagger.hmm.distributions import check_count, check_smoothing
-from tagger.hmm.errors import HMMError, ImpossibleSequenceError
-from tagger.hmm.names import Name, as_rows, names_in
-from tagger.hmm.printing import text_table, transition_table
-from tagger.hmm.sampling import Sample, Seed
-from tagger.hmm.trellis import Path, Trellis, viterbi_trellis
+from tagger.hmm.dense import DenseInference
+from tagger.hmm.display import text_table, transition_table
+from tagger.hmm.names import (
+    Name,
+    are_strings,
+    as_rows,
+    decode_paths,
+    flat_list_error,
+    listing,
+    names_in,
+)
+from tagger.hmm.tables import check_count, check_smoothing, reachable
+from tagger.hmm.trellis import Path, Trellis, fill_trellis
 
 Sequence = Iterable[Name]
+
+
+class Sample(NamedTuple):
+    """A sequence, and the path that produced it."""
+
+    symbols: list[Name]
+    states: list[Name]
 
 
 class HMM(Definition):
@@ -32,6 +47,8 @@ class HMM(Definition):
     - `silent` states emit nothing: their emission rows are zero, and they form no loop.
     - `tied_emissions` are groups of states (or arcs) that learn one emission row together, and
       `tied_transitions` are groups of (from, to) arcs that learn one probability.
+    - An `excerpt` is part of larger tables, as a book prints them: its rows may sum to less than 1.
+      Its probabilities are those of the paths through the states that it has.
     """
 
     @classmethod
@@ -73,18 +90,26 @@ class HMM(Definition):
         `smoothing` is added to every count. States and symbols default to those seen, sorted.
         """
         sequences, paths = as_rows(sequences, "symbol"), as_rows(paths, "state")
+        # With no names to go by, strings are paths only if they are spelled in a few letters.
+        spelled = "".join(set(paths)) if states is None and are_strings(paths) else ""
+        if 2 * len(set(spelled)) > len(spelled):
+            raise flat_list_error(paths, "state")
         states = names_in(paths) if states is None else states
         symbols = names_in(sequences) if symbols is None else symbols
         uniform = cls(**baum_welch.uniform_tables(states, symbols, end))
         return uniform.reestimate(sequences, paths, smoothing=smoothing)
 
+    def probability(self, sequence: Sequence) -> float:
+        """P(sequence), summed over all paths. A long sequence needs `log_likelihood`."""
+        return float(np.exp(self.log_likelihood(sequence)))
+
     def log_likelihood(self, sequence: Sequence) -> float:
         """log P(sequence), summed over all paths; minus infinity if there are none."""
-        return float(self.log_likelihoods([sequence])[0])
+        return float(self._engine.log_likelihoods(*self._symbols.encode_all([sequence]))[0])
 
     def log_likelihoods(self, sequences: Iterable[Sequence]) -> Doubles:
         """`log_likelihood` of many sequences at once."""
-        return self._engine.log_likelihoods(*self._symbols.encode_all(sequences))
+        return self._engine.log_likelihoods(*self._encode_many(sequences))
 
     def log_joint(self, sequence: Sequence, path: Sequence) -> float:
         """log P(sequence, path). The path lists silent states too."""
@@ -138,24 +163,11 @@ class HMM(Definition):
 
     def viterbi(self, sequence: Sequence) -> Path:
         """The most probable path. Ties go to earlier states."""
-        return self.viterbi_paths([sequence])[0]
+        return self._viterbi_paths(*self._symbols.encode_all([sequence]))[0]
 
     def viterbi_paths(self, sequences: Iterable[Sequence]) -> list[Path]:
         """`viterbi` of many sequences at once."""
-        symbols, bounds = self._symbols.encode_all(sequences)
-        count = len(bounds) - 1
-        found: list[Any] = [None] * count
-        pending: Iterable[int] = range(count)
-        if isinstance(self._engine, Dense):
-            states, log_probs = self._engine.max_sum.viterbi(symbols, bounds)
-            found = encoding.decode_paths(Path, self.states, states, bounds, log_probs)
-            pending = np.flatnonzero(~np.isfinite(log_probs)).tolist()  # empty or impossible
-        for number in pending:
-            which = f"sequence {number}" if count > 1 else "the sequence"
-            (found[number],) = self._best_paths(
-                symbols[bounds[number] : bounds[number + 1]], 1, which
-            )
-        return found
+        return self._viterbi_paths(*self._encode_many(sequences))
 
     def best_paths(self, sequence: Sequence, k: int) -> list[Path]:
         """The k most probable paths, best first; fewer if no more are possible."""
@@ -166,20 +178,37 @@ class HMM(Definition):
         """The most probable state in each row of `posteriors`. They need not form a path."""
         return self._states.decode(self.posteriors(sequence).argmax(axis=1))
 
-    def trellis(self, sequence: Sequence) -> Trellis:
-        """Every score and back-pointer behind `viterbi`, for an impossible sequence too."""
-        return viterbi_trellis(self, self._symbols.encode(sequence))
+    def trellis(
+        self, sequence: Sequence, kind: Literal["viterbi", "forward", "backward"] = "viterbi"
+    ) -> Trellis:
+        """An algorithm's table, to print or draw, for an impossible sequence too."""
+        return fill_trellis(self, self._symbols.encode(sequence), kind)
 
     def sample(self, length: int | None = None, *, seed: Seed = None) -> Sample:
         """Draw symbols and their path, until the model ends or `length` symbols are out."""
-        return sampling.sample(self, length, seed)
+        self._check_sample(length)
+        rng = np.random.default_rng(seed)
+        emitted, on_arcs = drawing_from(self.emissions, rng), self.emissions.ndim == 3
+        silent = self._silent.tolist()
+        states: list[int] = []
+        symbols: list[int] = []
+        for state in walk(self.start, self._moves, rng):
+            emits = bool(states) if on_arcs else not silent[state]
+            # Silent states after the last symbol matter only on the way to an end state.
+            if len(symbols) == length and (emits or (self.end is None and not on_arcs)):
+                break
+            if emits:
+                symbols.append(emitted(states[-1], state) if on_arcs else emitted(state))
+            states.append(state)
+        return Sample([self.symbols[i] for i in symbols], [self.states[i] for i in states])
 
     def reestimate(
         self, sequences: Iterable[Sequence], paths: Iterable[Sequence], *, smoothing: float = 0
     ) -> Self:
         """Like `estimate`, but with this model's zeros, ties and silent states."""
         check_smoothing(smoothing)
-        counts = baum_welch.path_counts(self, as_rows(sequences, "symbol"), as_rows(paths, "state"))
+        sequences, paths = self._symbols.sequences(sequences), self._states.sequences(paths)
+        counts = baum_welch.path_counts(self, sequences, paths)
         if baum_welch.log_joint(self, counts) == -np.inf:
             raise HMMError("a path needs a zero of this model's tables: check it with log_joint()")
         return baum_welch.m_step(self, counts, smoothing=smoothing)
@@ -207,7 +236,7 @@ class HMM(Definition):
         check_count("iterations", iterations)
         check_count("restarts", restarts)
         check_smoothing(smoothing)
-        symbols, bounds = self._symbols.encode_all(sequences)
+        symbols, bounds = self._encode_many(sequences)
         learner = BaumWelch(symbols, bounds, tolerance, smoothing, baum_welch.frozen_tables(frozen))
         if not len(symbols):
             raise HMMError("there is nothing to learn from: expected a sequence that is not empty")
@@ -231,6 +260,24 @@ class HMM(Definition):
         emitted = text_table("emissions", emitters, self.symbols, lambda *at: f"{rows[at]:.4g}")
         return f"{transition_table(self.states, self.start, self._moves)}\n\n{emitted}"
 
+    def _encode_many(self, sequences: Iterable[Sequence]) -> tuple[Ints, Longs]:
+        return self._symbols.encode_all(self._symbols.sequences(sequences))
+
+    def _viterbi_paths(self, symbols: Ints, bounds: Longs) -> list[Path]:
+        count = len(bounds) - 1
+        found: list[Any] = [None] * count
+        pending: Iterable[int] = range(count)
+        if isinstance(self._engine, DenseInference):
+            states, log_probs = self._engine.max_sum.viterbi(symbols, bounds)
+            found = decode_paths(Path, self.states, states, bounds, log_probs)
+            pending = np.flatnonzero(~np.isfinite(log_probs)).tolist()  # empty or impossible
+        for number in pending:
+            which = f"sequence {number}" if count > 1 else "the sequence"
+            (found[number],) = self._best_paths(
+                symbols[bounds[number] : bounds[number + 1]], 1, which
+            )
+        return found
+
     def _best_paths(self, symbols: Ints, k: int, which: str) -> list[Path]:
         found = self._graph.best_paths(symbols, k)
         if not found:
@@ -240,3 +287,16 @@ class HMM(Definition):
     def _predict(self, sequence: Sequence, steps: int) -> Doubles:
         check_count("steps", steps, 1)
         return self._graph.predict(self._symbols.encode(sequence), steps)
+
+    def _check_sample(self, length: int | None) -> None:
+        if self.excerpt:
+            raise HMMError("an excerpt lacks some states or symbols, so it cannot be sampled")
+        if length is not None:
+            return check_count("length", length)
+        if self.end is None:
+            raise HMMError("a model without an end state never stops: give sample() a length")
+        arcs = self.transitions > 0
+        traps = reachable(arcs, self.start > 0) & ~reachable(arcs.T, self.end > 0)
+        if traps.any():
+            names = listing(self._states.decode(np.flatnonzero(traps)))
+            raise HMMError(f"the end cannot be reached from {names}: give sample() a length")

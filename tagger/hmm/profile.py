@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from tagger.arrays import Doubles
-from tagger.hmm.distributions import check_size, log, normalised
-from tagger.hmm.errors import HMMError
+from tagger.errors import HMMError
 from tagger.hmm.model import HMM
 from tagger.hmm.names import names_in
+from tagger.hmm.tables import check_size, log, normalised
 
 GAPS = "-."
 

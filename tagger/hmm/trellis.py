@@ -1,5 +1,6 @@
-"""Viterbi's table, laid out for inspection."""
+"""The table of Viterbi's, the forward or the backward algorithm, laid out for inspection."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise, product
 from typing import NamedTuple
@@ -7,14 +8,26 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.arrays import Doubles, Flags, Ints, Longs
+from tagger.errors import HMMError
 from tagger.hmm.definition import Definition
-from tagger.hmm.distributions import log
-from tagger.hmm.drawing import BEST, OTHER, RULED_OUT, Arrow, Box, draw
+from tagger.hmm.display import (
+    BEST,
+    OTHER,
+    RULED_OUT,
+    Arrow,
+    Box,
+    Place,
+    as_logarithm,
+    as_probability,
+    draw,
+    legible,
+    text_table,
+)
 from tagger.hmm.names import Name
-from tagger.hmm.printing import as_logarithm, as_probability, legible, text_table
+from tagger.hmm.tables import log
 
 # A notebook draws no larger trellis unless it is asked to.
-NOTEBOOK_CELLS = 2_000
+NOTEBOOK_ARROWS = 2_000
 
 
 class Path(NamedTuple):
@@ -26,14 +39,16 @@ class Path(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Trellis:
-    """Viterbi's working, in natural logarithms, with one row for each symbol.
+    """An algorithm's working, in natural logarithms, with one row for each symbol.
 
     A model with silent states or emissions on arcs has an extra first row, before any symbol.
-    A cell's score is that of the cell it points to, plus a transition, plus its emission term.
+    For Viterbi, a cell's score is that of the cell it points to, a transition and its emission.
     It points to the row before, or to its own row if its state is silent. A pointer of -1 marks
     a cell that no path reaches, or one that opens its path, with `log_start` as its transition.
+    The forward and backward algorithms sum over paths, so they have no pointers and no path.
     """
 
+    kind: str
     states: tuple[Name, ...]
     symbols: tuple[Name, ...]  # [row]; None for the extra first row
     silent: Flags  # [state]
@@ -43,7 +58,8 @@ class Trellis:
     log_transitions: Doubles  # [from, to]
     log_emissions: Doubles  # [row, state]; on arcs, that of the winning arc; 0 if there is none
     log_end: Doubles | None  # [state]
-    path: Path | None  # None if the sequence is impossible
+    log_prob: float  # of the best path, or of all paths
+    path: Path | None
     path_cells: list[tuple[int, int]]  # the (row, state number) of each state of the path
 
     def to_text(self, *, probabilities: bool = False) -> str:
@@ -57,13 +73,14 @@ class Trellis:
 
         scale = "probability" if probabilities else "log probability"
         table = text_table(scale, self.states, self._headings(), cell)
-        if self.path is None:
+        if self.log_prob == -np.inf:
             return f"{table}\nno path: the sequence is impossible"
         end = "" if self.log_end is None else " and its end"
-        return f"{table}\n* the best path{end}: {number(self.path.log_prob)}"
+        what = f"* the best path{end}" if self.path else f"{self.kind}, over all paths"
+        return f"{table}\n{what}: {number(self.log_prob)}"
 
     def to_svg(self, *, probabilities: bool = False) -> str:
-        """A drawing of every cell and back-pointer, in logarithms or in `probabilities`."""
+        """A drawing of every cell and the arcs into it, in logarithms or in `probabilities`."""
         number = as_probability if probabilities else as_logarithm
         path = [(0, 0), *((row + 1, state) for row, state in self.path_cells)]
         on_path, steps = set(path), set(pairwise(path))
@@ -75,17 +92,16 @@ class Trellis:
             if self.symbols[row] is None and not reached:
                 continue
             role = BEST if place in on_path else OTHER if reached else RULED_OUT
-            terms = ("emission", number(self.log_emissions[row, state])), ("score", number(score))
+            terms = [("emission", number(self.log_emissions[row, state]))] * (
+                self.kind == "viterbi"
+            )
+            terms.append(("score" if terms else self.kind, number(score)))
             boxes[place] = Box(str(self.states[state]), role, terms=terms)
-            if not reached:
-                continue
-            if (pointer := int(self.back_pointers[row, state])) < 0:
-                source, weight = (0, 0), self.log_start[state]
-            else:
-                source = (row + int(self.silent[state]), pointer)
-                weight = self.log_transitions[pointer, state]
-            role = BEST if (source, place) in steps else OTHER
-            arrows.append(Arrow(role, source, place, number(weight)))
+            for source, weight in self._arcs_into(row, state) if reached else ():
+                role = BEST if (source, place) in steps else OTHER
+                arrows.append(
+                    Arrow(role, source, place, number(weight) if self.kind == "viterbi" else "")
+                )
         if self.log_end is not None and len(path) > 1:
             end = (len(headings), 0)
             headings.append(("", ""))
@@ -96,16 +112,39 @@ class Trellis:
     def __str__(self) -> str:
         return self.to_text()
 
+    def _arcs_into(self, row: int, state: int) -> Iterator[tuple[Place, float]]:
+        """The back-pointer, or all the arcs that are summed: where from, and the transition."""
+        before = row - (not self.silent[state])
+        if self.kind == "viterbi":
+            sources = [pointer] if (pointer := int(self.back_pointers[row, state])) >= 0 else []
+            opens = not sources
+        else:
+            arriving = self.scores[before] + self.log_transitions[:, state]
+            sources = np.flatnonzero(arriving > -np.inf).tolist() if before >= 0 else []
+            opens = before == self.silent.any() - 1 and self.log_start[state] > -np.inf
+        if opens:
+            yield (0, 0), self.log_start[state]
+        for source in sources:
+            yield (before + 1, source), self.log_transitions[source, state]
+
     def _headings(self) -> list[str]:
         return ["" if symbol is None else str(symbol) for symbol in self.symbols]
 
     def _repr_svg_(self) -> str | None:
-        return self.to_svg() if self.scores.size <= NOTEBOOK_CELLS else None
+        arrows = self.scores.size * (1 if self.kind == "viterbi" else len(self.states))
+        return self.to_svg() if arrows <= NOTEBOOK_ARROWS else None
 
 
-def viterbi_trellis(model: Definition, symbols: Ints) -> Trellis:
+def fill_trellis(model: Definition, symbols: Ints, kind: str) -> Trellis:
     graph, n = model._graph, len(model.states)
-    scores, pointers = graph.viterbi(symbols)
+    if kind == "viterbi":
+        scores, pointers = graph.viterbi(symbols)
+        log_prob = float(scores[-1, graph.end])
+    elif kind in ("forward", "backward"):
+        scores = (graph.forward if kind == "forward" else graph.recurrences.backward)(symbols)
+        pointers, log_prob = np.full(scores.shape, -1, np.int32), graph.log_likelihood(symbols)
+    else:
+        raise HMMError(f"kind: expected 'viterbi', 'forward' or 'backward', got {kind!r:.60}")
     log_emissions = graph.log_emissions[np.append([graph.any_symbol], symbols)]
     back_pointers = pointers[:, :n]
     if graph.on_arcs:  # look through the node in the middle of each arc
@@ -117,12 +156,13 @@ def viterbi_trellis(model: Definition, symbols: Ints) -> Trellis:
 
     skip = graph.first_row
     path, cells = None, []
-    if (log_prob := float(scores[-1, graph.end])) > -np.inf:
+    if kind == "viterbi" and log_prob > -np.inf:
         nodes = graph.recurrences.trace(pointers, scores.size - 1)[::-1] % scores.shape[1]
         rows: Longs = np.cumsum(~graph.silent[nodes]) - skip
         cells = list(zip(rows[nodes < n].tolist(), nodes[nodes < n].tolist(), strict=True))
         path = Path([model.states[state] for _, state in cells], log_prob)
     return Trellis(
+        kind=kind,
         states=model.states,
         symbols=(None, *(model.symbols[symbol] for symbol in symbols))[skip:],
         silent=graph.silent[:n] & (not graph.on_arcs),
@@ -132,6 +172,7 @@ def viterbi_trellis(model: Definition, symbols: Ints) -> Trellis:
         log_transitions=log(model.transitions),
         log_emissions=log_emissions[skip:],
         log_end=None if model.end is None else log(model.end),
+        log_prob=log_prob,
         path=path,
         path_cells=cells,
     )

@@ -1,16 +1,14 @@
 """A sentence's trellis on a terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rich.console import RenderableType
 from rich.text import Text
 
 from tagger.cli.rendering.screen import grid, styled, titled
 from tagger.explain.explanation import Arc, Cell, Explanation
-from tagger.hmm.drawing import BEST, RUNNER_UP
-from tagger.hmm.printing import as_logarithm
+from tagger.hmm.display import BEST, RUNNER_UP, as_logarithm
 
-HEADINGS = "Word", "Path", "State", "After", "Transition", "Emission", "Score", "Probability"
 MARKS, STYLES = {BEST: "1", RUNNER_UP: "2"}, {BEST: "bold cyan", RUNNER_UP: "yellow"}
 
 
@@ -23,17 +21,19 @@ def explanation_parts(explanation: Explanation) -> Iterator[RenderableType]:
     for column in explanation.columns:
         lines = []
         for cell, share in zip(column.cells, column.posteriors(), strict=True):
-            state, emission = cell.candidate.state, as_logarithm(cell.candidate.emission)
+            state, terms = cell.candidate.state, explanation.emission_terms(cell.candidate)
             for number, arc in enumerate(cell.arcs):
-                lines.append(_line(arc, state, histories, emission, "" if number else share))
+                lines.append(_line(arc, state, histories, terms.values(), "" if number else share))
             if not cell.arcs:
-                lines.append(_dim("", state, "", "", emission, "dropped", share))
+                lines.append(_dim("", state, "", "", *terms.values(), "dropped", share))
         if column.hidden:
             lines.append(_dim("", f"{column.hidden} more"))
         rows += [[styled("" if n else column.word, "bold"), *line] for n, line in enumerate(lines)]
         histories = list(map(_history, column.cells))
-    rows += [[styled(""), *_line(arc, "end", histories, "", "")] for arc in explanation.endings]
-    yield grid(HEADINGS, rows, "lrllrrrr")
+    for arc in explanation.endings:
+        rows.append([styled(""), *_line(arc, "end", histories, [""] * len(terms), "")])
+    headings = "Word", "Path", "State", "After", "Transition", *terms, "Score", "Probability"
+    yield grid(headings, rows, "lrll".ljust(len(headings), "r"))
     for column in explanation.columns:
         if column.guess:
             yield from titled(column.guess.table(column.word))
@@ -49,17 +49,11 @@ def _history(cell: Cell) -> str:
     return f"{cell.after} {cell.candidate.state}" if cell.after else cell.candidate.state
 
 
-def _line(arc: Arc, state: str, histories: list[str], emission: str, share: str) -> list[Text]:
-    transition, score = as_logarithm(arc.transition), as_logarithm(arc.score)
-    texts = (
-        MARKS.get(arc.role, ""),
-        state,
-        histories[arc.source],
-        transition,
-        emission,
-        score,
-        share,
-    )
+def _line(
+    arc: Arc, state: str, histories: list[str], terms: Iterable[str], share: str
+) -> list[Text]:
+    figures = as_logarithm(arc.transition), *terms, as_logarithm(arc.score), share
+    texts = MARKS.get(arc.role, ""), state, histories[arc.source], *figures
     return [styled(text, STYLES.get(arc.role, "")) for text in texts]
 
 
