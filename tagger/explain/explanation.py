@@ -147,24 +147,24 @@ class Explanation:
         """What each kind of figure means, for this model."""
         second_order = any(cell.after for cell in self.columns[0].cells)
         history = "the state before it, and the tag before that" if second_order else "the last one"
+        emission = "log P(word | state). A new word counts as if it had been seen once."
+        network = (
+            "what the network, which reads the whole sentence, adds to the emission. "
+            "The tag that it helps most gets 0."
+        )
         key = {
             "State": "a tag, which may be split by word (AUX[can]), by last letter (NOUN[-s]) or "
             "by a capital (NOUN[Aa]).",
             "Transition": f"log P(state | {history}).",
-            "Emission": "log P(word | state). A new word counts as if it had been seen once.",
-            "Score": "the score before, plus the transition and the emission. Logs are natural.",
+            **({"HMM": emission, "Network": network} if self.rescored else {"Emission": emission}),
+            "Score": "the score before, plus the terms above. Logs are natural.",
             "Probability": "the summed share of all paths that give the word this tag. "
             "A confidence is this, softened to match how often the model is right.",
         }
         if second_order:
             key["State"] += " It can appear once for each tag that it comes after."
         if self.rescored:
-            key["Transition"] = f"log P(state | {history}), scaled to weigh it against the network."
-            key["HMM"] = f"the HMM's emission: {key.pop('Emission')}"
-            key["Network"] = (
-                "what the network, which reads the whole sentence, adds to the emission. "
-                "The tag that it helps most gets 0."
-            )
+            key["Transition"] += " It is scaled, to weigh it against the network."
         if self.pruned:
             key["Pruning"] = "very unlikely tags are left out. --no-pruning keeps them all."
         return key

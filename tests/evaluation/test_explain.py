@@ -173,3 +173,34 @@ def test_silent_states_and_impossible_sequences_are_drawn():
     arrows = ElementTree.fromstring(hmm.trellis([0, 1]).to_svg()).findall("{*}g/{*}polygon")
     assert len(arrows) == 4
     assert "best path" not in texts(hmm.trellis([1, 1]).to_svg())
+
+
+def test_the_tags_that_the_network_rules_out_are_shown(english):
+    words = ["I", "book", "a", "flight"]
+    explanation = english.explain(words)
+    alone = Tagger.load(preset="fast").without_pruning().explain(words)
+    book = {cell.candidate.tag: cell.candidate for cell in explanation.columns[1].cells}
+    assert explanation.best.tags[1] == "VERB" and explanation.runner_up
+    assert book["VERB"].network == 0 > book["NOUN"].network
+    by_hmm = {candidate.tag: candidate.emission for candidate in alone.columns[1].candidates}
+    hmm_part = {tag: candidate.emission - candidate.network for tag, candidate in book.items()}
+    assert hmm_part["NOUN"] - hmm_part["VERB"] == pytest.approx(by_hmm["NOUN"] - by_hmm["VERB"])
+    assert {"HMM", "Network"} <= set(texts(explanation.to_svg()))
+
+
+def test_the_path_is_the_taggers_even_where_pruning_loses_the_best(train, gold):
+    parameters = Tagger.train(train).model.parameters
+    greedy = Tagger(parameters._replace(settings=parameters.settings._replace(beam=0.99)))
+    exact = Tagger(parameters._replace(settings=parameters.settings._replace(beam=0)))
+    sentences = [[word for word, _ in sentence] for sentence in gold]
+    lost = [words for words in sentences if greedy.tag(words) != exact.tag(words)]
+    assert lost
+    for words in lost:
+        assert greedy.explain(words).best.tags == [tag for _, tag in greedy.tag(words)]
+
+
+def test_the_command_reads_standard_input(cli):
+    piped = cli("explain", stdin="\ufeffI book a café\r\n").stdout
+    assert piped == cli("explain", "I book a café").stdout
+    assert re.search(r"HMM +Network", piped) and "NOUN[-k]" in piped
+    assert "not UTF-8" in cli("explain", "-", stdin=b"caf\xe9", status=1).stderr

@@ -42,7 +42,7 @@ def test_two_absorbing_states_have_no_single_stationary_distribution():
 
 
 def test_estimate():
-    chain = MarkovChain.estimate(["aab", "", "ac"])
+    chain = MarkovChain.estimate(map(list, ["aab", "", "ac"]))
     assert_allclose(chain.start, [1, 0, 0])
     assert_allclose(chain.transitions, np.full((3, 3), 1 / 3))
     assert chain.log_likelihood("ba") == -np.inf

@@ -61,7 +61,7 @@ def test_bad_tables(change, message):
         (lambda: MODEL.predict("a", 1.5), "steps: expected"),
         (lambda: MODEL.sample(), "never stops"),
         (lambda: HMM([1], [[1]], [[1]], end=[0]).sample(), "cannot be reached"),
-        (lambda: HMM.estimate(["a"], ["X", "Y"]), "a path for each"),
+        (lambda: HMM.estimate(["a"], [["X"], ["Y"]]), "a path for each"),
         (lambda: HMM.estimate(["a"], ["X"], smoothing=-1), "smoothing"),
         (lambda: HMM.random(10**6, 2), "the limit"),
     ],
