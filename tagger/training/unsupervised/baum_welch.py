@@ -107,8 +107,8 @@ def expect(
     tables = _Tables(model.automaton, joined(words, pins), model.parameters.settings.beam)
     sums = _merge(workers.map(_expect_passage, tables, passages), len(tables.emissions.labels))
     return Expectation(
-from tagger.lattice.lattice import Columns, gather
-from tagger.lattice.search import Automaton
+        Columns(words.bounds, model.tag_of_state[words.labels], sums.emitted[:-states]),
+        _trigrams_of(sums.arcs, sums.arc_counts, model.automaton, least=2 * tables.beam),
         sums.log_likelihood,
     )
 
