@@ -1,13 +1,25 @@
 """Raw text to sentences and words."""
 
+import re
+
 from tagger.corpus.batch import Batch
-from tagger.errors import TaggerError
+from tagger.errors import CorpusError, TaggerError
 from tagger.limits import MAX_TEXT_BYTES
 from tagger.tokenizer.boundary_classifier import BoundaryClassifier
 from tagger.tokenizer.conventions import Conventions
 from tagger.tokenizer.multiwords import Multiwords
 from tagger.tokenizer.sentence_ends import cut
 from tagger.tokenizer.splitting import Splitting
+
+SAMPLE_BYTES = 6_000
+# Characters, and the mean length of a run of them that shows the words not to be spaced out.
+UNSPACED = {
+    "Chinese or Japanese": ("\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af", 5),
+    "Thai or Lao": ("\u0e00-\u0eff", 10),
+    "Tibetan": ("\u0f00-\u0fff", 15),
+    "Burmese": ("\u1000-\u109f", 15),
+    "Khmer": ("\u1780-\u17ff", 12),
+}
 
 
 class Tokenizer:
@@ -22,6 +34,25 @@ class Tokenizer:
 
     def __reduce__(self) -> tuple[type["Tokenizer"], tuple[Conventions]]:
         return Tokenizer, (self.conventions,)
+
+    def check(self, text: bytes, source: str) -> None:
+        """Refuse a text that opens mostly in a script without spaces, if it is not spaced out."""
+        if (sample := text[:SAMPLE_BYTES]).isascii():
+            return
+        decoded = sample.decode(errors="ignore")
+        if max(decoded, default="") < "\u0e00":
+            return
+        letters = sum(map(str.isalpha, decoded))
+        for name, (characters, run_length) in UNSPACED.items():
+            script = re.compile(f"[{characters}]")
+            if 2 * len(script.findall(decoded)) > letters:
+                runs = [len(run) for run in decoded.split() if script.search(run)]
+                if sum(runs) >= run_length * len(runs):
+                    raise CorpusError(
+                        f"{source}: this is {name} text, with no spaces between its words, and "
+                        "this model cannot split it. Use one that was trained on such text (see "
+                        "`tagger download`), or run a word segmenter and pass --from tokens"
+                    )
 
     def tokenize(self, data: bytes, offset: int = 0) -> Batch:
         """The sentences of a text that begins at character `offset` of its stream.
