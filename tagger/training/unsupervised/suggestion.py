@@ -1,20 +1,23 @@
 """Active learning: choose the tokens of a text whose tags are most worth a person's check.
 
 Words, in any casing, are ranked by their tokens' summed doubt. One token of each is chosen: the
-first, and not its least sure, which would teach the word's oddest use. A model that
-was trained on checked tokens counts each word's, so the next round takes the token after those.
+first, and not its least sure, which would teach the word's oddest use. A model remembers the
+tokens that were checked for it by fingerprints of their contexts, and no round asks again.
 """
 
 import pickle
 import re
 import tempfile
+import zlib
 from collections.abc import Iterable, Iterator
 from typing import IO, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tagger.arrays import Doubles, Flags, Ints, Longs, grown
 from tagger.corpus.batch import Batch, Spans, Tagging
+from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.splice import distinct, take
 from tagger.corpus.tag_column import output_column
@@ -26,12 +29,18 @@ from tagger.files import StrPath, atomic_write, refuse_overwrite, writing
 from tagger.formats.base import Piece
 from tagger.formats.conllu.parser import ConlluParser
 from tagger.formats.conllu.writer import join_conllu, write_conllu
+from tagger.formats.registry import format_of_name
+from tagger.formats.tabular.suggestions import is_sheet, write_sheet
 from tagger.model.words.canonical import canonical
 from tagger.training.unsupervised.raw_text import raw_batches
 
 MARK = b"Check=Yes"
 # A CoNLL-U word that has a tag: all before its MISC, and that.
 TAGGED_LINE = re.compile(rb"^(\d+\t[^\t]*\t(?!(?:_\t){7}).*\t)(.*)", re.MULTILINE)
+# A token's fingerprint is the sum of five words' checksums, with itself in the middle, times these.
+CONTEXT_FACTORS = np.array([0x9E3779B1, 0x85EBCA77, 0xC2B2AE3D, 0x27D4EB2F, 0x165667B1], np.uint32)
+# A tagged token with no untagged one within so many tokens is of a whole corpus, not of a round.
+NEAR_TOKENS = 200
 
 
 class Suggestion(NamedTuple):
@@ -47,29 +56,49 @@ class _Survey:
     """One reading of a text. Its tagged batches wait in a file, and each word's totals here."""
 
     def __init__(self, tagger: Engine, batches: Iterable[Batch], spool: IO[bytes]) -> None:
-        self._spool, self._batch_count = spool, 0
-        self.words = words = WordTable()
+        self._spool, self._batch_count, self._names = spool, 0, tagger.tags
+        words, checked = WordTable(), tagger.model.parameters.checked
         self.doubt: Doubles = np.zeros(0)
-        self.frequency: Longs = np.zeros(0, np.int64)
+        self.unchecked: Longs = np.zeros(0, np.int64)
         for batch in batches:
             tagging = tagger.tag_batch(batch, Request(confidence=True))
             assert tagging.confidence is not None
-            spellings, numbers = distinct(batch.words)
-            numbers = words.number(_caseless(spellings), add=True)[numbers]
+            spellings, ids = distinct(batch.words)
+            spellings = [*map(canonical, spellings)]
+            numbers = words.number(Spans.of([*map(str.lower, spellings)]), add=True)[ids]
             if len(words) > len(self.doubt):
                 self.doubt = grown(self.doubt, len(words))
-                self.frequency = grown(self.frequency, len(words))
-            np.add.at(self.doubt, numbers, 1 - tagging.confidence)
-            np.add.at(self.frequency, numbers, 1)
+                self.unchecked = grown(self.unchecked, len(words))
             self.doubt[numbers[_marked(batch)]] = -np.inf
+            fingerprints = _fingerprints(spellings, ids, batch.bounds)
+            [places] = np.nonzero(~np.isin(fingerprints, [] if checked is None else checked))
+            np.add.at(self.doubt, numbers[places], 1 - tagging.confidence[places])
+            np.add.at(self.unchecked, numbers[places], 1)
             with writing(tempfile.gettempdir()):
-                pickle.dump((batch, numbers, tagging.tags), spool)
+                pickle.dump((batch, places, numbers[places], tagging.tags), spool)
             self._batch_count += 1
 
-    def __iter__(self) -> Iterator[tuple[Batch, Ints, Ints]]:
-        """Each batch, with its words' numbers and its tags."""
+    def quotas(self, tokens: int) -> Longs:
+        """How many tokens to take of each word. None gets a second before all have had a first."""
+        quotas, ranked = np.zeros_like(self.unchecked), np.argsort(-self.doubt, kind="stable")
+        ranked = ranked[self.doubt[ranked] > -np.inf]
+        while len(ranked := ranked[quotas[ranked] < self.unchecked[ranked]][:tokens]):
+            quotas[ranked] += 1
+            tokens -= len(ranked)
+        return quotas
+
+    def choices(self, quotas: Longs) -> Iterator[tuple[Batch, dict[int, str]]]:
+        """Each batch, with the tags of each word's first unchecked tokens, by their places."""
         self._spool.seek(0)
-        return (pickle.load(self._spool) for _ in range(self._batch_count))
+        left = quotas.copy()
+        for _ in range(self._batch_count):
+            batch, places, words, tags = pickle.load(self._spool)
+            wanted, chosen = left[words] > 0, {}
+            for place, word in zip(places[wanted].tolist(), words[wanted].tolist(), strict=True):
+                if left[word]:
+                    chosen[place] = self._names[tags[place]]
+                    left[word] -= 1
+            yield batch, chosen
 
 
 def suggest(tagger: Engine, raw: Any, tokens: int, output: StrPath | None) -> list[Suggestion]:
@@ -77,22 +106,38 @@ def suggest(tagger: Engine, raw: Any, tokens: int, output: StrPath | None) -> li
     check_count("the number of tokens", tokens)
     if output is not None:
         refuse_overwrite([output], [source.path for source in getattr(raw, "sources", ())])
+        named = format_of_name(output)
+        if named and named.name != "conllu" and not is_sheet(output):
+            raise CorpusError(f"{output}: suggestions go in .xlsx, .csv, .tsv or .conllu")
     with tempfile.TemporaryFile() as spool:
         survey = _Survey(tagger, raw_batches(raw, tagger.tokenizer), spool)
-        if not survey.frequency.any():
+        if not len(survey.doubt):
             raise CorpusError(f"{getattr(raw, 'name', 'the raw text')}: there are no words in it")
-        done = _checked_before(tagger, survey)
-        available = np.where(survey.doubt >= 0, survey.frequency - done, 0)
-        stops = done + _quotas(survey.doubt, available, tokens)
-        if output is not None:
-            pieces = (_piece(tagger, *each) for each in _choices(survey, done, stops))
+        quotas = survey.quotas(tokens)
+        if output is not None and is_sheet(output):
+            write_sheet(output, survey.choices(quotas), int(quotas.sum()))
+        elif output is not None:
+            pieces = (_piece(tagger, *each) for each in survey.choices(quotas))
             with atomic_write(output) as stream:
                 stream.writelines(join_conllu(pieces))
-        return [*_listed(tagger, _choices(survey, done, stops))]
+        return [*_listed(survey.choices(quotas))]
 
 
-def _caseless(words: list[str]) -> Spans:
-    return Spans.of([canonical(word).lower() for word in words])
+def checked_tokens(corpus: IndexedCorpus) -> NDArray[np.uint32]:
+    """The fingerprints of the tagged tokens that stand among untagged ones."""
+    hidden = corpus.tag_ids == UNLABELLED
+    gaps, tagged = np.flatnonzero(hidden), np.flatnonzero(~hidden)
+    before, after = np.searchsorted(gaps, [tagged - NEAR_TOKENS, tagged + NEAR_TOKENS])
+    fingerprints = _fingerprints(corpus.words, corpus.word_ids, corpus.bounds)
+    return np.unique(fingerprints[tagged[after > before]])
+
+
+def _fingerprints(words: list[str], ids: Ints, bounds: Ints | Longs) -> NDArray[np.uint32]:
+    sums = np.array([zlib.crc32(word.encode(errors="surrogatepass")) for word in words], np.uint32)
+    # Two blanks on each side of a sentence keep its neighbours out.
+    edges = np.repeat(bounds, 2)
+    padded = np.convolve(np.insert(sums[ids], edges, 0), CONTEXT_FACTORS)[2:-2]
+    return np.delete(padded, edges + np.arange(len(edges)))
 
 
 def _conllu_lines(batch: Batch) -> Spans | None:
@@ -109,46 +154,13 @@ def _marked(batch: Batch) -> Flags:
     return np.array([MARK.decode() in line.rpartition("\t")[2] for line in lines.strings()], bool)
 
 
-def _checked_before(tagger: Engine, survey: _Survey) -> Longs:
-    """The most tokens of each word that can have been checked: none, if no tag was left out."""
-    counts, done = tagger.model.parameters.counts, np.zeros_like(survey.frequency)
-    if counts.unchained is not None:
-        numbers = survey.words.number(_caseless(counts.words.strings()))
-        np.add.at(done, numbers[numbers >= 0], counts.word_totals()[numbers >= 0].astype(np.int64))
-    return done
-
-
-def _quotas(doubt: Doubles, available: Longs, tokens: int) -> Longs:
-    """How many tokens to take of each word. None gets a second before all have had a first."""
-    quotas, ranked = np.zeros_like(available), np.argsort(-doubt, kind="stable")
-    while len(ranked := ranked[quotas[ranked] < available[ranked]][:tokens]):
-        quotas[ranked] += 1
-        tokens -= len(ranked)
-    return quotas
-
-
-def _choices(survey: _Survey, firsts: Longs, stops: Longs) -> Iterator[tuple[Batch, Ints]]:
-    """Each batch, with -1 for every tag but those of each word's tokens from first up to stop."""
-    met = np.zeros_like(firsts)
-    for batch, words, tags in survey:
-        [places] = np.nonzero(met[words] < np.where(stops[words] > firsts[words], stops[words], 0))
-        places = places[np.argsort(words[places], kind="stable")]
-        wanted = words[places]
-        turns = met[wanted] + np.arange(len(wanted)) - np.searchsorted(wanted, wanted)
-        places = places[(firsts[wanted] <= turns) & (turns < stops[wanted])]
-        np.add.at(met, wanted, 1)
-        kept = np.full_like(tags, -1)
-        kept[places] = tags[places]
-        yield batch, kept
-
-
-def _piece(tagger: Engine, batch: Batch, tags: Ints) -> Piece:
+def _piece(tagger: Engine, batch: Batch, chosen: dict[int, str]) -> Piece:
     """CoNLL-U that was read is written afresh, so that nothing in it passes for a checked tag."""
-    names = [*tagger.tags, "_"]
-    tagging = Tagging(names, tags % len(names), tags < 0)
+    names, tags = ["_", *tagger.tags], np.zeros(len(batch.words), np.int32)
+    tags[[*chosen]] = [*map(names.index, chosen.values())]
     unread: dict[str, Any] = {} if _conllu_lines(batch) is None else {"chunk": None, "places": None}
-    plain = CorpusBatch(**vars(batch) | unread)
-    piece = write_conllu(plain, tagging, output_column(tagger.column, tagger.tags))
+    plain, column = CorpusBatch(**vars(batch) | unread), output_column(tagger.column, tagger.tags)
+    piece = write_conllu(plain, Tagging(names, tags, tags == 0), column)
     return piece._replace(data=TAGGED_LINE.sub(_with_mark, piece.data))
 
 
@@ -156,16 +168,11 @@ def _with_mark(line: re.Match[bytes]) -> bytes:
     return line[1] + (MARK if line[2] == b"_" else MARK + b"|" + line[2])
 
 
-def _listed(tagger: Engine, choices: Iterable[tuple[Batch, Ints]]) -> Iterator[Suggestion]:
-    names, before = tagger.tags, 0
-    for batch, tags in choices:
-        places = np.flatnonzero(tags >= 0).astype(np.int32)
-        sentences = np.searchsorted(batch.bounds, places, side="right") - 1
-        yield from map(
-            Suggestion,
-            (before + sentences).tolist(),
-            (places - batch.bounds[sentences]).tolist(),
-            take(batch.words, places).strings(),
-            [names[tag] for tag in tags[places].tolist()],
-        )
+def _listed(choices: Iterable[tuple[Batch, dict[int, str]]]) -> Iterator[Suggestion]:
+    before = 0
+    for batch, chosen in choices:
+        words = take(batch.words, [*chosen]).strings()
+        for (place, tag), word in zip(chosen.items(), words, strict=True):
+            sentence = int(np.searchsorted(batch.bounds, place, "right")) - 1
+            yield Suggestion(before + sentence, place - int(batch.bounds[sentence]), word, tag)
         before += len(batch.bounds) - 1
