@@ -177,7 +177,8 @@ class Tagger(Engine):
     ) -> "list[Suggestion]":
         """So many `tokens` of a text, in its order, whose tags are most worth checking by hand.
 
-        `output` gets the whole text as CoNLL-U, in which only those have a tag, and `Check=Yes`.
+        An `output` that ends in .xlsx, .csv or .tsv gets a row for each. Any other gets the whole
+        text as CoNLL-U, in which only those have a tag, and `Check=Yes`.
         """
         from tagger.training.unsupervised.suggestion import suggest
 

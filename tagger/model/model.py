@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from tagger.arrays import Ints
 from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.word_table import WordTable
 from tagger.lattice.lattice import Lattice
@@ -49,6 +50,8 @@ class Parameters(NamedTuple):
     # What distillation adds.
     student: StudentWeights | None = None
     dictionary: DictionaryTables | None = None
+    # Fingerprints of the tokens that were tagged among untagged ones, which `suggest` passes over.
+    checked: Ints | None = None
 
 
 class Model:

@@ -201,6 +201,7 @@ MODEL = Record(
     conventions=TOKENIZER,
     column=Maybe(Value("column", str, int)),
     expected_counts=Maybe(EXPECTED_COUNTS),
+    checked=Maybe(Array("checked", int32)),
     network=Maybe(NETWORK),
     student=Maybe(STUDENT),
     provenance=PROVENANCE,

@@ -105,8 +105,10 @@ def _estimate(
     )
     if lexicon is not None:
         parameters = with_word_list(parameters, lexicon)
-    if np.mean(corpus.tag_ids == UNLABELLED) < FEW_GAPS:
+    if not (gaps := np.mean(corpus.tag_ids == UNLABELLED)):
         return parameters
     from tagger.training.unsupervised.refinement import learn_hidden_tags
+    from tagger.training.unsupervised.suggestion import checked_tokens
 
-    return learn_hidden_tags(parameters, corpus)
+    parameters = parameters._replace(checked=checked_tokens(corpus))
+    return parameters if gaps < FEW_GAPS else learn_hidden_tags(parameters, corpus)

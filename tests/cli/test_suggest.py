@@ -58,6 +58,22 @@ def test_no_round_asks_again(call, corpora, seed, tmp_path, from_the_checked_fil
         raw = rounds[-1] if from_the_checked_file else raw
 
 
+def test_the_rounds_offer_every_token_once(call, corpora, tmp_path):
+    seed, raw, model = corpora / "sample-train.conllu", corpora / "sample.txt", tmp_path / "model"
+    first, second = tmp_path / "first.conllu", tmp_path / "second.conllu"
+    call("train", seed, "-o", model)
+    call("suggest", raw, "-m", model, "-n", 20, "-o", first)
+    call("train", seed, first, "-o", model)
+    assert "left to check" not in call("suggest", raw, "-m", model, "-n", 20, "-o", second).err
+    assert "left to check" in call("suggest", raw, "-m", model, "-n", 999, "-o", second).err
+    assert marked(second) == set(range(len(words_of(first)))) - marked(first)
+
+
+def test_an_extension_of_another_format_is_refused(call, corpora, tmp_path):
+    refusal = call("suggest", corpora / "sample.txt", "-o", tmp_path / "r.jsonl", status=1)
+    assert ".xlsx, .csv, .tsv or .conllu" in refusal.err
+
+
 def test_the_library_ranks_words_by_their_summed_doubt(tmp_path):
     tagger = Tagger.train(
         [[("the", "D"), (word, tag)] for word, tag in zip("abcd", "NVNV", strict=True)] * 9

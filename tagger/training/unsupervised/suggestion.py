@@ -13,7 +13,6 @@ from collections.abc import Iterable, Iterator
 from typing import IO, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tagger.arrays import Doubles, Flags, Ints, Longs, grown
 from tagger.corpus.batch import Batch, Spans, Tagging
@@ -123,7 +122,7 @@ def suggest(tagger: Engine, raw: Any, tokens: int, output: StrPath | None) -> li
         return [*_listed(survey.choices(quotas))]
 
 
-def checked_tokens(corpus: IndexedCorpus) -> NDArray[np.uint32]:
+def checked_tokens(corpus: IndexedCorpus) -> Ints:
     """The fingerprints of the tagged tokens that stand among untagged ones."""
     hidden = corpus.tag_ids == UNLABELLED
     gaps, tagged = np.flatnonzero(hidden), np.flatnonzero(~hidden)
@@ -132,12 +131,12 @@ def checked_tokens(corpus: IndexedCorpus) -> NDArray[np.uint32]:
     return np.unique(fingerprints[tagged[after > before]])
 
 
-def _fingerprints(words: list[str], ids: Ints, bounds: Ints | Longs) -> NDArray[np.uint32]:
+def _fingerprints(words: list[str], ids: Ints, bounds: Ints | Longs) -> Ints:
     sums = np.array([zlib.crc32(word.encode(errors="surrogatepass")) for word in words], np.uint32)
     # Two blanks on each side of a sentence keep its neighbours out.
     edges = np.repeat(bounds, 2)
     padded = np.convolve(np.insert(sums[ids], edges, 0), CONTEXT_FACTORS)[2:-2]
-    return np.delete(padded, edges + np.arange(len(edges)))
+    return np.delete(padded, edges + np.arange(len(edges))).view(np.int32)
 
 
 def _conllu_lines(batch: Batch) -> Spans | None:
