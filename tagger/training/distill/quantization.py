@@ -55,13 +55,11 @@ def quantize(
     def head(labels: Mapping[str, Longs | slice]) -> tuple[Dense, Dense]:
         """A unit's score is the sum of those of its labels, one from each layer."""
 
-        def summed(rows: Tensor) -> Tensor:
-            units = torch.stack([rows[student.layers[k]][ids] for k, ids in labels.items()]).sum(0)
+        def scores(heads: nn.ModuleDict, steps: Tensor, shifted: int) -> Dense:
+            chosen = [[p[ids] for p in heads[name].parameters()] for name, ids in labels.items()]
+            sums = (torch.stack(each).sum(0) for each in zip(*chosen, strict=True))
             # A softmax ignores what all its units share, so that need not use up any steps.
-            return units - units.mean(0)
-
-        def scores(linear: nn.Linear, steps: Tensor, shifted: int) -> Dense:
-            weights, bias = summed(linear.weight), summed(linear.bias)
+            weights, bias = (each - each.mean(0) for each in sums)
             return _dense(weights, bias, steps, torch.full([len(bias)], STEPS_PER_NAT), shifted)
 
         first = scores(student.first_scores, context_steps, WIDTH)

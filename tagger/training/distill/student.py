@@ -1,6 +1,7 @@
 """The student in PyTorch. `tagger.model.rescorers.student.weights` describes the network."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,8 +24,15 @@ class Words(NamedTuple):
     rows: Tensor
 
 
+class Scores(NamedTuple):
+    """A layer's scores as [label, position]: of every word, and at last of those in doubt."""
+
+    first: Tensor
+    last: Tensor
+
+
 class Student(nn.Module):
-    """It scores the labels of several layers at once, side by side."""
+    """It has a head for each layer, and they share all the rest."""
 
     table: Tensor
     # For each row, the running mean of its squared gradient.
@@ -32,8 +40,6 @@ class Student(nn.Module):
 
     def __init__(self, rows: int, label_counts: Mapping[str, int]) -> None:
         super().__init__()
-        ends = np.cumsum([0, *label_counts.values()]).tolist()
-        self.layers = dict(zip(label_counts, map(slice, ends, ends[1:]), strict=False))
         self.register_buffer("table", 0.05 * torch.randn(rows, WIDTH))
         self.register_buffer("squares", torch.zeros(rows))
         # A word's part in the convolutions of the next word, itself and the last, and its gates.
@@ -41,9 +47,11 @@ class Student(nn.Module):
         self.projection.weight.data[: 3 * WIDTH] /= 3**0.5
         # Some averages start out with a short memory, and some with a long one.
         self.projection.bias.data = pad(torch.linspace(-2, 3, WIDTH), (3 * WIDTH, 0))
-        self.first_scores = nn.Linear(4 * WIDTH, ends[-1])
         self.hidden = nn.Linear(4 * WIDTH, HIDDEN_UNITS)
-        self.second_scores = nn.Linear(HIDDEN_UNITS, ends[-1])
+        self.first_scores, self.second_scores = (
+            nn.ModuleDict({name: nn.Linear(inputs, n) for name, n in label_counts.items()})
+            for inputs in (4 * WIDTH, HIDDEN_UNITS)
+        )
 
     def embed(self, grid: Ints, bags: Ints) -> Words:
         """`grid` holds numbers of `bags`, each of which lists rows of the table, padded with -1."""
@@ -62,33 +70,39 @@ class Student(nn.Module):
 
     def contexts(self, vectors: Tensor, inside: Tensor) -> Tensor:
         """The context of every position but the first and last. `inside` is 0 at edges."""
-        return Contexts.apply(vectors, self.projection(vectors), inside[1:-1, :, None]).flatten(
-            0, 1
-        )
+        projected = self.projection(vectors)
+        return Contexts.apply(vectors, projected, inside[1:-1, :, None]).flatten(0, 1)
 
     def forward(
-        self, contexts: Tensor, words: Tensor, doubt: float
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """The first scores, the `words` in doubt, and their last scores, as [label, position].
+        self, contexts: Tensor, words: Tensor, layers: Sequence[str], doubt: float
+    ) -> tuple[Tensor, dict[str, Scores]]:
+        """Which of the `words` are in doubt, and the scores of those layers.
 
-        A word is in doubt if its best label in any layer leads by fewer nats than `doubt`.
+        A word is in doubt if its best label in any of them leads by fewer nats than `doubt`.
         """
-        first = _transposed(self.first_scores, contexts)
+        first = {name: _transposed(self.first_scores[name], contexts) for name in layers}
         close = torch.zeros_like(words)
-        for labels in self.layers.values():
-            scores = first.detach()[labels]
+        for scores in map(Tensor.detach, first.values()):
             close |= (scores - scores.amax(0)).add_(doubt).relu_().sum(0) > doubt
-        [doubtful] = torch.where(close & words)
-        # Each new shape of matrix costs a compilation, so the count is rounded up.
-        padded = pad(doubtful, (0, -len(doubtful) % 256))
-        hidden = self.hidden(contexts.index_select(0, padded)).relu()
-        second = _transposed(self.second_scores, hidden)[:, : len(doubtful)]
-        return first, doubtful, first.index_select(1, doubtful) + second
+        # Each new shape of matrix costs a compilation, so a few more words round the count up.
+        count = min(math.ceil(int((close & words).sum()) / 256) * 256, len(words))
+        doubtful = (close & words).byte().argsort(descending=True, stable=True)[:count]
+        hidden = self.hidden(contexts.index_select(0, doubtful)).relu()
+        asked = close[doubtful]
+        return doubtful, {
+            name: Scores(
+                scores,
+                scores.index_select(1, doubtful)
+                + asked * _transposed(self.second_scores[name], hidden),
+            )
+            for name, scores in first.items()
+        }
 
 
-def _transposed(layer: nn.Linear, inputs: Tensor) -> Tensor:
+def _transposed(layer: nn.Module, inputs: Tensor) -> Tensor:
     """A softmax over few labels is far quicker with the words along the rows."""
-    return torch.addmm(layer.bias[:, None], layer.weight, inputs.T).float()
+    weight, bias = layer.parameters()
+    return torch.addmm(bias[:, None], weight, inputs.T).float()
 
 
 class Contexts(torch.autograd.Function):

@@ -19,6 +19,7 @@ from tagger.training.distill.optimization import (
     Saved,
     best_device,
     fingerprint,
+    mixed_precision,
     resumable_steps,
     seeded,
 )
@@ -40,6 +41,8 @@ WARM_UP_STEPS = 50
 TRAINING_DOUBT = DOUBT + 2
 # The weights of the other layers beside the tag, and of first scores that have a second.
 OTHER_LAYER_WEIGHT = FIRST_SCORE_WEIGHT = 0.5
+# Each label costs time, so a layer with n times as many as this is trained at every nth step.
+LABELS_PER_STEP = 64
 CALIBRATION_SENTENCES = 3000
 
 
@@ -64,6 +67,8 @@ class StudentTrainer:
         corpus = text.corpus
         names = {TAG: corpus.tags} | {name: layer.values for name, layer in corpus.layers.items()}
         sizes = {name: len(names[name]) for name in text.soft}
+        self.periods = {name: math.ceil(size / LABELS_PER_STEP) for name, size in sizes.items()}
+        self.periods[TAG] = 1
         self.device = best_device()
         with seeded(seed):
             self.student = Student(len(self.examples.keys) + 1, sizes).to(self.device)
@@ -91,7 +96,7 @@ class StudentTrainer:
                 step = turn * len(grids) + number + 1
                 pace = min(step / WARM_UP_STEPS, 1) * (1 - (turn + number / len(grids)) / total)
                 optimizer.param_groups[0]["lr"] = RATE * pace
-                words = self._backpropagate(grid)
+                words = self._backpropagate(grid, step)
                 optimizer.step()
                 optimizer.zero_grad()
                 self._step_rows(words, ROW_RATE * pace, step)
@@ -118,8 +123,8 @@ class StudentTrainer:
         for grid in lay_out(2 * np.arange(len(words)), np.arange(len(words)), lengths):
             present = grid.tokens >= 0
             _, contexts = self._contexts(grid, bags)
-            first, doubtful, last = self.student(contexts, torch.from_numpy(present), DOUBT)
-            best = first.index_copy(1, doubtful, last)[self.student.layers[TAG]].argmax(0)
+            doubtful, scores = self.student(contexts, torch.from_numpy(present), [TAG], DOUBT)
+            best = scores[TAG].first.index_copy(1, doubtful, scores[TAG].last).argmax(0)
             tags[grid.tokens[present]] = best[present]
         return tags
 
@@ -128,22 +133,22 @@ class StudentTrainer:
         inside = torch.from_numpy(grid.bags != EDGE).to(words.vectors)
         return words, self.student.contexts(words.vectors, inside)
 
-    def _backpropagate(self, grid: Grid) -> Words:
+    def _backpropagate(self, grid: Grid, step: int) -> Words:
         present = torch.from_numpy(grid.tokens >= 0).to(self.device)
-        words, contexts = self._contexts(grid, self.examples.bags)
-        first, doubtful, last = self.student(contexts, present, TRAINING_DOUBT)
-        weights = present.float().index_fill(0, doubtful, FIRST_SCORE_WEIGHT)
+        layers = [name for name, period in self.periods.items() if step % period == 0]
+        with mixed_precision(self.device):
+            words, contexts = self._contexts(grid, self.examples.bags)
+            doubtful, scores = self.student(contexts, present, layers, TRAINING_DOUBT)
+        asked = torch.zeros_like(present).index_fill(0, doubtful, True)
+        weights = present * torch.where(asked, FIRST_SCORE_WEIGHT, 1)
         losses = []
-        sizes = [part.stop - part.start for part in self.student.layers.values()]
-        for name, early, late in zip(
-            self.student.layers, first.split(sizes), last.split(sizes), strict=True
-        ):
+        for name, (first, last) in scores.items():
             labels, shares = (
                 torch.from_numpy(array[grid.tokens].T).to(self.device)
                 for array in self.text.soft[name]
             )
-            loss = _cross_entropy(early, labels, shares * weights)
-            loss += _cross_entropy(late, labels[:, doubtful], shares[:, doubtful])
+            loss = _cross_entropy(first, labels, shares * weights)
+            loss += _cross_entropy(last, labels[:, doubtful], (shares * present)[:, doubtful])
             losses.append(loss if name == TAG else OTHER_LAYER_WEIGHT * loss)
         (torch.stack(losses).sum() / grid.bags.size).backward()
         return words
