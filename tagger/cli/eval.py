@@ -63,7 +63,7 @@ class Outputs(NamedTuple):
     html: options.Html = None
     errors: Annotated[
         str | None,
-        option(OUTPUT, "--errors FILE", "Also save every error, as .tsv, .csv or .jsonl."),
+        option(OUTPUT, "--errors FILE", "Also save every error: .tsv, .csv, .xlsx or .jsonl."),
     ] = None
 
     def protect(self, *inputs: "Corpus | str | None") -> None:

@@ -1,11 +1,8 @@
 """Every error of an evaluation, a row each, for a spreadsheet or a script."""
 
-import csv
-import io
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +12,7 @@ from tagger.evaluation.evaluator import Evaluator
 from tagger.evaluation.metrics.tags import example_of
 from tagger.evaluation.predictions import Predictions
 from tagger.files import StrPath, atomic_write, without_compression
-
-# A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+from tagger.formats.tabular.sheets import write_rows
 
 
 class _Layer(NamedTuple):
@@ -74,27 +69,14 @@ class ErrorList:
         return (dict(zip(self._columns, row, strict=True)) for row in self.rows())
 
     def write(self, path: StrPath) -> None:
-        """The extension chooses .csv, .jsonl or .json; anything else has tabs."""
-        kind, records = without_compression(path).lower().rpartition(".")[2], self.records()
+        """The extension chooses .csv, .xlsx, .jsonl or .json; anything else has tabs."""
+        kind = without_compression(path).lower().rpartition(".")[2]
+        if kind not in ("json", "jsonl"):
+            return write_rows(path, self._columns, ([*map(_cell, row)] for row in self.rows()))
         with atomic_write(path) as stream:
-            if kind == "json":
-                stream.write(json.dumps(list(records)).encode())
-            elif kind == "jsonl":
-                stream.writelines(f"{json.dumps(record)}\n".encode() for record in records)
-            else:
-                rows = chain([self._columns], self.rows())
-                stream.writelines(_delimited(rows, "," if kind == "csv" else "\t"))
+            records = self.records() if kind == "jsonl" else [[*self.records()]]
+            stream.writelines(f"{json.dumps(record)}\n".encode() for record in records)
 
 
-def _delimited(rows: Iterator[list[Any]], delimiter: str) -> Iterator[bytes]:
-    line = io.StringIO()
-    writer = csv.writer(line, delimiter=delimiter, lineterminator="\n")
-    for row in rows:
-        writer.writerow(map(_as_text, row))
-        yield line.getvalue().encode(errors="backslashreplace")
-        line.seek(0)
-        line.truncate()
-
-
-def _as_text(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+def _cell(value: object) -> str:
+    return "" if value is None else str(value).encode(errors="backslashreplace").decode()

@@ -39,7 +39,7 @@ class Report(Scores):
         return self._errors.records()
 
     def write_errors(self, path: StrPath) -> None:
-        """Save `errors` as .csv, .jsonl or .json, or else with tabs."""
+        """Save `errors` as .csv, .xlsx, .jsonl or .json, or else with tabs."""
         self._errors.write(path)
 
     def __repr__(self) -> str:

@@ -69,6 +69,32 @@ def test_the_rounds_offer_every_token_once(call, corpora, tmp_path):
     assert marked(second) == set(range(len(words_of(first)))) - marked(first)
 
 
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [
+        ("_ adj n _", []),
+        ("_ adj _ _", []),
+        ("_ adj _ _", ["--column", "xpos"]),
+        ("v _ n _", []),
+        ("_ _ _ v", []),
+    ],
+)
+def test_a_checked_tag_in_another_column_is_refused(call, tmp_path, cells, options):
+    rows = ["1 kedi _ _ n _", "2 geldi _ _ v _", f"3 büyük {cells}", "4 ev _ _ n _"]
+    text = "".join(f"{row} _ _ _ Check=Yes\n".replace(" ", "\t") for row in rows)
+    (checked := tmp_path / "round.conllu").write_text(text, encoding="utf-8")
+    refusal = call("train", checked, *options, "-o", tmp_path / "model", status=1)
+    assert "round.conllu:3: there are checked tags in column" in refusal.err
+
+
+def test_a_round_may_be_given_lemmas_and_a_second_tag(call, tmp_path):
+    rows = ["1 dogs dog NOUN NNS", "2 bark _ _ _", "3 . . PUNCT ."]
+    text = "".join(f"{row} _ _ _ _ Check=Yes\n".replace(" ", "\t") for row in rows)
+    (checked := tmp_path / "round.conllu").write_text(text, encoding="utf-8")
+    call("train", checked, "--column", "upos", "-o", tmp_path / "model")
+    assert Tagger.load(tmp_path / "model").layers == ("lemma", "xpos")
+
+
 def test_an_extension_of_another_format_is_refused(call, corpora, tmp_path):
     refusal = call("suggest", corpora / "sample.txt", "-o", tmp_path / "r.jsonl", status=1)
     assert ".xlsx, .csv, .tsv or .conllu" in refusal.err

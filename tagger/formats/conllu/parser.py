@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tagger.corpus.batch import Multiword, Spans
 from tagger.corpus.parsing import Chunk, CorpusBatch, Cut, Parser, Wanted
-from tagger.corpus.splice import is_blank
+from tagger.corpus.splice import distinct, equal_to, is_blank
 from tagger.corpus.tag_column import (
     CONLLU_COLUMNS,
     JOINT,
@@ -19,6 +19,8 @@ from tagger.errors import CorpusError
 from tagger.formats.scan import MalformedLine, field, last_break, scan_conllu
 
 GLOBAL_COLUMNS = r"#\s*global\.columns\s*=(.*)"
+# In MISC, on the words whose tags a person was asked to check.
+CHECK_MARK = b"Check=Yes"
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,8 @@ class ConlluParser(Parser):
             name = self.name_of(wanted.column or self._filled_column(chunk, lines))
             parts = [self._cells(lines, part) for part in column_names(name)]
             tags = joint_tags(*parts) if name == JOINT else parts[0]
+            if CHECK_MARK in chunk.data and self.names == CONLLU_COLUMNS:
+                self._refuse_stray_tags(chunk, lines, column_names(name)[0], bool(wanted.column))
             cells = {n: self._cells(lines, n) for n in wanted.layers if n in self.names}
             layers = given_layers(cells, words, tags)
         return CorpusBatch(
@@ -112,6 +116,22 @@ class ConlluParser(Parser):
                 "those at the start have only XPOS; choose with --column upos or --column xpos"
             )
         return "upos" if has_upos.any() or is_blank(self._cells(lines, "xpos")).all() else "xpos"
+
+    def _refuse_stray_tags(self, chunk: Chunk, lines: Spans, name: str, chosen: bool) -> None:
+        """Checked tags belong in the column `name`, and only if it was `chosen` in others too."""
+        tags, words = self._cells(lines, name), self._cells(lines, "form")
+        tagged, known = ~is_blank(tags), {*distinct(tags)[0]} - {*distinct(words)[0]}
+        for other in (each for each in self.names[2:-1] if each != name):
+            cells = self._cells(lines, other)
+            strays = ~is_blank(cells) & (other in ("upos", "xpos") or equal_to(cells, *known))
+            strays &= ~tagged if chosen else not (tagged & strays).all()
+            if strays.any():
+                rarer = tagged if not chosen and 0 < tagged.sum() < strays.sum() else strays
+                raise CorpusError(
+                    f"{chunk.locate(lines.starts[rarer.argmax()])}: there are checked tags in "
+                    f"column {self.number(other)}, but column {self.number(name)} is the one "
+                    "that is read. Put them all in one column"
+                )
 
     def _refuse_other_columns(self, chunk: Chunk) -> None:
         if self.names == CONLLU_COLUMNS:

@@ -17,8 +17,8 @@ import numpy as np
 from tagger.arrays import Doubles, Flags, Ints, Longs, grown
 from tagger.corpus.batch import Batch, Spans, Tagging
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
-from tagger.corpus.parsing import CorpusBatch
-from tagger.corpus.splice import distinct, take
+from tagger.corpus.parsing import CorpusBatch, parse
+from tagger.corpus.splice import distinct, is_empty, take
 from tagger.corpus.tag_column import output_column
 from tagger.corpus.word_table import WordTable
 from tagger.decoding.engine import Engine
@@ -26,14 +26,13 @@ from tagger.decoding.tagging import Request
 from tagger.errors import CorpusError, check_count
 from tagger.files import StrPath, atomic_write, refuse_overwrite, writing
 from tagger.formats.base import Piece
-from tagger.formats.conllu.parser import ConlluParser
+from tagger.formats.conllu.parser import CHECK_MARK, ConlluParser
 from tagger.formats.conllu.writer import join_conllu, write_conllu
 from tagger.formats.registry import format_of_name
 from tagger.formats.tabular.suggestions import is_sheet, write_sheet
 from tagger.model.words.canonical import canonical
 from tagger.training.unsupervised.raw_text import raw_batches
 
-MARK = b"Check=Yes"
 # A CoNLL-U word that has a tag: all before its MISC, and that.
 TAGGED_LINE = re.compile(rb"^(\d+\t[^\t]*\t(?!(?:_\t){7}).*\t)(.*)", re.MULTILINE)
 # A token's fingerprint is the sum of five words' checksums, with itself in the middle, times these.
@@ -147,10 +146,12 @@ def _conllu_lines(batch: Batch) -> Spans | None:
 
 def _marked(batch: Batch) -> Flags:
     """Which words an earlier round asked about, where the text is that round's file."""
-    lines = _conllu_lines(batch)
-    if lines is None or MARK not in lines.data:
+    chunk, lines = getattr(batch, "chunk", None), _conllu_lines(batch)
+    if chunk and chunk.parser.format == "suggestions" and (tags := parse(chunk).tags):
+        return ~is_empty(tags)
+    if lines is None or CHECK_MARK not in lines.data:
         return np.zeros(len(batch.words), np.bool_)
-    return np.array([MARK.decode() in line.rpartition("\t")[2] for line in lines.strings()], bool)
+    return np.array([CHECK_MARK.decode() in line for line in lines.strings()], bool)
 
 
 def _piece(tagger: Engine, batch: Batch, chosen: dict[int, str]) -> Piece:
@@ -164,7 +165,7 @@ def _piece(tagger: Engine, batch: Batch, chosen: dict[int, str]) -> Piece:
 
 
 def _with_mark(line: re.Match[bytes]) -> bytes:
-    return line[1] + (MARK if line[2] == b"_" else MARK + b"|" + line[2])
+    return line[1] + (CHECK_MARK if line[2] == b"_" else CHECK_MARK + b"|" + line[2])
 
 
 def _listed(choices: Iterable[tuple[Batch, dict[int, str]]]) -> Iterator[Suggestion]:
