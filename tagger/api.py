@@ -1,6 +1,7 @@
 """The `Tagger` class."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from itertools import chain, starmap, tee
@@ -15,7 +16,7 @@ from tagger.decoding.probabilities import tag_probabilities
 from tagger.decoding.results import Pairs, Token, pairs_of, tokens_of, with_spaced_offsets
 from tagger.decoding.tagging import Request
 from tagger.decoding.texts import tag_text, tag_texts
-from tagger.errors import needs_extra
+from tagger.errors import DictionaryWarning, needs_extra
 from tagger.files import StrPath
 from tagger.languages.named_models import locate
 from tagger.model.layers.names import LayerNames
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from tagger.explain.explanation import Explanation
     from tagger.formats.reader import Corpus
     from tagger.training.distill.progress import Comparison, Progress
-    from tagger.training.unsupervised.rounds import Round
+    from tagger.training.unsupervised.baum_welch import Round
     from tagger.training.unsupervised.suggestion import Suggestion
 
 
@@ -55,6 +56,9 @@ class Tagger(Engine):
         column: TagColumn = None,
         layers: LayerNames = "all",
         lexicon: StrPath | Mapping[str, Iterable[str]] | None = None,
+        language: str | None = None,
+        dictionary: StrPath | Mapping[str, str | None] | None = None,
+        companions: Iterable[Iterable[Any]] = (),
         encoding: str = "utf-8",
         jobs: int = 1,
         client: Any = None,
@@ -64,9 +68,12 @@ class Tagger(Engine):
         The `accurate` preset makes fewer errors than `fast`, and is slower to train and to tag.
         `column` is the CoNLL-U column that the tags belong in, where the sentences do not say.
         `layers` chooses among the lemmas, fine tags and features that the sentences have.
-        A `lexicon`, in that `encoding` if it is a file, lists words with the tags they may take.
+        A `lexicon` lists words with the tags they may take. A `language` code brings its public
+        dictionary, and `dictionary` is your own words and their lemmas. `encoding` is that of
+        their files. `companions` are further corpora in the same tags, whose layers may differ.
         `jobs` threads, or a Dask `client`'s workers, share the reading; the model is the same.
         """
+        from tagger.languages.dictionaries import dictionary_notes, language_of
         from tagger.training.supervised import train
 
         entries, lemmas = _listed(lexicon, encoding)
@@ -77,8 +84,12 @@ class Tagger(Engine):
             column=column,
             layers=layers,
             lexicon=entries,
+            language=language_of(language, dictionary, encoding),
+            companions=companions,
             workers=Workers(jobs, client),
         )
+        for note in dictionary_notes(trained):
+            warnings.warn(note, DictionaryWarning, stacklevel=2)
         return cls(_with_lemmas(trained, lemmas))
 
     @classmethod
@@ -102,8 +113,15 @@ class Tagger(Engine):
         from tagger.training.unsupervised.induction import induce
 
         entries, lemmas = _listed(lexicon, encoding)
-        workers = Workers(jobs, client)
-        induced = induce(raw_sentences, entries, states, seed, iterations, on_round, workers)
+        induced = induce(
+            raw_sentences,
+            entries=entries,
+            states=states,
+            seed=seed,
+            iterations=iterations,
+            on_round=on_round,
+            workers=Workers(jobs, client),
+        )
         return cls(_with_lemmas(induced, lemmas))
 
     @classmethod
@@ -150,21 +168,28 @@ class Tagger(Engine):
         With tagged `dev` sentences it is that of the best round, which may be this one. `plain`
         is textbook Baum-Welch, with no anchor and no word `classes`.
         """
-        from tagger.evaluation.dev_accuracy import dev_accuracy
-        from tagger.training.unsupervised.rounds import refine
+        from tagger.evaluation.systems import dev_accuracy
+        from tagger.training.unsupervised.refinement import refine
 
-        accuracy_of = None if dev is None else dev_accuracy(dev, self)
-        workers = Workers(jobs, client)
-        return refine(
-            self, raw_sentences, accuracy_of, iterations, plain, classes, on_round, workers
+        refined = refine(
+            self.model.parameters,
+            raw_sentences,
+            accuracy_of=None if dev is None else dev_accuracy(dev, self),
+            iterations=iterations,
+            plain=plain,
+            classes=classes,
+            on_round=on_round,
+            workers=Workers(jobs, client),
         )
+        return self if refined is self.model.parameters else type(self)(refined)
 
     def suggest(
         self, raw_sentences: str | Iterable[Any], tokens: int = 1000, output: StrPath | None = None
     ) -> "list[Suggestion]":
         """So many `tokens` of a text, in its order, whose tags are most worth checking by hand.
 
-        `output` gets the whole text as CoNLL-U, in which only those have a tag, and `Check=Yes`.
+        An `output` that ends in .xlsx, .csv or .tsv gets a row for each. Any other gets the whole
+        text as CoNLL-U, in which only those have a tag, and `Check=Yes`.
         """
         from tagger.training.unsupervised.suggestion import suggest
 

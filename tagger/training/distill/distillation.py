@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tagger.constants import REFINEMENT_ROUNDS
 from tagger.corpus.batch import Batch, Spans
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.corpus.parsing import LAYERS
@@ -35,7 +34,7 @@ from tagger.training.layers.gaps import with_gaps_marked
 from tagger.training.network.examples import with_network
 from tagger.training.supervised import train_indexed
 from tagger.training.unsupervised.raw_text import RawText, read_raw_text
-from tagger.training.unsupervised.rounds import refine
+from tagger.training.unsupervised.refinement import refine
 
 MIN_GOLD_SENTENCES = 5
 MAX_DISTILLED_TOKENS = 50_000_000
@@ -151,7 +150,7 @@ def _student(
     parameters = estimate_hmm(text, plain)
     if large:
         trainer = train_student(text, labeller.work, labeller.listener)
-        parameters = with_student(parameters, trainer.quantized()[TAG])
+        parameters = with_student(parameters, trainer.quantized())
     else:
         labeller.listener(Progress("Training the student"))
         parameters = with_network(parameters, text.labelled.corpus)
@@ -162,10 +161,7 @@ def _student(
 
 def _refined(plain: Parameters, raw: Raw) -> Parameters:
     sentences = chain.from_iterable(map(sentences_of, raw.passages()))
-    refined = refine(
-        Engine(plain), sentences, None, REFINEMENT_ROUNDS, False, True, None, THIS_THREAD
-    )
-    return refined.model.parameters
+    return refine(plain, sentences)
 
 
 def _scores(parameters: Parameters, gold: IndexedCorpus) -> dict[str, float]:
