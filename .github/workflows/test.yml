@@ -1,4 +1,5 @@
-# The test suite on every supported CPython. Tests of the public corpora are skipped.
+# The test suite on every supported CPython under Linux, and on one under each other system.
+# Tests of the public corpora are skipped.
 name: Test
 
 on:
@@ -11,11 +12,17 @@ permissions:
 
 jobs:
   test:
-    runs-on: ubuntu-latest
+    runs-on: ${{ matrix.os }}
     strategy:
       fail-fast: false
       matrix:
+        os: [ubuntu-latest]
         python: ["3.11", "3.12", "3.13", "3.14", "3.15"]
+        include:
+          - { os: ubuntu-24.04-arm, python: "3.13" }
+          - { os: macos-latest, python: "3.13" }
+          - { os: macos-15-intel, python: "3.13" }
+          - { os: windows-latest, python: "3.13" }
     steps:
       - uses: actions/checkout@v4
         with:
@@ -23,5 +30,5 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-      - run: python -m pip install -e ".[test]"
+      - run: python -m pip install -e ".[test]" cython setuptools
       - run: python -m pytest

@@ -1,7 +1,7 @@
 """`tagger explain`."""
 
 import sys
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument
 
@@ -9,6 +9,9 @@ from tagger.cli import checks, options
 from tagger.cli.options import INPUT, MODEL, WrongCall, option
 from tagger.errors import TaggerError
 from tagger.files import atomic_write
+
+if TYPE_CHECKING:
+    from tagger.explain.explanation import Explanation
 
 EXAMPLES = """
 tagger explain "Time flies like an arrow." --html trellis.html
@@ -32,8 +35,6 @@ def explain(
 ) -> None:
     """Show why a sentence gets its tags."""
     from tagger.api import Tagger
-    from tagger.cli.rendering.explanation import explanation_parts, key_parts
-    from tagger.cli.rendering.screen import display
     from tagger.languages.named_models import locate
 
     checks.protect_inputs(html, locate(model))
@@ -54,8 +55,24 @@ def explain(
         page = render("explanation", explanations=explanations)
         with atomic_write(html) as stream:
             stream.write(page.encode(errors="backslashreplace"))
-    parts = [part for each in explanations for part in (*explanation_parts(each), "")]
-    display([*parts, *key_parts(explanations[0])])
+    _display(explanations)
+
+
+def _display(explanations: list["Explanation"]) -> None:
+    from tagger.cli.rendering.screen import display, grid, styled, titled
+    from tagger.hmm.display import BEST, OTHER, RULED_OUT, RUNNER_UP
+
+    styles = {BEST: "bold cyan", RUNNER_UP: "yellow", OTHER: "", RULED_OUT: "dim"}
+    for explanation in explanations:
+        headings, rows = explanation.table()
+        coloured = [[styled(text, styles[role]) for text in texts] for role, texts in rows]
+        trellis = grid(headings, coloured, "lrll".ljust(len(headings), "r"))
+        guesses = [each.guess.table(each.word) for each in explanation.columns if each.guess]
+        opening = styled(explanation.tagged(), "bold"), styled(explanation.verdict()), ""
+        display([*opening, trellis, *(part for guess in guesses for part in titled(guess)), ""])
+    paths = "1 wins. 2 is the runner-up, which stays as far behind once it has joined 1 again."
+    key = {"Path": paths, **explanations[0].key()}
+    display([grid([], [[styled(text, "dim") for text in entry] for entry in key.items()], "ll")])
 
 
 def _standard_input() -> str:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tagger.hmm.display import BEST, RULED_OUT, Arrow, Box, as_logarithm, draw
+from tagger.hmm.display import BEST, RULED_OUT, RUNNER_UP, Arrow, Box, as_logarithm, draw
 from tagger.reports.tables import TitledTable, counted, percent
 
 CLUES_SHOWN = 8
@@ -32,6 +32,11 @@ class Arc(NamedTuple):
     # The source's score, plus the transition, plus the emission.
     score: float
     role: int
+
+    def texts(self, state: str, history: str, *emission: str) -> list[str]:
+        path = {BEST: "1", RUNNER_UP: "2"}.get(self.role, "")
+        transition, score = as_logarithm(self.transition), as_logarithm(self.score)
+        return [path, state, history, transition, *emission, score]
 
 
 class Cell(NamedTuple):
@@ -122,6 +127,10 @@ class Explanation:
     rescored: bool
     pruned: bool
 
+    def tagged(self) -> str:
+        pairs = zip(self.columns, self.best.tags, strict=True)
+        return " ".join(f"{column.word}/{tag}" for column, tag in pairs)
+
     def verdict(self) -> str:
         best, second = self.best, self.runner_up
         if all(len(column.candidates) == 1 for column in self.columns):
@@ -169,7 +178,42 @@ class Explanation:
             key["Pruning"] = "very unlikely tags are left out. --no-pruning keeps them all."
         return key
 
-    def emission_terms(self, candidate: Candidate) -> dict[str, str]:
+    def table(self) -> tuple[list[str], list[tuple[int, list[str]]]]:
+        """The trellis as headings, and a row for each arc, with the role that the arc has."""
+        rows, histories = [], ["start"]
+        for column in self.columns:
+            lines = []
+            for cell, share in zip(column.cells, column.posteriors(), strict=True):
+                state, terms = cell.candidate.state, self._emission_terms(cell.candidate)
+                for number, arc in enumerate(cell.arcs):
+                    texts = arc.texts(state, histories[arc.source], *terms.values())
+                    lines.append((arc.role, [*texts, "" if number else share]))
+                if not cell.arcs:
+                    lines.append(
+                        (RULED_OUT, ["", state, "", "", *terms.values(), "dropped", share])
+                    )
+            if column.hidden:
+                lines.append((RULED_OUT, ["", f"{column.hidden} more"]))
+            rows += [
+                (role, ["" if n else column.word, *line]) for n, (role, line) in enumerate(lines)
+            ]
+            histories = [f"{c.after or ''} {c.candidate.state}".lstrip() for c in column.cells]
+        for arc in self.endings:
+            rows.append(
+                (arc.role, ["", *arc.texts("end", histories[arc.source], *[""] * len(terms))])
+            )
+        return [
+            "Word",
+            "Path",
+            "State",
+            "After",
+            "Transition",
+            *terms,
+            "Score",
+            "Probability",
+        ], rows
+
+    def _emission_terms(self, candidate: Candidate) -> dict[str, str]:
         """A candidate's emission by name, in two parts if a network has a say."""
         parts = {"HMM": candidate.emission - candidate.network, "Network": candidate.network}
         terms = parts if self.rescored else {"Emission": candidate.emission}
@@ -189,7 +233,7 @@ class Explanation:
             ):
                 terms = [("After", cell.after)] if cell.after else []
                 score = as_logarithm(cell.arcs[0].score) if cell.arcs else "dropped"
-                terms += [*self.emission_terms(cell.candidate).items(), ("Score", score)]
+                terms += [*self._emission_terms(cell.candidate).items(), ("Score", score)]
                 boxes[at, row] = Box(cell.candidate.state, cell.role, share, terms)
                 arcs[at, row] = cell.arcs
         arrows = [
@@ -208,8 +252,7 @@ class Explanation:
         return self.to_svg()
 
     def __repr__(self) -> str:
-        pairs = zip(self.columns, self.best.tags, strict=True)
-        return f"<Explanation: {' '.join(f'{column.word}/{tag}' for column, tag in pairs)}>"
+        return f"<Explanation: {self.tagged()}>"
 
 
 def _share(share: float, alone: bool = False) -> str:
