@@ -18,10 +18,11 @@ if find_spec("tagger._runtime") is None:
 
 if TYPE_CHECKING:
     from tagger.api import Tagger
+    from tagger.cross_validation import cross_validate
     from tagger.decoding.results import Token
     from tagger.formats.reader import read_corpus
     from tagger.integrations.penn import pos_tag, pos_tag_sents
-    from tagger.reports.report import cross_validate, evaluate
+    from tagger.reports.report import evaluate
 
 __all__ = [
     "Tagger",
@@ -37,7 +38,7 @@ __all__ = [
 _MODULES = {
     "Tagger": "api",
     "Token": "decoding.results",
-    "cross_validate": "reports.report",
+    "cross_validate": "cross_validation",
     "evaluate": "reports.report",
     "pos_tag": "integrations.penn",
     "pos_tag_sents": "integrations.penn",

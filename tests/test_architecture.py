@@ -26,7 +26,7 @@ LAYERS = [
     {"reports"},
     {"explain"},
     {"languages"},
-    {"api"},
+    {"api", "cross_validation"},
     {"cli", "integrations"},
     {"__init__", "__main__"},
 ]

@@ -88,16 +88,19 @@ def eval(
     decoder: options.Decoder = "viterbi",
     validation: CrossValidation,
     training: options.Training,
+    language: options.Language = None,
+    dictionary: options.Dictionary = None,
     outputs: Outputs,
 ) -> None:
     """Score a model, or any tagger's output, against gold tags."""
     from tagger.api import Tagger
+    from tagger.cross_validation import cross_validate
     from tagger.languages.named_models import locate
-    from tagger.reports.report import cross_validate, evaluate
+    from tagger.reports.report import evaluate
 
     models, predicted, against = systems.model or [], systems.predicted or [], systems.against or []
     raw, (folds, curve) = systems.raw, validation
-    settings = options.given(**training._asdict())
+    settings = options.given(**training._asdict(), language=language, dictionary=dictionary)
     scoring: dict[str, Any] = {"decoder": decoder, "layers": systems.layers}
     if len(models + predicted) > 1:
         raise WrongCall("give either --model or --predicted, once; to compare them, use --against")
@@ -120,10 +123,11 @@ def eval(
         return Tagger.load(name)
 
     corpus = input.open(files, column=column, tagset=tagset, split="test")
-    outputs.protect(corpus, tagset)
+    outputs.protect(corpus, tagset, dictionary)
     with reading(corpus, "Evaluating"):
         if folds:
-            report = cross_validate(corpus, folds, curve=curve, **scoring, **settings)
+            settings |= {"curve": curve, "encoding": input.encoding}
+            report = cross_validate(corpus, folds, **scoring, **settings)
         else:
             name = next(iter(models + predicted), None)
             first = open_system(name, not predicted)

@@ -5,6 +5,7 @@ from typing import Annotated
 from tagger.cli import checks, options
 from tagger.cli.options import OUTPUT, option
 from tagger.cli.terminal import reading, tell
+from tagger.files import check_writable
 
 EXAMPLES = """
 tagger suggest texts/ -m seed.tagger -n 1000 -o round1.xlsx
@@ -31,6 +32,7 @@ def suggest(
         raise options.WrongCall("-o needs a file name, such as round1.xlsx")
     raw = input.open(files, split="train")
     checks.protect_inputs(output, raw, locate(model))
+    check_writable(output)
     tagger = Tagger.load(model)
     with reading(raw, "Choosing"):
         chosen = len(tagger.suggest(raw, tokens, output))

@@ -1,9 +1,8 @@
-"""Get predictions from a model, from a tagger's output, or from models trained on folds."""
+"""Get predictions about the gold text from a model, or from any tagger's output."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from itertools import pairwise
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -13,18 +12,14 @@ from tagger.corpus.tagsets import Tagset
 from tagger.decoding.engine import Engine
 from tagger.errors import TaggerError
 from tagger.evaluation.alignment import align, check_same_words, split_afresh
-from tagger.evaluation.evaluator import CurvePoint, Evaluator
+from tagger.evaluation.evaluator import Evaluator
 from tagger.evaluation.inputs import TaggedText, gold_column, read_text, require_layers
 from tagger.evaluation.mismatches import check_held_out
-from tagger.evaluation.predictions import Familiarity, Predictions, familiarity, run_model
+from tagger.evaluation.predictions import Predictions, familiarity, run_model
 from tagger.formats.reader import Corpus
 from tagger.model.layers.names import LayerNames, named_layers
 from tagger.model.model import Parameters
 from tagger.storage import model_file
-from tagger.training.supervised import train
-
-# The learning curve halves the training text this many times.
-HALVINGS = 6
 
 
 @dataclass(frozen=True)
@@ -108,58 +103,6 @@ class Trial:
 def _reread(chunk: Chunk, tags: int, layers: Mapping[str, int]) -> CorpusBatch:
     values = {name: parse(chunk, column).tags for name, column in layers.items()}
     return replace(parse(chunk, tags), layers={name: each for name, each in values.items() if each})
-
-
-class Folds:
-    """The gold text in runs of sentences, each to be tagged by a model trained on the others."""
-
-    def __init__(
-        self, evaluator: Evaluator, count: int, decoder: str, training: dict[str, Any]
-    ) -> None:
-        self._evaluator, self._decoder, self._training = evaluator, decoder, training
-        gold = evaluator.gold
-        # A sentence with no tags would only make the folds uneven.
-        self._usable = usable = np.flatnonzero(gold.per_sentence(gold.labelled))
-        if not 2 <= count <= len(usable):
-            raise TaggerError(
-                f"{gold.name}: cannot make {count:,} folds; it takes 2 or more, with a tagged "
-                f"sentence in each (there are {len(usable):,})"
-            )
-        self._cuts = [0, *usable[np.arange(1, count) * len(usable) // count], len(gold.bounds) - 1]
-
-    def run(self, step: int = 1) -> tuple[Predictions, CurvePoint]:
-        """Train on every `step`th sentence. Only with all of them are the layers learned too."""
-        evaluator, gold, usable = self._evaluator, self._evaluator.gold, self._usable
-        layers = [*evaluator.layers.values()] if step == 1 else []
-        rows, sizes = [], []
-        for first, stop in pairwise(self._cuts):
-            seen = gold.select(usable[(usable < first) | (usable >= stop)][::step])
-            held_out, learned = gold.select(np.arange(first, stop)), "all" if layers else "none"
-            tagger = Engine(train(cast(Iterable[Any], seen), layers=learned, **self._training))
-            numbers = evaluator.numbers.of(tagger.tags)
-            found = run_model(tagger, held_out, numbers, self._decoder, layers=layers)
-            values = [found.layers.get(n.name, np.full_like(found.tags, n.blank)) for n in layers]
-            known = familiarity(tagger.model, held_out, numbers)
-            rows.append((found.tags, found.confidence, *known, *values))
-            sizes.append((len(seen.bounds) - 1, len(seen)))
-        tags, confidence, *rest = map(np.concatenate, zip(*rows, strict=True))
-        known, by_layer = Familiarity(*rest[:3]), zip(evaluator.layers, rest[3:], strict=False)
-        name = f"{len(rows)}-fold cross-validation"
-        sentences, tokens = map(round, np.mean(sizes, axis=0).tolist())
-        accuracies = evaluator.accuracy(tags), evaluator.accuracy_among(tags, ~known.known)
-        found = Predictions(tags, dict(by_layer), confidence, known, name, gold.tags)
-        return found, CurvePoint(sentences, tokens, *accuracies)
-
-    def accuracies(self, found: Predictions) -> list[float]:
-        evaluator = self._evaluator
-        starts = evaluator.gold.bounds[self._cuts[:-1]]
-        flags = evaluator.correct(found.tags), evaluator.scored
-        hits, sizes = np.add.reduceat(flags, starts, axis=1, dtype=np.int64)
-        return (hits / sizes).tolist()
-
-    def learning_curve(self, last: CurvePoint) -> list[CurvePoint]:
-        steps = [2**times for times in range(HALVINGS, 0, -1) if 2**times <= last.sentences]
-        return [*(self.run(step)[1] for step in steps), last]
 
 
 def dev_accuracy(dev: Iterable[Any], tagger: Engine) -> Callable[[Parameters], float]:

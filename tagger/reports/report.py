@@ -1,15 +1,15 @@
-"""The report of an evaluation, and the two ways to get one: `evaluate` and `cross_validate`."""
+"""The report of an evaluation, and `evaluate`, which makes one."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
-from typing import Any
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, Self
 
 from tagger.corpus.tagsets import Tagset, load_tagset
 from tagger.decoding.engine import Engine
 from tagger.evaluation.evaluator import Evaluator, Scores
 from tagger.evaluation.inputs import gold_column, layers_to_read, read_text, require_layers
 from tagger.evaluation.predictions import Predictions
-from tagger.evaluation.systems import Folds, Trial
+from tagger.evaluation.systems import Trial
 from tagger.files import StrPath
 from tagger.formats.reader import Corpus
 from tagger.model.layers.names import LayerNames
@@ -23,6 +23,13 @@ MODEL_NAMES = "the model", "the other model"
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Report(Scores):
     _errors: ErrorList = field(compare=False)
+
+    @classmethod
+    def of(cls, evaluator: Evaluator, systems: list[Predictions], settings: dict[str, Any]) -> Self:
+        """The first system is scored, and compared with the others."""
+        systems = [*map(evaluator.in_gold_terms, systems)]
+        scores = evaluator.score(systems[0], systems[1:], settings)
+        return cls(**vars(scores), _errors=ErrorList(evaluator, systems))
 
     def to_dict(self) -> dict[str, Any]:
         """What `tagger eval --json` prints."""
@@ -92,44 +99,7 @@ def evaluate(
         "against": ",".join(other.checksum for other in found[1:]),
         "decoder": any(are_models) and decoder,
     }
-    return _report(evaluator, found, settings)
-
-
-def cross_validate(
-    sentences: Iterable[Any],
-    folds: int = 10,
-    *,
-    curve: bool = False,
-    tagset: StrPath | Tagset | None = None,
-    decoder: str = "viterbi",
-    layers: LayerNames = None,
-    **training: Any,
-) -> Report:
-    """Tag each of `folds` runs of sentences with a model trained on the rest, and score them all.
-
-    Folds are not shuffled: a document's sentences share words, and mixing them flatters a tagger.
-    `layers` are learned and scored; by default, all that there are.
-    `training` goes to `Tagger.train`.
-    """
-    mapping = load_tagset(tagset) if tagset else getattr(sentences, "tagset", None)
-    column = getattr(sentences, "column", None) or training.get("column")
-    wanted = layers_to_read(layers, column)
-    evaluator = Evaluator(read_text(sentences, column, mapping, "the gold text", layers=wanted))
-    require_layers(layers, evaluator.gold)
-    runs = Folds(evaluator, folds, decoder, training)
-    found, point = runs.run()
-    settings = {"tagset": mapping and mapping.name, "folds": folds, **training, "decoder": decoder}
-    return replace(
-        _report(evaluator, [found], settings),
-        fold_accuracies=runs.accuracies(found),
-        learning_curve=runs.learning_curve(point) if curve else None,
-    )
-
-
-def _report(evaluator: Evaluator, systems: list[Predictions], settings: dict[str, Any]) -> Report:
-    systems = [*map(evaluator.in_gold_terms, systems)]
-    scores = evaluator.score(systems[0], systems[1:], settings)
-    return Report(**vars(scores), _errors=ErrorList(evaluator, systems))
+    return Report.of(evaluator, found, settings)
 
 
 def _by_name(against: Any, name: str) -> Mapping[str, System]:

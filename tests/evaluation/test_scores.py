@@ -255,3 +255,17 @@ def test_a_brown_model_is_scored_on_a_treebank_in_universal_tags(data, treebank)
     report = evaluate(model, gold, tagset="universal")
     assert len(report.tags) == 12
     assert report.accuracy > 0.75
+
+
+def test_the_folds_learn_with_a_dictionary(layered_corpus):
+    sentences = list(read_corpus(layered_corpus))[:60]
+    lemmas = {
+        word: lemma
+        for s in sentences
+        for (word, _), lemma in zip(s, s.layers["lemma"], strict=True)
+    }
+    listed = cross_validate(sentences, 2, dictionary=lemmas, language="xx")
+    parts = [(sentences[30:], sentences[:30]), (sentences[:30], sentences[30:])]
+    apart = [evaluate(Tagger.train(seen, dictionary=lemmas), rest) for seen, rest in parts]
+    assert listed.fold_accuracies == [report.accuracy for report in apart]
+    assert "no dictionary" in cross_validate(sentences, 2, language="xx").notes[0]
