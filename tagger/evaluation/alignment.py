@@ -56,7 +56,13 @@ def _running_text(batch: CorpusBatch) -> bytes:
 def align(gold: TaggedText, system: TaggedText, predictions: Predictions) -> Predictions:
     """Carry predictions about the system's own words over to the gold words that they match."""
     ours, theirs = _lay_out(gold), _lay_out(system)
-    _check_same_characters(gold, ours, system, theirs)
+    if ours.characters != theirs.characters:
+        at = _first_difference(*(np.frombuffer(s.characters, np.uint8) for s in (ours, theirs)))
+        word, other = (int(np.searchsorted(side.ends, at, "right")) for side in (ours, theirs))
+        raise CorpusError(
+            f"the texts differ in more than their spaces: {system.describe(other)} where "
+            f"{gold.describe(word)}. Both must hold the same text"
+        )
     partners = np.full(len(gold), -1)
     plain, other_plain = (np.flatnonzero(~side.in_multiword) for side in (ours, theirs))
     here, there = _shared(_spans(ours)[plain], _spans(theirs)[other_plain])
@@ -105,25 +111,20 @@ def _visible(form: str) -> str:
     return "".join(filter(str.isprintable, canonical(form))).replace(" ", "")
 
 
-def _check_same_characters(
-    gold: TaggedText, ours: CharacterSpans, system: TaggedText, theirs: CharacterSpans
-) -> None:
-    if ours.characters == theirs.characters:
-        return
-    size = min(len(ours.characters), len(theirs.characters))
-    a, b = (np.frombuffer(side.characters, np.uint8)[:size] for side in (ours, theirs))
-    at = int(np.append(a != b, True).argmax())
+def check_same_words(gold: TaggedText, system: TaggedText) -> None:
+    """Sentence ends may differ, and so may the ways in which one word can be encoded."""
+    numbers = Numbering()
+    ours, theirs = (numbers.of(map(canonical, t.words))[t.word_ids] for t in (gold, system))
+    if not np.array_equal(ours, theirs):
+        at = _first_difference(ours, theirs)
+        raise CorpusError(
+            f"{system.describe(at)} where {gold.describe(at)}. Tag the gold tokens, or pass --raw "
+            "to score a tagger that split the text its own way"
+        )
 
-    def describe(text: TaggedText, layout: CharacterSpans) -> str:
-        word = int(np.searchsorted(layout.ends, at, "right"))
-        if word == len(text):
-            return f"{text.name} has ended"
-        return f"{text.locate(word)} has {text.quote(word)}"
 
-    raise CorpusError(
-        f"the texts differ in more than their spaces: {describe(system, theirs)} where "
-        f"{describe(gold, ours)}. Both must hold the same text"
-    )
+def _first_difference(ours: np.ndarray, theirs: np.ndarray) -> int:
+    return int(np.append(ours[: len(theirs)] != theirs[: len(ours)], True).argmax())
 
 
 def _spans(layout: CharacterSpans) -> Longs:
@@ -221,24 +222,3 @@ def _common_subsequence(words: list[str], others: list[str]) -> Iterator[tuple[i
             i += 1
         else:
             j += 1
-
-
-def check_same_words(gold: TaggedText, predicted: TaggedText) -> None:
-    """Sentence ends may differ, and so may the ways in which one word can be encoded."""
-    numbers = Numbering()
-    ours, theirs = (numbers.of(map(canonical, t.words))[t.word_ids] for t in (gold, predicted))
-    shared = min(len(ours), len(theirs))
-    [different] = np.nonzero(ours[:shared] != theirs[:shared])
-    if len(different):
-        at = int(different[0])
-        raise CorpusError(
-            f"{predicted.locate(at)}: the token is {predicted.quote(at)}, but "
-            f"{gold.locate(at)} has {gold.quote(at)}. Tag the gold tokens, or pass --raw "
-            "to score a tagger that split the text its own way"
-        )
-    if len(ours) != len(theirs):
-        longer, shorter = (gold, predicted) if len(ours) > shared else (predicted, gold)
-        raise CorpusError(
-            f"{longer.locate(shared)}: the token {longer.quote(shared)} is missing from "
-            f"{shorter.name}, which ends after {shared:,} tokens; both must hold the same text"
-        )

@@ -125,8 +125,11 @@ class TaggedText(IndexedCorpus):
     def spell(self, first: int, stop: int) -> list[str]:
         return [self.words[word] for word in self.word_ids[first:stop].tolist()]
 
-    def quote(self, token: int) -> str:
-        return repr(self.words[self.word_ids[token]][:40])
+    def describe(self, token: int) -> str:
+        """For a message: where a token is, and its word. It may be one past the last."""
+        if token == len(self):
+            return f"{self.name} has ended"
+        return f"{self.locate(token)} has {self.words[self.word_ids[token]][:40]!r}"
 
     def file_and_line(self, token: int) -> tuple[str, int] | tuple[None, None]:
         if not self.lines:

@@ -9,7 +9,6 @@ from tagger.evaluation.metrics.comparison import SHUFFLES, DisputedToken, System
 from tagger.evaluation.metrics.tags import CommonError, Score
 
 NOTHING = "(none)"
-MISSPLIT = "words split wrongly count as errors"
 SIGNIFICANT = 0.05
 LAYER_TITLES = {"lemma": "Lemmas", "xpos": "XPOS", "feats": "Features"}
 
@@ -37,7 +36,8 @@ def headline(report: Scores) -> Iterator[Figure]:
     interval = _interval(report.accuracy_interval)
     if raw := report.raw:
         yield Figure("F1 from raw text", percent(raw.tags.f1), "words split and tagged right")
-        yield Figure("Recall from raw text", percent(report.accuracy), f"{MISSPLIT}; {interval}")
+        detail = f"words split wrongly count as errors; {interval}"
+        yield Figure("Recall from raw text", percent(report.accuracy), detail)
     else:
         label = "Many-to-one" if report.clusters else "Accuracy"
         yield Figure(label, percent(report.accuracy), interval)
@@ -80,7 +80,9 @@ def _shares(score: Score) -> list[str]:
 
 def tag_table(report: Scores) -> TitledTable:
     rows = [[tag, f"{score.gold:,}", *_shares(score)] for tag, score in report.tags.items()]
-    return TitledTable("Tags", "", ["Tag", "Tokens", "Precision", "Recall", "F1"], rows)
+    return TitledTable(
+        "Tags", "Commonest first.", ["Tag", "Tokens", "Precision", "Recall", "F1"], rows
+    )
 
 
 def review_table(report: Scores) -> TitledTable | None:

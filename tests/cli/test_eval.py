@@ -66,9 +66,9 @@ def test_the_column_that_tagging_appended_is_the_one_scored(scored, tmp_path):
 @pytest.mark.parametrize(
     ("output", "message"),
     [
-        ("It’s/X\nan/X dog/Y\n", "out.slash:2: the token is 'an', but gold.vrt:3 has 'a'"),
-        ("It's/X a/X\n", "gold.vrt:4: the token 'dog' is missing from out.slash"),
-        ("It's/X a/X dog/Y\n\ntoo/X\n", "out.slash:3: the token 'too' is missing from gold.vrt"),
+        ("It’s/X\nan/X dog/Y\n", "out.slash:2 has 'an' where gold.vrt:3 has 'a'"),
+        ("It's/X a/X\n", "out.slash has ended where gold.vrt:4 has 'dog'"),
+        ("It's/X a/X dog/Y\n\ntoo/X\n", "out.slash:3 has 'too' where gold.vrt has ended"),
     ],
 )
 def test_tokens_that_differ_are_located(call, tmp_path, output, message):
