@@ -73,7 +73,7 @@ class Tagger(Engine):
         their files. `companions` are further corpora in the same tags, whose layers may differ.
         `jobs` threads, or a Dask `client`'s workers, share the reading; the model is the same.
         """
-        from tagger.languages.dictionaries import dictionary_notes, language_of
+        from tagger.languages.dictionaries import language_of
         from tagger.training.supervised import train
 
         entries, lemmas = _listed(lexicon, encoding)
@@ -88,8 +88,7 @@ class Tagger(Engine):
             companions=companions,
             workers=Workers(jobs, client),
         )
-        for note in dictionary_notes(trained):
-            warnings.warn(note, DictionaryWarning, stacklevel=2)
+        _warn_of_dictionary(trained)
         return cls(_with_lemmas(trained, lemmas))
 
     @classmethod
@@ -133,6 +132,9 @@ class Tagger(Engine):
         teacher: StrPath = TEACHER,
         work: StrPath | None = None,
         column: TagColumn = None,
+        language: str | None = None,
+        dictionary: StrPath | Mapping[str, str | None] | None = None,
+        encoding: str = "utf-8",
         on_progress: "Callable[[Progress], object] | None" = None,
         on_comparison: "Callable[[Comparison], object] | None" = None,
     ) -> "Tagger":
@@ -141,12 +143,23 @@ class Tagger(Engine):
         `teacher` is a Hugging Face encoder's name or folder. A run that is stopped goes on from
         what it left in the `work` folder. If the HMM, plain or refined, does as well on held-out
         gold sentences, that is the result. This needs the `distill` extra, and the result does not.
+        `language`, `dictionary` and `encoding` are as in `train`.
         """
+        from tagger.languages.dictionaries import language_of
+
         with needs_extra("distill"):
             from tagger.training.distill.distillation import distill
 
-        listener = on_progress or (lambda _: None)
-        parameters, found = distill(raw_sentences, gold, os.fspath(teacher), work, column, listener)
+        parameters, found = distill(
+            raw_sentences,
+            gold,
+            teacher=os.fspath(teacher),
+            work=work,
+            column=column,
+            language=language_of(language, dictionary, encoding),
+            listener=on_progress or (lambda _: None),
+        )
+        _warn_of_dictionary(parameters)
         if on_comparison:
             on_comparison(found)
         return cls(parameters)
@@ -401,6 +414,13 @@ def _listed(
 
     listed = read_lexicon(lexicon, encoding)
     return listed.words, listed.lemmas
+
+
+def _warn_of_dictionary(parameters: Parameters) -> None:
+    from tagger.languages.dictionaries import dictionary_notes
+
+    for note in dictionary_notes(parameters):
+        warnings.warn(note, DictionaryWarning, stacklevel=3)
 
 
 def _with_lemmas(parameters: Parameters, lemmas: Mapping[tuple[str, str], str]) -> Parameters:

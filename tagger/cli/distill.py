@@ -1,11 +1,13 @@
 """`tagger distill`."""
 
+import warnings
 from typing import TYPE_CHECKING, Annotated
 
 from tagger.cli import checks, options
 from tagger.cli.options import INPUT, TRAINING, option
 from tagger.cli.terminal import stages, tell
 from tagger.constants import TEACHER
+from tagger.errors import DictionaryWarning
 
 if TYPE_CHECKING:
     from tagger.training.distill.progress import Comparison
@@ -30,6 +32,8 @@ def distill(
     input: options.Input,
     column: options.Column = None,
     tagset: options.Tagset = None,
+    language: options.Language = None,
+    dictionary: options.Dictionary = None,
     teacher: Annotated[
         str, option(TRAINING, "--teacher NAME", "A Hugging Face encoder's name, or its folder.")
     ] = TEACHER,
@@ -44,14 +48,23 @@ def distill(
     checks.check_model_output(output)
     raw = input.open(files, split="train", word_column=None)
     tagged = input.open([gold], format=None, column=column, tagset=tagset, split="train")
-    checks.protect_inputs(output, raw, tagged, tagset)
+    checks.protect_inputs(output, raw, tagged, tagset, dictionary)
     found: list[Comparison] = []
-    with stages() as display:
+    noted = warnings.catch_warnings(record=True, action="always", category=DictionaryWarning)
+    with stages() as display, noted as caught:
         tagger = Tagger.distill(
-            raw, tagged, teacher=teacher, work=work, on_progress=display, on_comparison=found.append
+            raw,
+            tagged,
+            teacher=teacher,
+            work=work,
+            language=language,
+            dictionary=dictionary,
+            encoding=input.encoding,
+            on_progress=display,
+            on_comparison=found.append,
         )
     tagger.save(output)
-    for note in *tagged.notes, *raw.notes:
+    for note in *tagged.notes, *raw.notes, *(str(warning.message) for warning in caught):
         tell(note)
     [comparison] = found
     tell(f"Accuracy on {comparison.tokens:,} held-out gold words:")

@@ -20,6 +20,7 @@ from tagger.files import StrPath
 from tagger.model.model import Parameters
 from tagger.parallel import THIS_THREAD
 from tagger.tokenizer.traits import LearningTokenizer
+from tagger.training.dictionary import Language
 from tagger.training.distill.assembly import (
     TrainingText,
     estimate_hmm,
@@ -32,7 +33,7 @@ from tagger.training.distill.student_training import train_student
 from tagger.training.indexing import index_corpus, select
 from tagger.training.layers.gaps import with_gaps_marked
 from tagger.training.network.examples import with_network
-from tagger.training.supervised import train_indexed
+from tagger.training.supervised import NO_LANGUAGE, train_indexed
 from tagger.training.unsupervised.raw_text import RawText, read_raw_text
 from tagger.training.unsupervised.refinement import refine
 
@@ -70,11 +71,13 @@ class Raw(NamedTuple):
         return Raw(lambda: [sample], len(sample.word_ids))
 
 
-def read_gold(gold: Iterable[Any], column: TagColumn) -> tuple[IndexedCorpus, Parameters]:
+def read_gold(
+    gold: Iterable[Any], column: TagColumn, language: Language = NO_LANGUAGE
+) -> tuple[IndexedCorpus, Parameters]:
     """The corpus with the layers that have any values, and its plain HMM."""
     name = getattr(gold, "name", "the gold corpus")
     corpus, found = index_corpus(gold, check_column(column), THIS_THREAD, LAYERS)
-    plain = train_indexed(corpus, found or column, name=name)
+    plain = train_indexed(corpus, found or column, name=name, language=language)
     names = plain.layers.names if plain.layers else ()
     layers = with_gaps_marked(corpus).layers
     return replace(corpus, layers={name: layers[name] for name in names}), plain
@@ -83,13 +86,15 @@ def read_gold(gold: Iterable[Any], column: TagColumn) -> tuple[IndexedCorpus, Pa
 def distill(
     raw: Any,
     gold: Iterable[Any],
+    *,
     teacher: str,
     work: StrPath | None,
     column: TagColumn,
+    language: Language,
     listener: Listener,
 ) -> tuple[Parameters, Comparison]:
     """See `Tagger.distill`."""
-    corpus, plain = read_gold(gold, column)
+    corpus, plain = read_gold(gold, column, language)
     rest, held_out, every = _split(corpus, getattr(gold, "name", "the gold corpus"))
     final = every >= NEGLIGIBLE_EVERY
     tokenizer = LearningTokenizer(plain.conventions)
@@ -105,7 +110,7 @@ def distill(
         labeller = Labeller(teacher, corpus, work, listener)
         labeller.learn(rest)
         taught = _accuracies(held_out, next(labeller.label([held_out])).corpus)
-        seed = train_indexed(rest, plain.column)
+        seed = train_indexed(rest, plain.column, language=language)
         unaided = _scores(seed, held_out)
         trusted = [name for name in corpus.layers if taught[name] > unaided.get(name, 0)]
         student = _student(labeller, rest, sample, seed, trusted)
