@@ -84,7 +84,7 @@ def peak_megabytes(process: int) -> float:
 
 def memory() -> None:
     print_row("100 M tokens", "peak after 10 M, MB", "peak at the end, MB", header=True)
-    for options in ("--from tokens", "--from tokens --jobs 2", "--from text --jobs 2"):
+    for options in ("--from tokens --jobs 1", "--from tokens --jobs 2", "--from text --jobs 2"):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
         with subprocess.Popen([*TAG, *options.split()], **pipes) as process:
             peaks = []
