@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from tagger.arrays import Doubles
+from tagger.arrays import Doubles, Ints
 from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.word_table import WordTable
 from tagger.lattice.lattice import Lattice
@@ -53,6 +53,8 @@ class Parameters(NamedTuple):
     # What distillation adds.
     student: StudentWeights | None = None
     dictionary: DictionaryTables | None = None
+    # Fingerprints of the tokens that were tagged among untagged ones, which `suggest` passes over.
+    checked: Ints | None = None
 
 
 class Model:
