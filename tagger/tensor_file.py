@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -40,14 +40,17 @@ def write_tensors(path: StrPath, kind: FileKind, header: Header, arrays: Arrays)
 
 
 @contextmanager
-def open_tensors(path: StrPath, kind: FileKind) -> Iterator[tuple[Header, Arrays]]:
-    """A file's contents. Whatever the block finds wrong with them becomes a `ModelError`."""
+def open_tensors(
+    path: StrPath, kind: FileKind, only: Container[str] | None = None
+) -> Iterator[tuple[Header, Arrays]]:
+    """A file's contents, or `only` some arrays. A fault that the block finds is a `ModelError`."""
     if not os.path.isfile(path):
         raise ModelError(f"{path}: no such file")
     try:
         with safetensors.safe_open(path, "numpy") as file:
             header = _header(path, kind, file.metadata() or {})
-            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            names = [name for name in file.keys() if only is None or name in only]  # noqa: SIM118
+            arrays = {name: file.get_tensor(name) for name in names}
         yield header, arrays
     except ModelError:
         raise

@@ -29,6 +29,9 @@ from tagger.model.states import StateMap
 SLIGHT = cython.declare(cython.float, 1e-7)
 # Tags that are nearly as likely as the best pass the limit on candidates, but never this one.
 MAX_TIED = cython.declare(cython.int, 96)
+# The guesser has seen few capitals that only start a sentence, so it leaves names some share of any
+# word that has one. A share under this is shrunk further.
+LIKELY_NAME = cython.declare(cython.float, 0.33)
 
 
 class EmissionTables(NamedTuple):
@@ -37,7 +40,7 @@ class EmissionTables(NamedTuple):
     word_tags: Columns
     state_map: StateMap
     state_priors: Doubles
-    # For each tag, the share of its different words that have no capital.
+    # For each tag: 0 if its words have capitals of their own, as names do, and up to 1 if not.
     lower_case_rates: Doubles
     marks: Marks
 
@@ -145,8 +148,10 @@ class Emissions:
             part: cython.float = self.shares[tag] * self.lower_case_rates[tag]
             self.shares[tag] -= part
             given_up += part
+        kept: cython.float = min(max(1 - given_up, 0) / LIKELY_NAME, 1)
+        given_up = 1 - kept * (1 - given_up)
         for tag in range(self.shares.shape[0]):
-            self.shares[tag] += given_up * self.lower_case_shares[tag]
+            self.shares[tag] = kept * self.shares[tag] + given_up * self.lower_case_shares[tag]
 
     def _follow_marks(self) -> None:
         self.marks.correct(chr(self.spelling.letters[0]), np.asarray(self.shares))

@@ -127,7 +127,11 @@ class Model:
 
 
 def _lower_case_rates(counts: Counts, vocabulary: Vocabulary) -> Doubles:
-    _, tags, seen = counts.word_tags
-    words, size = np.minimum(seen, 1), len(counts.tags)
-    in_lower_case = np.asarray(vocabulary.capital_of)[counts.word_tags.owners()] == 0
-    return totals(tags, words * in_lower_case, size) / (totals(tags, words, size) + 1)
+    """For each tag, its tokens without a capital against those that have one within a sentence."""
+    size, (_, tags, seen) = len(counts.tags), counts.word_tags
+    capital = np.asarray(vocabulary.capital_of)[counts.word_tags.owners()]
+    _, previous, states, chained = counts.trigrams
+    first = (previous == len(counts.states.tags)) & (states != previous)
+    openings = totals(counts.states.tags[states[first]], chained[first], size)
+    within = np.maximum(totals(tags, seen * capital, size) - openings, 0)
+    return np.minimum((totals(tags, seen * (1 - capital), size) + 1) / (within + 1), 1)

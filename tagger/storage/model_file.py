@@ -1,7 +1,11 @@
 """Save and load a tagging model."""
 
 import json
+import os
 import zlib
+from typing import Any
+
+import numpy as np
 
 from tagger.errors import ModelError
 from tagger.files import StrPath
@@ -14,22 +18,35 @@ from tagger.storage.validation import validate
 from tagger.tensor_file import TAGGING_MODEL, open_tensors, write_tensors
 
 FORMAT_VERSION = TAGGING_MODEL.version
+# A shorter value of JSON is not worth sharing with another file.
+LARGE_VALUE = 1_000
 
 
-def save(parameters: Parameters, path: StrPath) -> None:
-    write(contents_of(parameters), path)
+def save(parameters: Parameters, path: StrPath, *, sharing: StrPath | None = None) -> None:
+    """What equals the same part of the file `sharing` is left out. That must then lie beside it."""
+    write(contents_of(parameters), path, sharing)
 
 
-def write(contents: Contents, path: StrPath) -> None:
-    header = {"checksum": _checksum(contents), "fields": contents.values}
-    write_tensors(path, TAGGING_MODEL, header, contents.arrays)
+def write(contents: Contents, path: StrPath, sharing: StrPath | None = None) -> None:
+    arrays, values = dict(contents.arrays), dict(contents.values)
+    header: dict[str, Any] = {"checksum": _checksum(contents), "fields": values}
+    if sharing is not None:
+        shared = _common_names(contents, sharing)
+        header["shared"] = {"file": os.path.basename(sharing), "names": shared}
+        arrays = {name: array for name, array in arrays.items() if name not in shared}
+        # The checksum depends on the order of the values, so their names keep their places.
+        values |= {name: None for name in shared if name in values}
+    write_tensors(path, TAGGING_MODEL, header, arrays)
 
 
 def load(path: StrPath) -> Parameters:
     """Read a model file and check all of it, since the kernels trust its indices."""
     with open_tensors(path, TAGGING_MODEL) as (header, arrays):
-        contents = Contents(arrays, header["fields"])
-        require(header["checksum"] == _checksum(contents), "its checksum is wrong")
+        contents, fault = Contents(arrays, header["fields"]), "its checksum is wrong"
+        if shared := header.get("shared"):
+            _add_shared(contents, path, shared["file"], shared["names"])
+            fault += f", or {shared['file']:.60} is not the file that it shares parts with"
+        require(header["checksum"] == _checksum(contents), fault)
         contents = migrate(contents, header["format"])
         parameters: Parameters = MODEL.take(contents, "")
         if unknown := contents.names():
@@ -50,6 +67,31 @@ def contents_of(parameters: Parameters) -> Contents:
 def fingerprint(parameters: Parameters) -> str:
     """The checksum of the file that `save` would write."""
     return f"{_checksum(contents_of(parameters)):08x}"
+
+
+def _common_names(contents: Contents, other: StrPath) -> list[str]:
+    with open_tensors(other, TAGGING_MODEL) as (header, arrays):
+        values = header["fields"]
+    return [
+        name
+        for name, own in contents.arrays.items()
+        if name in arrays and own.dtype == arrays[name].dtype and np.array_equal(own, arrays[name])
+    ] + [
+        name
+        for name, own in contents.values.items()
+        if len(text := json.dumps(own)) >= LARGE_VALUE and text == json.dumps(values.get(name))
+    ]
+
+
+def _add_shared(contents: Contents, path: StrPath, file: str, names: list[str]) -> None:
+    other = os.path.join(os.path.dirname(path), os.path.basename(file))
+    if not os.path.isfile(other):
+        raise ModelError(f"{path}: it shares parts with {file:.60}, which must lie beside it")
+    with open_tensors(other, TAGGING_MODEL, names) as (header, arrays):
+        contents.arrays.update(arrays)
+        contents.values.update(
+            {name: value for name, value in header["fields"].items() if name in names}
+        )
 
 
 def _checksum(contents: Contents) -> int:

@@ -22,7 +22,7 @@ from tagger.model.lexicon import Lexicon
 from tagger.model.model import Parameters
 from tagger.model.provenance import Provenance, Source
 from tagger.model.rescorers.network.weights import NEVER_SURE, Network
-from tagger.model.rescorers.student.weights import Dense, StudentWeights
+from tagger.model.rescorers.student.weights import AnalysisHead, Dense, StudentWeights
 from tagger.model.settings import Settings
 from tagger.model.words.dictionary import DictionaryTables
 from tagger.storage.parts import Array, Converted, Many, Maybe, Record, Strings, Value
@@ -176,6 +176,15 @@ STUDENT = Record(
     first_scores=_dense("first_scores"),
     hidden=_dense("hidden"),
     second_scores=_dense("second_scores"),
+    analysis_head=Maybe(
+        Record(
+            "analysis_head",
+            AnalysisHead,
+            analyses=Array("analyses", int32),
+            first_scores=_dense("first_scores"),
+            second_scores=_dense("second_scores"),
+        )
+    ),
 )
 SOURCE = Record(
     "sources",

@@ -9,6 +9,7 @@ from tagger.limits import MAX_STATES, MAX_TAGS
 from tagger.model.counts import CAPITALISED, ENDING, FAMILY, LOWER_CASE, Counts
 from tagger.model.expected_counts import ExpectedCounts
 from tagger.model.guesser.regression import GuesserWeights
+from tagger.model.layers.parameters import Layers
 from tagger.model.lexicon import Lexicon
 from tagger.model.model import Parameters
 from tagger.model.rescorers.network.context import WIDTH
@@ -39,7 +40,7 @@ def validate(parameters: Parameters) -> None:
         check_layers(parameters.layers, parameters.counts.tags)
     if parameters.student is not None:
         require(parameters.network is None, "there is both a network and a student")
-        _check_student(parameters.student, len(parameters.counts.tags))
+        _check_student(parameters.student, len(parameters.counts.tags), parameters.layers)
     if parameters.dictionary is not None:
         _check_dictionary(parameters.dictionary)
     _check_lexicon(parameters.lexicon, len(parameters.counts.tags))
@@ -105,7 +106,7 @@ def _check_network(network: Network, tag_count: int) -> None:
     require(0 <= network.sure_lead <= NEVER_SURE, "the network's sure lead is out of range")
 
 
-def _check_student(student: StudentWeights, tag_count: int) -> None:
+def _check_student(student: StudentWeights, tag_count: int, layers: Layers | None) -> None:
     (rows, width), units = student.table.shape, len(student.hidden.biases)
     require(rows == len(student.keys) + 1, "the student's table has the wrong size")
     require({width, units} <= {*WIDTHS}, "the student has a layer of an odd width")
@@ -115,6 +116,13 @@ def _check_student(student: StudentWeights, tag_count: int) -> None:
         (student.hidden, units, 4 * width),
         (student.second_scores, tag_count, units),
     ]
+    if head := student.analysis_head:
+        morphologies = layers.morphologies if layers else ()
+        require(morphologies, "the student's analyses are of no layer")
+        check_range("student's analyses", head.analyses, 0, morphologies[0].tag_bounds[-1] - 1)
+        require((np.diff(head.analyses) > 0).all(), "the student's analyses are out of order")
+        shapes.append((head.first_scores, len(head.analyses), 4 * width))
+        shapes.append((head.second_scores, len(head.analyses), units))
     for (weights, biases, scales), outputs, inputs in shapes:
         fits = weights.shape == (outputs, inputs) and len(biases) == len(scales) == outputs
         require(fits, "the student's layers do not line up")

@@ -68,6 +68,21 @@ def test_a_newer_format_or_part_asks_for_an_upgrade(small, tmp_path):
         Tagger.load(tmp_path / "new")
 
 
+def test_a_file_can_share_parts_with_its_neighbour(small, saved, toy, tmp_path):
+    other = small.with_lexicon({"wugs": ["NOUN"]})
+    model_file.save(other.model.parameters, tmp_path / "other", sharing=saved)
+    assert (tmp_path / "other").stat().st_size < saved.stat().st_size / 20
+    Tagger.load(tmp_path / "other").save(tmp_path / "reloaded")
+    other.save(tmp_path / "whole")
+    assert (tmp_path / "reloaded").read_bytes() == (tmp_path / "whole").read_bytes()
+    toy.save(saved)
+    with pytest.raises(ModelError, match="model is not the file that it shares parts with"):
+        Tagger.load(tmp_path / "other")
+    saved.unlink()
+    with pytest.raises(ModelError, match="shares parts with model, which must lie beside it"):
+        Tagger.load(tmp_path / "other")
+
+
 def test_damaged_bytes_are_refused(saved):
     content, rng = saved.read_bytes(), random.Random(0)
     header_end = 8 + int.from_bytes(content[:8], "little")
