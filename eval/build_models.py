@@ -20,8 +20,7 @@ from tasks import DATA, corpus
 from tagger import Tagger, evaluate, read_corpus
 from tagger.cli.terminal import stages
 from tagger.corpus.batch import Spans
-from tagger.model.model import Parameters
-from tagger.model.provenance import Provenance, Source
+from tagger.model.model import Parameters, Provenance, Source
 from tagger.model.words.canonical import canonical
 from tagger.storage import model_file
 from tagger.tokenizer.traits import learn_from_raw_text

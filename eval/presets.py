@@ -19,9 +19,9 @@ from timing import first_words, seconds, settle, unseen_sentences
 
 from tagger import Tagger
 from tagger.model.model import Parameters
-from tagger.model.rescorers.network.templates import ALL
+from tagger.model.rescorers.network.weights import ALL
 from tagger.training.indexing import index_corpus
-from tagger.training.network.examples import with_network
+from tagger.training.network import with_network
 
 PLOT = Path(__file__).parent.parent / "docs" / "presets.svg"
 OURS = {"`train`": fast, "`train --preset accurate`": accurate}

@@ -21,8 +21,7 @@ from tagger.files import StrPath
 from tagger.languages.named_models import locate
 from tagger.model.layers.names import LayerNames
 from tagger.model.lexicon import Lexicon, unknown_tag
-from tagger.model.model import Parameters
-from tagger.model.presets import with_preset
+from tagger.model.model import Parameters, with_preset
 from tagger.parallel import Workers
 from tagger.storage import model_file
 

@@ -61,8 +61,7 @@ def download(
 
 def _install(treebank: "Treebank", jobs: int) -> None:
     from tagger.cli.rendering.facts import installed_lines
-    from tagger.languages.downloads import fetch
-    from tagger.languages.installation import download_folder, install
+    from tagger.languages.downloads import download_folder, fetch, install
     from tagger.parallel import Workers
 
     share: float | None = None

@@ -6,8 +6,7 @@ from tagger.lattice.lattice cimport Lattice
 from tagger.lattice.viterbi cimport Viterbi
 from tagger.model.emissions cimport Emissions
 from tagger.model.rescorers.rescorer cimport Rescorer
-from tagger.model.words.respelling cimport Respeller
-from tagger.model.words.word cimport Word
+from tagger.model.words.respelling cimport Respeller, Word
 
 
 @cython.final

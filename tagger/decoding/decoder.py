@@ -7,8 +7,7 @@ from cython.cimports.tagger.lattice.forward_backward import ForwardBackward
 from cython.cimports.tagger.lattice.lattice import Lattice
 from cython.cimports.tagger.lattice.viterbi import Viterbi
 from cython.cimports.tagger.model.emissions import Emissions
-from cython.cimports.tagger.model.words.respelling import Respeller
-from cython.cimports.tagger.model.words.word import Word
+from cython.cimports.tagger.model.words.respelling import Respeller, Word
 from cython.cimports.tagger.native import prefetch
 
 from tagger.arrays import Flags, Ints, grown

@@ -7,8 +7,7 @@ from tagger.corpus.batch import Batch, Spans
 from tagger.corpus.splice import take
 from tagger.lattice.forward_backward import ForwardBackward
 from tagger.lattice.lattice import Columns, Lattice, gather
-from tagger.model.counts import CAPITALISED, ENDING, totals
-from tagger.model.expected_counts import word_frequency
+from tagger.model.counts import CAPITALISED, ENDING, totals, word_frequency
 from tagger.model.model import Model
 from tagger.model.words.canonical import canonical
 

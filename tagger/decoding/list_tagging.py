@@ -7,7 +7,7 @@ from cython.cimports.cpython.list import PyList_GET_ITEM, PyList_GET_SIZE, PyLis
 from cython.cimports.cpython.ref import Py_XINCREF, PyObject
 from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
 from cython.cimports.tagger.decoding.decoder import Decoder
-from cython.cimports.tagger.model.words.word import Word
+from cython.cimports.tagger.model.words.respelling import Word
 from cython.cimports.tagger.native import (
     PyObject_GC_UnTrack,
     ascii_data,

@@ -22,7 +22,7 @@ from tagger.lattice.lattice import Columns, Lattice
 from tagger.lattice.viterbi import Hypotheses, Viterbi
 from tagger.limits import MAX_TRELLIS_CELLS
 from tagger.model.counts import CAPITALISED, ENDING, FAMILY
-from tagger.model.guesser.clues import find_clues
+from tagger.model.guesser import find_clues
 from tagger.model.model import Model
 from tagger.model.words.canonical import canonical
 

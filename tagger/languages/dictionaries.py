@@ -10,8 +10,7 @@ from tagger.errors import CorpusError, TaggerError, needs_extra
 from tagger.files import StrPath
 from tagger.languages.named_models import code_of
 from tagger.languages.treebanks import similar_languages
-from tagger.model.model import Parameters
-from tagger.model.provenance import Source
+from tagger.model.model import Parameters, Source
 from tagger.model.words.dictionary import Dictionary
 from tagger.training.dictionary import FormList, Language, ListedForm
 

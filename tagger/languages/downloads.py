@@ -1,14 +1,14 @@
-"""Fetch a treebank's files, and check that they are the pinned ones."""
+"""Fetch a language's treebanks, check that they are the pinned ones, and make its model."""
 
 import hashlib
 import os
 import ssl
 import zlib
-from collections.abc import Callable, Generator
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
 from http import HTTPStatus
 from http.client import HTTPException, IncompleteRead
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from time import monotonic
 from typing import IO
 from urllib.error import HTTPError
@@ -18,10 +18,19 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 import truststore
 
 from tagger.constants import __version__
+from tagger.decoding.engine import Engine
 from tagger.errors import DownloadError
-from tagger.files import atomic_write, writing
+from tagger.files import atomic_write, check_writable, writing
+from tagger.formats.reader import Corpus, read_corpus
+from tagger.languages.dictionaries import language_of
+from tagger.languages.named_models import home, path_of
 from tagger.languages.treebanks import ORIGIN, Treebank
 from tagger.limits import MAX_ARCHIVE_BYTES, MAX_TREEBANK_FILE_BYTES
+from tagger.model.model import Parameters
+from tagger.parallel import THIS_THREAD, Workers
+from tagger.reports.report import Report, evaluate
+from tagger.storage import model_file
+from tagger.training.supervised import train
 
 # A server has stalled if it takes longer than this to answer, or to send the next so many bytes.
 STALL_SECONDS, STALL_BYTES = 30, 16 * 1024
@@ -133,3 +142,45 @@ def _git_hash(content: bytes) -> str:
     digest = hashlib.sha1(b"blob %d\0" % len(content))
     digest.update(content)
     return digest.hexdigest()
+
+
+@contextmanager
+def download_folder(treebank: Treebank) -> Iterator[str]:
+    """A passing folder to fetch into. It checks first that the model can be made and kept."""
+    language_of(treebank.code)
+    with writing(f"{home()} (the folder of models, which TAGGER_HOME sets)"):
+        os.makedirs(home(), exist_ok=True)
+        TemporaryFile(dir=home()).close()
+    check_writable(path_of(treebank.code))
+    with writing("the temporary folder"):
+        temporary = TemporaryDirectory(prefix="tagger-")
+    with temporary as folder:
+        yield folder
+
+
+def install(
+    treebank: Treebank, folder: str, workers: Workers = THIS_THREAD
+) -> tuple[Parameters, Report]:
+    """Train on the train splits in `folder`, save the model, and score it on the main test split.
+
+    The model appears in one step at the very end, so runs that overlap or fail do no harm.
+    """
+
+    def split(each: Treebank, name: str) -> Corpus:
+        paths = (os.path.join(folder, file) for file in each.split(name))
+        return read_corpus(*paths, format="conllu", column="upos")
+
+    trained = train(
+        split(treebank, "train"),
+        preset="accurate",
+        language=language_of(treebank.code),
+        companions=[split(companion, "train") for companion in treebank.companions],
+        workers=workers,
+    )
+    corpora = [each.source for each in (treebank, *treebank.companions)]
+    sources = (*corpora, *trained.provenance.sources)
+    provenance = trained.provenance._replace(licence=treebank.licence, sources=sources)
+    trained = trained._replace(provenance=provenance)
+    report = evaluate(Engine(trained), split(treebank, "test"))
+    model_file.save(trained, path_of(treebank.code))
+    return trained, report

@@ -5,7 +5,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from tagger.model.provenance import Source
+from tagger.model.model import Source
 
 ORIGIN = "https://github.com/UniversalDependencies"
 

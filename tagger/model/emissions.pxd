@@ -1,7 +1,7 @@
 cimport cython
 
 from tagger.lattice.lattice cimport Lattice
-from tagger.model.guesser.regression cimport Guesser
+from tagger.model.guesser cimport Guesser
 from tagger.model.words.spelling cimport Spelling
 from tagger.model.words.vocabulary cimport Vocabulary
 

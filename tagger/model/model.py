@@ -8,15 +8,13 @@ import numpy as np
 from tagger.arrays import Doubles, Ints
 from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.word_table import WordTable
+from tagger.errors import TaggerError
 from tagger.lattice.lattice import Lattice
-from tagger.model.counts import Counts, totals
-from tagger.model.emissions import Emissions, EmissionTables
-from tagger.model.expected_counts import ExpectedCounts, with_expected
-from tagger.model.guesser.marks import Marks
-from tagger.model.guesser.regression import Guesser, GuesserWeights
+from tagger.model.counts import Counts, ExpectedCounts, totals, with_expected
+from tagger.model.emissions import Emissions, EmissionTables, Marks
+from tagger.model.guesser import Guesser, GuesserWeights
 from tagger.model.layers.parameters import Layers
 from tagger.model.lexicon import Lexicon
-from tagger.model.provenance import Provenance
 from tagger.model.rescorers.network.rescoring import NetworkRescorer
 from tagger.model.rescorers.network.weights import ContextTables, Network, aligned, tempered
 from tagger.model.rescorers.rescorer import Rescorer
@@ -32,6 +30,31 @@ from tagger.tokenizer.conventions import Conventions
 
 if TYPE_CHECKING:
     from tagger.model.layers.annotator import Annotator
+
+# The settings that change when a network joins the HMM.
+DECODING = "candidate_floor beam confidence_power chain_power word_power network_power"
+
+
+class Source(NamedTuple):
+    """A corpus or other work that a model learned from."""
+
+    name: str
+    url: str | None = None
+    licence: str | None = None
+    # Who made it, in the words that they ask for.
+    credit: str | None = None
+
+
+class Provenance(NamedTuple):
+    """Where a model came from, and the terms on which it may be used."""
+
+    # A code such as `de`.
+    language: str | None = None
+    # That of the model itself.
+    licence: str | None = None
+    sources: tuple[Source, ...] = ()
+    # The encoder whose labels it learned from.
+    teacher: str | None = None
 
 
 class Parameters(NamedTuple):
@@ -135,3 +158,20 @@ def _lower_case_rates(counts: Counts, vocabulary: Vocabulary) -> Doubles:
     openings = totals(counts.states.tags[states[first]], chained[first], size)
     within = np.maximum(totals(tags, seen * capital, size) - openings, 0)
     return np.minimum((totals(tags, seen * (1 - capital), size) + 1) / (within + 1), 1)
+
+
+def preset_of(parameters: Parameters) -> str:
+    return "distilled" if parameters.student else "accurate" if parameters.network else "fast"
+
+
+def with_preset(parameters: Parameters, preset: str | None) -> Parameters:
+    """`fast` is the HMM alone. `accurate`, like None, is all that the model has."""
+    if preset not in (None, "fast", "accurate"):
+        raise TaggerError(f"unknown preset {preset!r}; choose fast or accurate")
+    if preset == "accurate" and preset_of(parameters) == "fast":
+        raise TaggerError("this model has only the fast preset; train it with --preset accurate")
+    if preset != "fast" or preset_of(parameters) == "fast":
+        return parameters
+    plain = {name: Settings._field_defaults[name] for name in DECODING.split()}
+    settings = parameters.settings._replace(**plain)
+    return parameters._replace(settings=settings, network=None, student=None)

@@ -1,1 +1,1 @@
-"""Model files: their schema, migrations and validation, and where named models are kept."""
+"""The model file: its schema, its validation, and the formats before this one."""

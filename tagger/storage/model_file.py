@@ -1,4 +1,4 @@
-"""Save and load a tagging model."""
+"""Save and load a tagging model. An older file is brought up to the current format as it loads."""
 
 import json
 import os
@@ -11,7 +11,6 @@ from tagger.errors import ModelError
 from tagger.files import StrPath
 from tagger.model.model import Parameters
 from tagger.storage.checks import require
-from tagger.storage.migrations import migrate
 from tagger.storage.parts import Contents
 from tagger.storage.schema import MODEL
 from tagger.storage.validation import validate
@@ -47,7 +46,9 @@ def load(path: StrPath) -> Parameters:
             _add_shared(contents, path, shared["file"], shared["names"])
             fault += f", or {shared['file']:.60} is not the file that it shares parts with"
         require(header["checksum"] == _checksum(contents), fault)
-        contents = migrate(contents, header["format"])
+        # Format 3 only added optional parts to format 2.
+        if header["format"] == 1:
+            contents = _from_format_1(contents)
         parameters: Parameters = MODEL.take(contents, "")
         if unknown := contents.names():
             raise ModelError(
@@ -99,3 +100,22 @@ def _checksum(contents: Contents) -> int:
     for name in sorted(contents.arrays):
         value = zlib.crc32(contents.arrays[name].data, value)
     return value
+
+
+def _from_format_1(contents: Contents) -> Contents:
+    arrays = {
+        name.replace("learned.", "expected_counts.")
+        .replace("word_tags.states", "word_tags.tags")
+        .replace("word_tags.weights", "word_tags.counts"): array
+        for name, array in contents.arrays.items()
+    }
+    # Arrays were flat, and their shapes were constants of the code.
+    for key, shape in {"templates": (-1, 3, 2), "table": (-1, 64), "tag_vectors": (-1, 64)}.items():
+        if (name := f"network.{key}") in arrays:
+            arrays[name] = arrays[name].reshape(shape)
+    values = dict(contents.values)
+    values |= {f"settings.{key}": value for key, value in values.pop("settings").items()}
+    values |= {"settings.pruned_doubt": 0, "settings.ready_words": 500_000}
+    no_traits = {"traits": "", "reporting_verbs_known": False, "splits_units": False}
+    values["tokenizer"] = values.pop("habits") | no_traits
+    return Contents(arrays, values)

@@ -2,15 +2,14 @@
 
 The quoted keys are the format, and the keywords are Python's names, which may change freely. A new
 part is a `Maybe` or a `Many`, so that files without it still open, and has its indices checked in
-`validation.py`. Any other change needs a new format, and a step in `migrations.py`.
+`validation.py`. Any other change needs a new format, and a step in `model_file.py`.
 """
 
 from numpy import float32, float64, int8, int16, int32, int64, uint64
 
 from tagger.lattice.lattice import Columns
-from tagger.model.counts import Counts, States, Trigrams
-from tagger.model.expected_counts import ExpectedCounts
-from tagger.model.guesser.regression import GuesserWeights
+from tagger.model.counts import Counts, ExpectedCounts, States, Trigrams
+from tagger.model.guesser import GuesserWeights
 from tagger.model.layers.parameters import (
     Entries,
     Layers,
@@ -19,8 +18,7 @@ from tagger.model.layers.parameters import (
     MorphologyWeights,
 )
 from tagger.model.lexicon import Lexicon
-from tagger.model.model import Parameters
-from tagger.model.provenance import Provenance, Source
+from tagger.model.model import Parameters, Provenance, Source
 from tagger.model.rescorers.network.weights import NEVER_SURE, Network
 from tagger.model.rescorers.student.weights import AnalysisHead, Dense, StudentWeights
 from tagger.model.settings import Settings

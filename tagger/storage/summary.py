@@ -4,10 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from tagger.model.counts import totals
-from tagger.model.expected_counts import with_expected, word_frequency
-from tagger.model.model import Parameters
-from tagger.model.presets import preset_of
+from tagger.model.counts import totals, with_expected, word_frequency
+from tagger.model.model import Parameters, preset_of
 from tagger.storage import model_file
 
 

@@ -6,9 +6,8 @@ import numpy as np
 
 from tagger.corpus.tag_column import check_column
 from tagger.limits import MAX_STATES, MAX_TAGS
-from tagger.model.counts import CAPITALISED, ENDING, FAMILY, LOWER_CASE, Counts
-from tagger.model.expected_counts import ExpectedCounts
-from tagger.model.guesser.regression import GuesserWeights
+from tagger.model.counts import CAPITALISED, ENDING, FAMILY, LOWER_CASE, Counts, ExpectedCounts
+from tagger.model.guesser import GuesserWeights
 from tagger.model.layers.parameters import Layers
 from tagger.model.lexicon import Lexicon
 from tagger.model.model import Parameters
@@ -91,7 +90,7 @@ def _check_guesser(guesser: GuesserWeights, tag_count: int) -> None:
 
 
 def _check_network(network: Network, tag_count: int) -> None:
-    from tagger.model.rescorers.network.templates import MAX_DISTANCE, PARTS, Trait
+    from tagger.model.rescorers.network.weights import MAX_DISTANCE, PARTS, Trait
 
     count, *parts = network.templates.shape
     require(0 < count <= MAX_TEMPLATES and parts == [PARTS, 2], "the templates have a wrong shape")

@@ -19,7 +19,7 @@ from cython.cimports.tagger.model.words.spelling import Spelling
 from tagger.arrays import Ints, Longs
 from tagger.corpus.batch import Spans
 from tagger.errors import CorpusError
-from tagger.model.provenance import Provenance, Source
+from tagger.model.model import Provenance, Source
 from tagger.model.words.canonical import canonical
 from tagger.model.words.dictionary import DictionaryTables
 

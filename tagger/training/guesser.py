@@ -9,8 +9,7 @@ from cython.cimports.tagger.native import adagrad
 from tagger.arrays import Longs
 from tagger.lattice.lattice import Columns, gather
 from tagger.model.counts import Counts, totals
-from tagger.model.guesser.features import features_of
-from tagger.model.guesser.regression import STEPS_PER_NAT, GuesserWeights
+from tagger.model.guesser import STEPS_PER_NAT, GuesserWeights, features_of
 from tagger.model.settings import Settings
 from tagger.model.words.dictionary import DictionaryTables
 from tagger.model.words.vocabulary import Vocabulary

@@ -101,7 +101,7 @@ def train_indexed(
     settings = Settings(order=order, dotless_i=has_dotless_i(corpus.words))
     parameters = _estimate(corpus, column, settings, lexicon, language)
     if preset == "accurate":
-        from tagger.training.network.examples import with_network
+        from tagger.training.network import with_network
 
         parameters = with_network(parameters, corpus)
     if corpus.layers or required_layers:

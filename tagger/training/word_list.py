@@ -10,7 +10,7 @@ from tagger.corpus.word_table import WordTable
 from tagger.errors import TaggerError
 from tagger.lattice.lattice import Columns
 from tagger.limits import MAX_TAGS
-from tagger.model.expected_counts import ExpectedCounts, add_columns, with_expected
+from tagger.model.counts import ExpectedCounts, add_columns, with_expected
 from tagger.model.lexicon import Lexicon
 from tagger.model.model import Parameters
 from tagger.training.guesser import train_guesser

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from tagger.model.guesser.clues import find_clues
+from tagger.model.guesser import find_clues
 
 
 @pytest.mark.parametrize("word", ["Dog-walkers", "THEMES", "đường phố", "{0}", "", "é" * 99 + "x"])

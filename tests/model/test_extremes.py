@@ -12,7 +12,7 @@ from tagger.corpus.batch import Batch, Spans
 from tagger.decoding import windows
 from tagger.decoding.tagging import Request
 from tagger.errors import ModelError
-from tagger.model.rescorers.network.templates import Trait
+from tagger.model.rescorers.network.weights import Trait
 from tagger.model.settings import Settings
 from tagger.storage import model_file
 

@@ -8,7 +8,7 @@ import safetensors.numpy
 
 from tagger import Tagger, TaggerError, read_corpus
 from tagger.errors import ModelError
-from tagger.model.provenance import Provenance, Source
+from tagger.model.model import Provenance, Source
 from tagger.storage import model_file
 from tagger.storage.parts import Contents
 

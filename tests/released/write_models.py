@@ -12,7 +12,7 @@ import numpy as np
 
 from tagger import Tagger, read_corpus
 from tagger.hmm import HMM
-from tagger.model.provenance import Provenance, Source
+from tagger.model.model import Provenance, Source
 from tagger.storage.model_file import FORMAT_VERSION
 
 HERE = Path(__file__).parent

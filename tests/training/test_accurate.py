@@ -13,8 +13,8 @@ from tagger.corpus.batch import Spans
 from tagger.decoding.decoder import Decoder
 from tagger.model.rescorers.network.context import WIDTH, Context
 from tagger.model.rescorers.network.weights import NEVER_SURE
-from tagger.training.network import examples as training
-from tagger.training.network.backpropagation import Examples, NetworkTrainer
+from tagger.training import network as training
+from tagger.training.backpropagation import Examples, NetworkTrainer
 
 
 @pytest.fixture(scope="module")

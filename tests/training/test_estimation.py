@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from tagger import Tagger
-from tagger.model.guesser.clues import find_clues
+from tagger.model.guesser import find_clues
 from tagger.model.smoothing import witten_bell
 
 TEXT = ["a/D can/N runs/V", "a/D dog/N can/V run/V", "dogs/N run/V a/D can/N", "run/V"]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from tagger.languages.named_models import code_of, path_of
 from tagger.languages.treebanks import Treebank, find_treebank, is_non_commercial, treebanks
-from tagger.model.provenance import Provenance, Source
+from tagger.model.model import Provenance, Source
 
 if TYPE_CHECKING:
     from tagger.reports.report import Report

@@ -5,9 +5,8 @@ import numpy as np
 from cython.cimports.tagger.corpus.word_table import WordTable
 from cython.cimports.tagger.model.hashing import mix
 from cython.cimports.tagger.model.layers.forms import AHEAD, PREFIXES, SUFFIXES, Form
-from cython.cimports.tagger.model.words.respelling import Respeller
+from cython.cimports.tagger.model.words.respelling import Respeller, Word
 from cython.cimports.tagger.model.words.spelling import Spelling
-from cython.cimports.tagger.model.words.word import Word
 
 from tagger.arrays import Ints
 from tagger.corpus.batch import Spans

@@ -1,5 +1,5 @@
 from tagger.lattice.lattice cimport Lattice
-from tagger.model.words.word cimport Word
+from tagger.model.words.respelling cimport Word
 
 
 cdef class Rescorer:

@@ -3,7 +3,7 @@
 import cython
 import numpy as np
 from cython.cimports.tagger.lattice.lattice import Lattice
-from cython.cimports.tagger.model.words.word import Word
+from cython.cimports.tagger.model.words.respelling import Word
 
 from tagger.arrays import Doubles
 

@@ -1,7 +1,12 @@
 cimport cython
 
 from tagger.corpus.word_table cimport WordTable
-from tagger.model.words.word cimport Word
+
+
+cdef struct Word:
+    # UTF-8 that lies in someone else's buffer.
+    const unsigned char* text
+    Py_ssize_t size
 
 
 @cython.final

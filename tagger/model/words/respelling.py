@@ -10,7 +10,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.string import memcpy
 from cython.cimports.tagger.corpus.word_table import WordTable
-from cython.cimports.tagger.model.words.word import Word
+from cython.cimports.tagger.model.words.respelling import Word
 
 from tagger.arrays import grown
 from tagger.model.words.canonical import canonical, fuses

@@ -32,7 +32,7 @@ from tagger.training.distill.progress import Comparison, Listener, Progress
 from tagger.training.distill.student_training import train_student
 from tagger.training.indexing import index_corpus, select
 from tagger.training.layers.gaps import with_gaps_marked
-from tagger.training.network.examples import with_network
+from tagger.training.network import with_network
 from tagger.training.supervised import NO_LANGUAGE, train_indexed
 from tagger.training.unsupervised.raw_text import RawText, read_raw_text
 from tagger.training.unsupervised.refinement import refine

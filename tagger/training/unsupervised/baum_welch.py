@@ -15,8 +15,7 @@ from tagger.lattice.forward_backward import ForwardBackward
 from tagger.lattice.lattice import Columns, gather
 from tagger.lattice.search import Automaton
 from tagger.lattice.tally import Tally
-from tagger.model.counts import Trigrams, totals
-from tagger.model.expected_counts import ExpectedCounts
+from tagger.model.counts import ExpectedCounts, Trigrams, totals
 from tagger.model.model import Model, Parameters
 from tagger.parallel import THIS_THREAD, Workers
 from tagger.training.unsupervised.raw_text import Passage

@@ -6,13 +6,12 @@ model keeps its answers and not its weights.
 
 import cython
 import numpy as np
-from cython.cimports.tagger.model.guesser.regression import Guesser
+from cython.cimports.tagger.model.guesser import Guesser
 from cython.cimports.tagger.model.hashing import mix
 
 from tagger.arrays import Floats, Ints, Longs
 from tagger.lattice.lattice import Columns
-from tagger.model.guesser.features import features_of
-from tagger.model.guesser.regression import GuesserWeights
+from tagger.model.guesser import GuesserWeights, features_of
 from tagger.model.settings import Settings
 from tagger.model.words.vocabulary import Vocabulary
 from tagger.training.guesser import CELLS_PER_WORD, fit

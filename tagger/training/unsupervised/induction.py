@@ -16,8 +16,16 @@ from tagger.arrays import Doubles, Ints, Longs
 from tagger.errors import TaggerError, check_count
 from tagger.lattice.lattice import Columns, gather
 from tagger.limits import MAX_TAGS
-from tagger.model.counts import CAPITALISED, LOWER_CASE, Counts, States, Trigrams, totals
-from tagger.model.expected_counts import ExpectedCounts, add_columns
+from tagger.model.counts import (
+    CAPITALISED,
+    LOWER_CASE,
+    Counts,
+    ExpectedCounts,
+    States,
+    Trigrams,
+    add_columns,
+    totals,
+)
 from tagger.model.lexicon import Lexicon
 from tagger.model.model import Model, Parameters
 from tagger.model.settings import Settings

@@ -18,8 +18,7 @@ from tagger.corpus.batch import Spans
 from tagger.corpus.indexed import IndexedCorpus
 from tagger.errors import check_count
 from tagger.lattice.lattice import Columns
-from tagger.model.counts import totals
-from tagger.model.expected_counts import ExpectedCounts, add_columns, with_expected
+from tagger.model.counts import ExpectedCounts, add_columns, totals, with_expected
 from tagger.model.model import Model, Parameters
 from tagger.model.words.vocabulary import Vocabulary
 from tagger.parallel import THIS_THREAD, Workers

@@ -7,15 +7,13 @@ import numpy as np
 from cython.cimports.libc.math import ilogb
 from cython.cimports.libc.string import memcpy
 from cython.cimports.tagger.lattice.lattice import Lattice
-from cython.cimports.tagger.model.guesser.features import extract
+from cython.cimports.tagger.model.guesser import extract
 from cython.cimports.tagger.model.hashing import MAX_FEATURES, mix, window
-from cython.cimports.tagger.model.rescorers.network.records import REACH, WORD_TRAITS
-from cython.cimports.tagger.model.rescorers.network.vectors import UNITS
+from cython.cimports.tagger.model.rescorers.network.context import REACH, UNITS, WORD_TRAITS
 from cython.cimports.tagger.model.words.spelling import Spelling
 
 from tagger.arrays import Ints, Longs, grown
-from tagger.model.rescorers.network.templates import MAX_DISTANCE, Trait
-from tagger.model.rescorers.network.weights import ContextTables
+from tagger.model.rescorers.network.weights import MAX_DISTANCE, ContextTables, Trait
 
 # For code that is not compiled: the number of hidden units, and how far the first opinion looks.
 WIDTH, FIRST_REACH = UNITS, REACH

@@ -2,9 +2,28 @@ cimport cython
 
 from tagger.corpus.word_table cimport WordTable
 from tagger.lattice.lattice cimport Lattice
-from tagger.model.rescorers.network.context cimport Context
-from tagger.model.rescorers.network.records cimport Profile, Query
+from tagger.model.rescorers.network.context cimport DISTANCES, MAX_JOINT_ROWS, UNITS, WORD_TRAITS, Context
 from tagger.model.rescorers.rescorer cimport Rescorer
+
+
+cdef struct Profile:
+    unsigned long long traits[WORD_TRAITS]
+    # Its column's first state and width, which tell a given tag from the word's own candidates.
+    int state
+    int width
+    int doubtful
+    # For each distance, its row of `sums`, or 0 if that has not been needed yet.
+    int sums[DISTANCES]
+
+
+cdef struct Query:
+    # A word's candidates, and the place of the first among those of its sentence.
+    const int* states
+    Py_ssize_t first
+    Py_ssize_t count
+    # The sum of its features' rows so far, and the rows that are still to add.
+    short sums[UNITS]
+    int rows[MAX_JOINT_ROWS]
 
 
 @cython.final

@@ -17,21 +17,20 @@ from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.tagger.corpus.word_table import WordTable
 from cython.cimports.tagger.lattice.lattice import Lattice
 from cython.cimports.tagger.model.hashing import MAX_FEATURES
-from cython.cimports.tagger.model.rescorers.network.context import Context
-from cython.cimports.tagger.model.rescorers.network.records import (
+from cython.cimports.tagger.model.rescorers.network.context import (
     DISTANCES,
     REACH,
+    UNITS,
     WORD_TRAITS,
-    Profile,
-    Query,
+    Context,
+    dot,
 )
-from cython.cimports.tagger.model.rescorers.network.vectors import UNITS, dot
+from cython.cimports.tagger.model.rescorers.network.rescoring import Profile, Query
 from cython.cimports.tagger.model.rescorers.rescorer import Rescorer
 from cython.cimports.tagger.native import prefetch
 
 from tagger.arrays import aligned_zeros, grown
-from tagger.model.rescorers.network.templates import by_distance
-from tagger.model.rescorers.network.weights import NEVER_SURE, ContextTables, Network
+from tagger.model.rescorers.network.weights import NEVER_SURE, ContextTables, Network, by_distance
 from tagger.model.settings import Settings
 
 # No candidate falls more than this many nats under its word's best, so no path's weight is 0.

@@ -14,9 +14,8 @@ from cython.cimports.tagger.lattice.lattice import Lattice
 from cython.cimports.tagger.model.rescorers.rescorer import Rescorer
 from cython.cimports.tagger.model.rescorers.student.compiled import CompiledStudent
 from cython.cimports.tagger.model.rescorers.student.records import MAX_UNITS, Layer
-from cython.cimports.tagger.model.words.respelling import Respeller
+from cython.cimports.tagger.model.words.respelling import Respeller, Word
 from cython.cimports.tagger.model.words.spelling import Spelling
-from cython.cimports.tagger.model.words.word import Word
 from cython.cimports.tagger.native import prefetch
 
 from tagger.arrays import Doubles, Ints, aligned_zeros

@@ -17,12 +17,17 @@ from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.lattice.lattice import gather
 from tagger.model.model import Model, Parameters
 from tagger.model.rescorers.network.context import FIRST_REACH, WIDTH, Context
-from tagger.model.rescorers.network.templates import ALL, Trait, by_distance, compile_templates
-from tagger.model.rescorers.network.weights import Network
+from tagger.model.rescorers.network.weights import (
+    ALL,
+    Network,
+    Trait,
+    by_distance,
+    compile_templates,
+)
 from tagger.model.settings import Settings
+from tagger.training.backpropagation import Examples, NetworkTrainer
 from tagger.training.guesser import train_guesser
 from tagger.training.maximum_likelihood import count_corpus
-from tagger.training.network.backpropagation import Examples, NetworkTrainer
 
 # The network is the mean of two members, which see the corpus in different numbers of folds.
 MEMBER_FOLDS = 2, 3

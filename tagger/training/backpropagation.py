@@ -7,7 +7,7 @@ import numpy as np
 from cython.cimports.libc.math import expf, fabsf
 from cython.cimports.libc.string import memset
 from cython.cimports.tagger.model.hashing import mix, window
-from cython.cimports.tagger.model.rescorers.network.vectors import MEMBER_UNITS, dot
+from cython.cimports.tagger.model.rescorers.network.context import MEMBER_UNITS, dot
 from cython.cimports.tagger.native import adagrad, prefetch
 
 from tagger.arrays import Floats, Ints, Longs

@@ -1,18 +1,32 @@
-"""The clues to a word's tag in its spelling and in the dictionary. None belongs to one language.
+"""P(tag | spelling) for words that are rare or new, by logistic regression on hashed features.
 
-A feature is a 64-bit hash of its kind and its value. Saved models hold these hashes, so a kind
-may be added but never redefined. Each function below writes keys and returns how many it wrote.
+A feature's key picks a window in one table of small integers, and the window holds its weight for
+each tag. Windows overlap, but nearly all weights are 0, so features seldom disturb each other. In
+return a guess needs no search and no branch: it adds up a few dozen short vectors.
+
+A key is a 64-bit hash of a feature's kind and its value. No kind belongs to one language. Saved
+models depend on the keys, so a kind may be added but never redefined.
 """
+
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import cython
 import numpy as np
 from cython.cimports.libc.math import ilogb
-from cython.cimports.tagger.model.hashing import MAX_FEATURES, mix
+from cython.cimports.libc.string import memcpy
+from cython.cimports.tagger.model.hashing import LANES, MAX_FEATURES, MAX_SCORES, mix, window
 from cython.cimports.tagger.model.words.dictionary import PARADIGM_EDITS, Entry, Listing
 from cython.cimports.tagger.model.words.spelling import Spelling
 from cython.cimports.tagger.model.words.vocabulary import Vocabulary
 
-from tagger.arrays import Longs
+from tagger.arrays import Bytes, Doubles, Longs
+from tagger.model.words.canonical import canonical
+from tagger.model.words.spelling import stand_ins
+
+STEPS_PER_NAT = 24
+# A tag this many nats under the best gets probability 0.
+HOPELESS = 14
 
 SUFFIX = cython.declare(cython.int, 1)
 PREFIX = cython.declare(cython.int, 2)
@@ -42,7 +56,7 @@ EDIT_IN_PARADIGM = cython.declare(cython.int, 24)
 # So many of a word's entries beside its best are looked at.
 OTHER_ENTRIES = cython.declare(cython.int, 3)
 
-# How `tagger explain` puts each kind; clues.py fills in the fields. Equal wordings are added up.
+# How `tagger explain` puts each kind; `find_clues` fills in the fields. Equal ones are added up.
 WORDING = {
     SUFFIX: "ends in “{suffix}”",
     CASED_SUFFIX: "ends in “{suffix}”",
@@ -69,9 +83,60 @@ WORDING = {
     NEW_LEMMA: "shares its lemma with no known word",
     OTHER_ENTRY: "has another entry in the dictionary",
 }
+CASINGS = ("in lower case", "capitalised", "in capitals")
+
+
+class GuesserWeights(NamedTuple):
+    """Both are in steps of 1 / STEPS_PER_NAT, the bias times 4."""
+
+    bias: Bytes
+    table: Bytes
+
+
+@cython.final
+@cython.cclass
+class Guesser:
+    def __init__(self, weights: GuesserWeights) -> None:
+        self.tag_count = len(weights.bias)
+        self.windows = len(weights.table) - self.tag_count
+        self.table = np.append(weights.table, np.zeros(LANES, np.int8))
+        self.bias = np.append(4 * weights.bias.astype(np.int16), np.zeros(LANES, np.int16))
+        nats = np.append(np.arange(HOPELESS * STEPS_PER_NAT) / STEPS_PER_NAT, np.inf)
+        self.exponentials = np.exp(-nats).astype(np.float32)
+
+    def guess(
+        self, keys: cython.p_const_ulonglong, count: cython.int, shares: cython.p_float
+    ) -> None:
+        """Write P(tag | the features with these keys) to `shares`."""
+        scores = cython.declare(cython.short[MAX_SCORES])
+        sums = cython.declare(cython.short[LANES])
+        weights = cython.declare(cython.schar[LANES])
+        block: cython.Py_ssize_t
+        tag: cython.Py_ssize_t
+        feature: cython.int
+        for block in range((self.tag_count + LANES - 1) // LANES):
+            table: cython.p_const_schar = cython.address(self.table[block * LANES])
+            memcpy(sums, cython.address(self.bias[block * LANES]), 2 * LANES)
+            for feature in range(count):
+                # Without this copy, compilers swap the loops and lose the vector instructions.
+                memcpy(weights, table + window(keys[feature], self.windows), LANES)
+                for tag in range(LANES):
+                    sums[tag] += weights[tag]
+            memcpy(cython.address(scores[block * LANES]), sums, 2 * LANES)
+        best: cython.short = -32768
+        for tag in range(self.tag_count):
+            best = max(best, scores[tag])
+        total: cython.float = 0
+        for tag in range(self.tag_count):
+            shares[tag] = self.exponentials[min(best - scores[tag], self.exponentials.shape[0] - 1)]
+            total += shares[tag]
+        total = 1 / total
+        for tag in range(self.tag_count):
+            shares[tag] *= total
 
 
 def extract(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulonglong) -> cython.int:
+    """Write the word's keys and return how many there are, as each function that it calls does."""
     keys[0] = _key(word, SHAPE, word.shape, 0, 0)
     keys[1] = _key(word, LENGTH, min(word.length, 12), word.length, 0)
     count: cython.int = 2
@@ -97,10 +162,6 @@ def features_of(words: cython.const_int[::1], vocabulary: Vocabulary) -> tuple[L
     return np.asarray(keys)[: bounds[words.shape[0]]].view(np.int64), np.asarray(bounds)
 
 
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
 def _key(
     word: Spelling, kind: cython.int, value: cython.ulonglong, size: cython.int, tag: cython.int
 ) -> cython.ulonglong:
@@ -111,9 +172,6 @@ def _key(
     return mix(mix(0, kind), value)
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
 def _affixes(word: Spelling, keys: cython.p_ulonglong) -> cython.int:
     count: cython.int = 0
     size: cython.int
@@ -129,9 +187,6 @@ def _affixes(word: Spelling, keys: cython.p_ulonglong) -> cython.int:
     return count
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
 def _stems(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulonglong) -> cython.int:
     """The tags of the two longest known words that this one is made of, with an ending."""
     count: cython.int = 0
@@ -147,9 +202,6 @@ def _stems(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulonglong) -> 
     return count
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
 def _other_casings(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulonglong) -> cython.int:
     family: cython.int = vocabulary.family(word)
     count: cython.int = 0
@@ -168,9 +220,6 @@ def _other_casings(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulongl
     return max(count, 1)
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
 def _parts(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulonglong) -> cython.int:
     """The tags of the first and last parts of a compound."""
     if not word.last_part_start:
@@ -187,9 +236,6 @@ def _parts(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulonglong) -> 
     return 3
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
 def _inner_trigrams(word: Spelling, keys: cython.p_ulonglong) -> cython.int:
     """Where suffixes pile up, the telling one is often not the last."""
     count: cython.int = 0
@@ -202,9 +248,6 @@ def _inner_trigrams(word: Spelling, keys: cython.p_ulonglong) -> cython.int:
     return count
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
 def _listing(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulonglong) -> cython.int:
     """What the dictionary says of the word: much of its best entry, and a little of the others."""
     listing: Listing = vocabulary.dictionary.find(word.prefixes[word.length])
@@ -231,9 +274,6 @@ def _listing(word: Spelling, vocabulary: Vocabulary, keys: cython.p_ulonglong) -
     return count + 1
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
 def _inflection(word: Spelling, entry: Entry, keys: cython.p_ulonglong) -> cython.int:
     """How the word differs from its lemma, and how that lemma ends and inflects."""
     # A capitalised word may be a name whatever the dictionary says, so it has features of its own.
@@ -260,9 +300,6 @@ def _inflection(word: Spelling, entry: Entry, keys: cython.p_ulonglong) -> cytho
     return count
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
 def _lemma_tags(
     word: Spelling, vocabulary: Vocabulary, entry: Entry, keys: cython.p_ulonglong
 ) -> cython.int:
@@ -280,3 +317,48 @@ def _lemma_tags(
     if count == 0:
         keys[0] = _key(word, NEW_LEMMA, word.casing, 0, 0)
     return max(count, 1)
+
+
+class Clues(NamedTuple):
+    """Each array is [tag]. `shares` is the softmax of `bias` plus all the `weights`, in nats."""
+
+    shares: Doubles
+    bias: Doubles
+    weights: dict[str, Doubles]
+
+
+def find_clues(model: Any, word: str) -> Clues:
+    """What the guesser of a `Model` sees in one word, spelled out for people."""
+    guesser: Guesser = model.emission_tables.guesser
+    spelling: Spelling = Spelling(model.vocabulary.dotless_i)
+    keys = cython.declare(cython.ulonglong[MAX_FEATURES])
+    notes: cython.int[:, ::1] = np.zeros((MAX_FEATURES, 3), np.int32)
+    shares: cython.float[::1] = np.zeros(guesser.tag_count, np.float32)
+    word = canonical(word)
+    data: bytes = word.encode(errors="surrogatepass")
+    spelling.read(data, len(data))
+    spelling.notes = cython.address(notes[0, 0])
+    count: cython.int = extract(spelling, model.vocabulary, keys)
+    guesser.guess(keys, count, cython.address(shares[0]))
+
+    letters = "".join(map(chr, np.asarray(spelling.letters)[: spelling.length].tolist()))
+    shape = "".join([kind for kind, _ in groupby(stand_ins(word))])
+    table = np.asarray(guesser.table)
+    weights: dict[str, Doubles] = {}
+    for feature in range(count):
+        kind, size, tag = notes[feature]
+        wording = WORDING[kind].format(
+            size=size,
+            shape=shape,
+            prefix=letters[:size],
+            rest=letters[size:],
+            stem=letters[: len(letters) - size],
+            suffix=letters[len(letters) - size :],
+            casing=CASINGS[size % len(CASINGS)],
+            tag=model.tags[tag] if tag >= 0 else "unknown",
+        )
+        first = window(keys[feature], guesser.windows)
+        steps = table[first : first + guesser.tag_count]
+        weights[wording] = weights.get(wording, 0) + steps / STEPS_PER_NAT
+    bias = np.asarray(guesser.bias)[: guesser.tag_count] / STEPS_PER_NAT
+    return Clues(np.asarray(shares, np.float64), bias, weights)

@@ -1,1 +1,0 @@
-"""P(tag | spelling), for words that are rare or new."""

@@ -1,1 +1,0 @@
-"""Training the context network of the accurate preset."""
