@@ -10,6 +10,8 @@ MAX_TOKEN_BYTES = 100_000
 MAX_SENTENCE_BYTES = 64 * 1024 * 1024
 # Tagging a sentence takes about 130 bytes a word.
 MAX_SENTENCE_WORDS = 3_000_000
+# Of a document's id, which is written beside each of its words.
+MAX_NAME_BYTES = 4_000
 # Of the text that one XML entity stands for.
 MAX_ENTITY_CHARACTERS = 100_000
 # Of raw text in one call. Files stream, and have no such limit.

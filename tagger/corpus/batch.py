@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.arrays import Doubles, Flags, Ints, Longs
+from tagger.corpus.utf8 import in_bytes
 
 
 @dataclass(frozen=True)
@@ -19,16 +20,12 @@ class Spans:
 
     @classmethod
     def of(cls, strings: Sequence[str]) -> "Spans":
-        text = "".join(strings)
-        data = text.encode(errors="surrogatepass")
+        data = "".join(strings).encode(errors="surrogatepass")
         if len(data) >= 2**31:
             raise OverflowError("more than 2 GB of words at once")
         offsets = np.zeros(len(strings) + 1, np.int32)
         np.cumsum(np.fromiter(map(len, strings), np.int32, len(strings)), out=offsets[1:])
-        if len(data) != len(text):
-            # Those offsets count characters; find the byte at which each character starts.
-            characters = np.flatnonzero(np.frombuffer(data + b" ", np.uint8) & 0xC0 != 0x80)
-            offsets = characters[offsets].astype(np.int32)
+        offsets = in_bytes(data, offsets).astype(np.int32, copy=False)
         return cls(data, offsets[:-1], offsets[1:])
 
     def strings(self) -> list[str]:

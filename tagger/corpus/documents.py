@@ -1,14 +1,17 @@
 """How a batch's words stand in running text: in tokens, sentences, paragraphs and documents."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from tagger.arrays import Flags, Ints, Longs
 from tagger.corpus.batch import Batch, Spans
 from tagger.corpus.splice import Column, choose, constant, distinct, emptied, take, weave
+from tagger.corpus.utf8 import in_bytes, in_characters
+from tagger.corpus.splice import grouped, sparse
 from tagger.corpus.splice import replace as replace_rows
 
 _LINE_END = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
@@ -23,8 +26,68 @@ class Tokenizer(Protocol):
     def cut(self, data: bytes, /) -> int:
         """The last place in `data` at which a sentence surely ends, or 0."""
 
+    def check(self, data: bytes, source: str, /) -> None:
+        """Refuse a text whose script it cannot split."""
+
     def tokenize(self, data: bytes, offset: int, /) -> Batch:
         """Split whole sentences that start `offset` characters into their file."""
+
+
+class Fields(NamedTuple):
+    """What documents have beside their text: a row's other cells, or an object's other members.
+
+    Field i belongs to the document `owners[i]`, and is called `names[keys[i]]`.
+    """
+
+    names: Sequence[str]
+    keys: Ints
+    owners: Ints
+    values: Spans
+    # The values as JSON, where they came so.
+    json: Spans | None = None
+    # The names of those that a table repeats beside each word.
+    kept: Sequence[str] = ()
+
+    def column(self, name: str, documents: int) -> Spans:
+        """One field of each document; empty where it has none."""
+        found = self.keys == (self.names.index(name) if name in self.names else -1)
+        return sparse(take(self.values, found), self.owners[found], documents)
+
+    def joined(self, documents: int, *columns: Column) -> Spans:
+        """Weave columns that have a row for each field into one row for each document."""
+        return grouped(weave(*columns), np.searchsorted(self.owners, np.arange(documents + 1)))
+
+
+class DocumentNames:
+    """Gives the documents of one output names that differ. It keeps 8 bytes for each."""
+
+    def __init__(self, several_sources: bool) -> None:
+        self.several_sources = several_sources
+        self._count = 0
+        # The hashes of the names so far, in sorted runs that are merged as they pile up.
+        self._runs: list[Longs] = []
+
+    def claim(self, wanted: Spans) -> Spans:
+        """A name that is taken gains the number of its document in the output, as in `r1#7`."""
+        names, rows = wanted.strings(), np.arange(len(wanted))
+        renamed = np.zeros(len(names), np.bool_)
+        while len(rows := rows[self._are_taken([names[row] for row in rows.tolist()])]):
+            renamed[rows] = True
+            for row in rows.tolist():
+                names[row] += f"#{self._count + row + 1}"
+        self._count += len(names)
+        return Spans.of(names) if renamed.any() else wanted
+
+    def _are_taken(self, names: list[str]) -> Flags:
+        """Whether each name was met before. From now on, all of them have been."""
+        new, firsts = np.unique(np.fromiter(map(hash, names), np.int64), return_index=True)
+        for run in self._runs:
+            unseen = run.take(np.searchsorted(run, new), mode="clip") != new
+            new, firsts = new[unseen], firsts[unseen]
+        while self._runs and len(self._runs[-1]) <= 2 * len(new):
+            new = np.sort(np.concatenate((self._runs.pop(), new)), kind="stable")
+        self._runs += [new] if len(new) else []
+        return np.bincount(firsts, minlength=len(names)) == 0
 
 
 @dataclass(frozen=True)
@@ -44,6 +107,9 @@ class Documents:
     origin: int = 0
     # Whether a multiword token's words may differ from what is written.
     respelled: bool = False
+    # Whether their source can have only this one.
+    alone: bool = False
+    fields: Fields | None = None
 
     def of_sentences(self) -> Ints:
         """The number of each sentence's document."""
@@ -58,9 +124,7 @@ class Documents:
 
 def by_sentence(batch: Batch, *columns: Column) -> Spans:
     """Weave columns that have a row for each word into one row for each sentence."""
-    rows = weave(*columns)
-    edges = np.append(rows.starts, np.int32(len(rows.data)))[batch.bounds]
-    return Spans(rows.data, edges[:-1], edges[1:])
+    return grouped(weave(*columns), batch.bounds)
 
 
 def is_last(batch: Batch) -> Flags:
@@ -101,13 +165,10 @@ def sentence_texts(batch: Batch) -> Spans:
 
 def split_texts(tokenizer: Tokenizer, texts: Spans, names: Spans) -> tuple[Batch, Documents]:
     """Split each text as if it were alone, but in one call. Offsets count within each text."""
-    joined = weave(texts, constant("\n\n", len(texts)))
+    joined = weave(texts, "\n\n")
     batch = tokenizer.tokenize(joined.data, 0)
     assert batch.offsets is not None
-    starts = joined.starts.astype(np.int64)
-    if not joined.data.isascii():
-        continuations = np.flatnonzero(np.frombuffer(joined.data, np.uint8) & 0xC0 == 0x80)
-        starts -= np.searchsorted(continuations, starts)
+    starts = in_characters(joined.data, joined.starts.astype(np.int64))
     firsts = np.searchsorted(batch.offsets[batch.bounds[:-1], 0], starts)
     bounds = np.append(firsts, len(batch.bounds) - 1).astype(np.int32)
     documents = Documents(
@@ -134,10 +195,7 @@ def white_space(batch: Batch, documents: Documents) -> tuple[Spans, Spans]:
     """What stands before the first word of each document, and after each word's token."""
     texts = documents.texts
     assert texts is not None and documents.positions is not None
-    starts, ends = token_edges(batch, documents.positions - documents.origin)
-    if not texts.data.isascii():
-        characters = np.flatnonzero(np.frombuffer(texts.data + b" ", np.uint8) & 0xC0 != 0x80)
-        starts, ends = characters[starts], characters[ends]
+    starts, ends = in_bytes(texts.data, np.array(token_edges(batch, documents.positions - documents.origin)))
     words = batch.bounds[documents.bounds]
     filled = np.flatnonzero(np.diff(words))
     following = np.append(starts[1:], 0)[: len(starts)]

@@ -24,6 +24,8 @@ MIN_MEANT_COUNT = 5
 class Findings:
     """They can be gathered for each batch apart, and merged in order."""
 
+    # How far the reading has come, or None before it has begun.
+    bytes_read: int | None = None
     remarks: list[str] = field(default_factory=list)
     # For each format that was guessed, the sources.
     guesses: dict[str, list[str]] = field(default_factory=dict)
@@ -43,6 +45,10 @@ class Findings:
             findings.malformed = len(batch.malformed)
             findings.first_malformed = f"{word[:40]!r} at {batch.locate(batch.malformed[0])}"
         return findings
+
+    def restart(self) -> None:
+        """Forget an earlier reading."""
+        vars(self).update(vars(Findings(bytes_read=0)))
 
     def count_tags(self, batch: CorpusBatch) -> None:
         if not batch.tags or batch.chunk is None or len(self.tag_counts) > MAX_TAGS:

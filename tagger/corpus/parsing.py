@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tagger.arrays import Ints, Longs
 from tagger.corpus.batch import Batch, Spans
-from tagger.corpus.documents import Documents, Tokenizer
+from tagger.corpus.documents import DocumentNames, Documents, Tokenizer
 from tagger.corpus.sources import Blocks, undecodable
 from tagger.corpus.splice import emptied, is_blank
 from tagger.corpus.tag_column import TagColumn
-from tagger.corpus.utf8 import count_lines, measure
+from tagger.corpus.utf8 import count_lines, in_bytes, line_indices, measure
 from tagger.errors import CorpusError
 from tagger.limits import MAX_SENTENCE_BYTES, MAX_SENTENCE_WORDS, MAX_TOKEN_BYTES
 
@@ -43,6 +43,12 @@ class Chunk(NamedTuple):
     offset: int = 0
     # What the source is called as a document.
     title: str = ""
+    # What the parser found while it cut the chunk, and needs again to parse it.
+    content: Any = None
+    # Where the format is only a guess, this refuses a batch that disproves it.
+    check: "Callable[[CorpusBatch], None] | None" = None
+    # What the user should hear about it.
+    notes: tuple[str, ...] = ()
 
     def locate(self, position: int) -> str:
         """The file and line of a byte of `data`."""
@@ -61,13 +67,32 @@ class Chunk(NamedTuple):
         return chunk, self._replace(line=self.line + line_feeds, offset=self.offset + characters)
 
 
+# Chunks as they are cut, each with how far into its source the reading has come.
+Chunks = Iterator[tuple[Chunk, int]]
+
+
+class TokenLines(NamedTuple):
+    """How lines that each hold a token are laid out, so that a writer can add to them in place."""
+
+    format: str
+    names: tuple[str, ...]
+    separator: str = "\t"
+    # The header as it is written, if there is one.
+    header: str = ""
+
+
 @dataclass(frozen=True)
 class CorpusBatch(Batch):
-    """A batch that knows where it came from."""
+    """A batch that knows where it came from. A parser fills in what its format has, and no more."""
 
     chunk: Chunk | None = None
     # Where each word stands in the chunk: its whole line, in a file with one word a line.
     places: Spans | None = None
+    token_lines: TokenLines | None = None
+    # Each word's line in the source, where the chunk is not the source's own text.
+    source_lines: Longs | None = None
+    # Whether the words are known to hold no white space.
+    spaceless: bool = False
     # The CoNLL-U column of the tags. None for other formats.
     column: TagColumn = None
     # The tokens that should be a word and a tag, but were read whole as untagged words.
@@ -76,8 +101,10 @@ class CorpusBatch(Batch):
     extras: Spans | None = None
     # How many sentences came before, where there is no chunk.
     skipped: int = 0
-    # Only running text has them here; see `formats.documents.documents_of`.
+    # Only running text has them here; see `formats.base.documents_of`.
     documents: Documents | None = None
+    # The XML or HTML around the words: an `Extract` of `formats.markup`.
+    markup: Any = None
 
     @property
     def parser(self) -> "Parser | None":
@@ -91,45 +118,53 @@ class CorpusBatch(Batch):
     def lines(self, words: Ints | list[int] | slice = slice(None)) -> Longs:
         """The line of the chunk's source on which each of these words stands."""
         assert self.chunk is not None
-        codes = np.frombuffer(self.chunk.data, np.uint8)
+        if self.source_lines is not None:
+            return self.source_lines[words]
         if self.places is not None:
             positions = self.places.starts[words].astype(np.int64)
+        elif self.offsets is not None:
+            positions = in_bytes(self.chunk.data, self.offsets[words, 0] - self.chunk.offset)
         else:
-            assert self.offsets is not None
-            codes, positions = codes[codes & 0xC0 != 0x80], self.offsets[words, 0]
-            positions = positions - self.chunk.offset
-        return self.chunk.line + np.searchsorted(np.flatnonzero(codes == ord("\n")), positions)
+            positions = np.zeros(len(self.words), np.int64)[words]
+        return self.chunk.line + line_indices(self.chunk.data, positions)
+
+    def lines_in(self, format: str) -> tuple[Spans, TokenLines] | None:
+        """Each word's line, and their layout, if the batch was read from lines in this format."""
+        if self.places is None or self.token_lines is None or self.token_lines.format != format:
+            return None
+        return self.places, self.token_lines
 
 
 class Parser:
-    """Cuts and parses one source. It is sent to workers with each chunk, and never changes."""
+    """Cuts and parses one source. Its fields are the source's layout, and it guesses nothing.
 
-    # Its format's name in the table.
+    It is sent to workers with each chunk, and never changes. A subclass must write `parse`, and
+    unless a sentence ends with each line, `last_boundary`.
+    """
+
+    # The name of its format, and of the one that its sources are written in by default.
     format = ""
-    # What its sources are written as by default, where the table does not say.
-    output = ""
+    output = "slash"
     # Whether its words are found by a tokeniser.
     is_running_text = False
     has_tags = True
     # Whether a model's tags have a column of their own, as UPOS and XPOS do.
     has_ud_columns = False
+    # Whether its documents have other cells or members beside their text.
+    has_fields = False
 
     @property
     def width(self) -> int:
         """How many columns there are, if tagging adds its own after them; otherwise 0."""
         return 0
 
-    def notes(self) -> Iterator[str]:
-        """What the user should know of how the source is read."""
-        return iter(())
-
     def paragraph_marks(self, data: bytes) -> list[int]:
         """The places in a chunk that say that the next sentence opens a paragraph."""
         return []
 
-    def document_marks(self, data: bytes) -> list[tuple[int, str]]:
-        """The places in a chunk that open a document, each with its name if it has one."""
-        return []
+    def document_marks(self, data: bytes) -> list[tuple[int, str]] | None:
+        """The places in a chunk that open a document, and any names; None if it can have none."""
+        return None
 
     def parse(self, chunk: Chunk, wanted: Wanted) -> CorpusBatch:
         raise NotImplementedError
@@ -138,8 +173,8 @@ class Parser:
         """Where the last whole sentence ends, or 0. None was found in `pending[:searched]`."""
         return pending.rfind(b"\n", searched) + 1
 
-    def chunks(self, blocks: Blocks, start: Chunk, cut: Cut | None) -> Iterator[tuple[Chunk, int]]:
-        """Cut the source as it arrives. Each chunk comes with the position of its last block."""
+    def chunks(self, blocks: Blocks, start: Chunk, cut: Cut | None, names: DocumentNames) -> Chunks:
+        """Cut the source as it arrives."""
         pending = bytearray()
         searched = position = 0
         for block, position in blocks:
@@ -166,12 +201,27 @@ def parse(
     layers: Sequence[str] = (),
 ) -> CorpusBatch:
     """Find the chunk's words, and the tags and `layers` that are wanted, if it has them."""
+    if chunk.parser.is_running_text and tokenizer is None:
+        raise no_tokenizer(chunk.source)
     batch = chunk.parser.parse(chunk, Wanted(column, with_tags, tokenizer, layers))
+    if chunk.check:
+        chunk.check(batch)
+    if tokenizer and chunk.parser.is_running_text and chunk.offset == 0:
+        texts = batch.documents.texts if batch.documents else None
+        tokenizer.check(texts.data if texts else chunk.data, chunk.source)
     if not chunk.parser.is_running_text:
         _check_lengths(batch)
     if batch.tags is None:
         return batch
     return replace(batch, tags=emptied(batch.tags, is_blank(batch.tags)) if with_tags else None)
+
+
+def no_tokenizer(source: str) -> CorpusError:
+    """The error for running text where words, and most likely tags, were wanted."""
+    return CorpusError(
+        f"{source}: this is running text, with no tags and no word boundaries; give a corpus "
+        "in conllu, slash, vertical, csv, jsonl or tei format, or name the file's format with --from"
+    )
 
 
 def _check_lengths(batch: CorpusBatch) -> None:

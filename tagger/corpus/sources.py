@@ -1,24 +1,32 @@
-"""Where bytes come from: files, folders, zips and standard input."""
+"""Where bytes come from: files, folders, zips, NLTK and standard input; and their decoding."""
 
 import codecs
+import json
 import os
 import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
+from itertools import islice
 from typing import Any
 
 from tagger.corpus.utf8 import count_lines
 from tagger.errors import CorpusError
+from tagger.files import StrPath
 
 # Bytes as they arrive, each block with how far into its source it reaches.
 Blocks = Iterator[tuple[bytes, int]]
 
 BLOCK_BYTES = 512 * 1024
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\xfd7zXZ": "lzma", b"BZh": "bz2"}
-_HIDDEN = r"(^|/)(\.[^./]|__MACOSX/)"
+_HIDDEN = r"(^|/)(\.[^./]|__MACOSX/|~\$)"
+_ABOUT_CORPUS = (
+    r"(?i)(^|/)((readme|licen[cs]e|copying|copyright|changelog|citation|contributing|notice)"
+    r"(\.[^/]*)?|contents|cats\.txt|categories\.txt|stats\.xml|olac\.xml|thumbs\.db|desktop\.ini"
+    r"|[^/]*(\.(log|pdf|bib|py|sh|zip|tagger|bak)|~))$"
+)
 
 
 @dataclass(frozen=True)
@@ -37,13 +45,15 @@ class Source:
     format: str | None = None
     # What it is called as a document.
     title: str = ""
+    # The sheet, in a workbook.
+    sheet: str | None = None
 
     @property
     def once(self) -> bool:
         """Whether reading uses the source up."""
         return self.path is None or self.size is None
 
-    def blocks(self, open_zip: Callable[[str], Any]) -> Iterator[tuple[bytes, int]]:
+    def blocks(self, open_zip: Callable[[str], Any]) -> Blocks:
         """Yield the content as it arrives, with how much of `size` has been read."""
         try:
             with ExitStack() as stack:
@@ -67,10 +77,73 @@ class Source:
                     position = raw.tell() if seekable else position + len(block)
                     yield block, position
         except Exception as error:  # Each decompressor has error classes of its own.
-            raise _unreadable(self.name, error) from error
+            raise unreadable(self.name, error) from error
 
 
-def files_within(name: str) -> dict[str, Source] | None:
+class NltkSource(Source):
+    """A corpus of NLTK's, named by `path`: as JSON Lines, or if it is raw, its file `member`."""
+
+    @property
+    def once(self) -> bool:
+        return False
+
+    def blocks(self, open_zip: Callable[[str], Any]) -> Blocks:
+        reader = _nltk_reader(str(self.path))
+        try:
+            if self.format == "text":
+                yield reader.raw(self.member).encode(), 0
+                return
+            sentences = iter(_tagged_sentences(reader)())
+            while group := list(islice(sentences, 2_000)):
+                yield "".join(map(_json_line, group)).encode(), 0
+        except Exception as error:  # NLTK's readers have no error class of their own.
+            raise CorpusError(f"{self.name}: NLTK cannot read it: {error}") from error
+
+
+def find_sources(path: StrPath, split: str | None, notes: list[str]) -> list[Source]:
+    """The files that a path stands for. Any choice among them is added to `notes`."""
+    name = os.fspath(path)
+    if name == "-":
+        return [Source("<stdin>")]
+    if name.startswith("nltk:"):
+        return _nltk_sources(name.removeprefix("nltk:"))
+    if (sheet := re.fullmatch(r"(?i)(.*\.xlsx)#(.+)", name)) and not os.path.exists(name):
+        return [replace(file_source(sheet[1]), name=name, sheet=sheet[2])]
+    if (files := _files_within(name)) is None:
+        return [file_source(name)]
+    return [files[file] for file in _choose_files(name, sorted(files), split, notes)]
+
+
+def _choose_files(place: str, files: list[str], split: str | None, notes: list[str]) -> list[str]:
+    unwanted = set(_matching(_ABOUT_CORPUS, files))
+    wanted = [file for file in files if file not in unwanted]
+    chosen = (
+        # A treebank's folder also holds its raw text, its statistics and its drafts.
+        _matching(r"-ud-(train|dev|test)[^/]*\.conllu(\.\w+)?$", files)
+        or _matching(r"(?i)\.conllu(\.gz|\.xz|\.bz2)?$", files)
+        # Markdown describes the other files, if there are any.
+        or [file for file in wanted if not file.lower().endswith(".md")]
+        or wanted
+    )
+    if not chosen:
+        way_out = f", only {abridge(files)}; to read one of those, name it" if files else ""
+        raise CorpusError(f"{place}: holds no corpus files{way_out}")
+    if skipped := sorted(set(files) - set(chosen)):
+        notes.append(f"{place}: skipped as not part of the corpus: {abridge(skipped)}")
+    split_file = r"(^|[-_./])({})([-_.][^/]*)?$".format
+    if split and _matching(split_file("train|dev|test"), chosen) == chosen:
+        available, chosen = chosen, _matching(split_file(re.escape(split)), chosen)
+        if not chosen:
+            raise CorpusError(f"{place}: has no {split} file; name one of {abridge(available)}")
+        notes.append(f"{place}: reading only the {split} files: {abridge(chosen)}")
+    return chosen
+
+
+def _matching(pattern: str, files: list[str]) -> list[str]:
+    return list(filter(re.compile(pattern).search, files))
+
+
+def _files_within(name: str) -> dict[str, Source] | None:
     """The files of a folder or a zip, by their paths inside it. None for anything else."""
     try:
         if os.path.isdir(name):
@@ -79,7 +152,7 @@ def files_within(name: str) -> dict[str, Source] | None:
     except CorpusError:
         raise
     except Exception as error:
-        raise _unreadable(getattr(error, "filename", None) or name, error) from error
+        raise unreadable(getattr(error, "filename", None) or name, error) from error
 
 
 def file_source(name: str) -> Source:
@@ -87,11 +160,11 @@ def file_source(name: str) -> Source:
     try:
         size = os.stat(name).st_size
     except (OSError, ValueError) as error:
-        raise _unreadable(name, error) from error
+        raise unreadable(name, error) from error
     return Source(name, os.path.abspath(name), size=size if os.path.isfile(name) else None)
 
 
-def _unreadable(name: str, error: Exception) -> CorpusError:
+def unreadable(name: str, error: Exception) -> CorpusError:
     if isinstance(error, OSError) and error.strerror:
         return CorpusError(f"{name}: cannot read: {error.strerror}")
     return CorpusError(f"{name}: cannot read: {error}; the file may be damaged or incomplete")
@@ -125,6 +198,55 @@ def _zip_files(archive: str) -> dict[str, Source]:
         }
 
 
+def _nltk_sources(name: str) -> list[Source]:
+    """One source for a tagged corpus, or one for each file of a raw one."""
+    reader = _nltk_reader(name)
+    if _tagged_sentences(reader):
+        return [NltkSource(f"nltk:{name}", name, format="jsonl")]
+    if not isinstance(reader, import_module("nltk.corpus").PlaintextCorpusReader):
+        raise CorpusError(f"nltk:{name}: has neither tagged sentences nor plain text")
+    return [
+        NltkSource(f"nltk:{name}/{file}", name, file, format="text") for file in reader.fileids()
+    ]
+
+
+def _tagged_sentences(reader: Any) -> Any:
+    """The reader's method for them, or None. Chat has posts, and speech has turns."""
+    names = "tagged_sents", "tagged_posts", "tagged_turns"
+    return next((getattr(reader, name) for name in names if hasattr(reader, name)), None)
+
+
+def _nltk_reader(name: str) -> Any:
+    from nltk.corpus import CorpusReader, LazyCorpusLoader
+
+    reader = vars(sys.modules["nltk.corpus"]).get(name)
+    if not isinstance(reader, LazyCorpusLoader | CorpusReader):
+        raise CorpusError(f"nltk:{name}: NLTK has no such corpus; try nltk:brown or nltk:treebank")
+    try:
+        reader.ensure_loaded()
+    except LookupError as error:
+        package = vars(reader).get("_LazyCorpusLoader__name", name).split("/")[0]
+        raise CorpusError(
+            f"nltk:{name}: not installed; get it with `python -m nltk.downloader {package}`, "
+            "or set NLTK_DATA to the folder that has it"
+        ) from error
+    except Exception as error:
+        raise CorpusError(f"nltk:{name}: NLTK cannot read it: {error}") from error
+    return reader
+
+
+def _json_line(sentence: list[tuple[str, str | None]]) -> str:
+    # The Penn Treebank writes a slash as \/. A tag with no word stays, as it does in `slash`.
+    # Its traces are not words, and no text has them.
+    pairs = [
+        (word.replace("\\/", "/"), tag) if word else (f"_{tag}", None)
+        for word, tag in sentence
+        if tag != "-NONE-"
+    ]
+    record = {"tokens": [word for word, _ in pairs], "tags": [tag for _, tag in pairs]}
+    return json.dumps(record) + "\n"
+
+
 def check_encoding(encoding: str) -> str:
     """The encoding's usual name."""
     try:
@@ -156,6 +278,12 @@ def transcode(blocks: Blocks, name: str, encoding: str) -> Blocks:
         if isinstance(error, UnicodeDecodeError):
             line += error.object[: error.start].decode(encoding, "replace").count("\n")
         raise undecodable(f"{name}:{line}", encoding) from None
+
+
+def decoded(blocks: Blocks, name: str, encoding: str) -> Blocks:
+    """The blocks in UTF-8. Those that are said to be so already are checked when they are cut."""
+    is_utf8 = check_encoding(encoding) == "utf-8"
+    return refuse_binary(blocks if is_utf8 else transcode(blocks, name, encoding), name)
 
 
 def refuse_binary(blocks: Blocks, name: str) -> Blocks:

@@ -26,7 +26,8 @@ class Picked(NamedTuple):
     picks: NDArray[Any]
 
 
-Column = Spans | Picked
+# A string stands for a column that has it in every row.
+Column = Spans | Picked | str
 
 
 _Strings = cython.struct(
@@ -41,7 +42,8 @@ _Strings = cython.struct(
 def weave(*columns: Column) -> Spans:
     """Row i of the result is row i of each column in turn. The rows fill its data."""
     width: cython.int = len(columns)
-    rows = len(columns[0] if isinstance(columns[0], Spans) else columns[0].picks)
+    first = [column for column in columns if not isinstance(column, str)][0]  # noqa: RUF015
+    rows = len(first if isinstance(first, Spans) else first.picks)
     views = cython.cast(cython.pointer[_Strings], PyMem_Malloc(width * cython.sizeof(_Strings)))
     if not views:
         raise MemoryError
@@ -65,11 +67,13 @@ def _view(
     column: Any, rows: cython.Py_ssize_t, view: cython.pointer[_Strings], alive: list
 ) -> cython.longlong:
     """Point `view` at a column, check every index in it, and return its size in bytes."""
+    if isinstance(column, str):
+        column = constant(column, rows)
     direct: cython.bint = isinstance(column, Spans)
     table = column if direct else column.table
     given = table.starts, table.ends, table.starts if direct else column.picks
     arrays = [np.ascontiguousarray(array, np.int32) for array in given]
-    alive.append(arrays)
+    alive.append((table, arrays))
     starts: cython.const_int[::1] = arrays[0]
     ends: cython.const_int[::1] = arrays[1]
     picks: cython.const_int[::1] = arrays[2]
@@ -144,6 +148,12 @@ def sparse(strings: Spans, at: Ints, rows: int) -> Spans:
     return Spans(strings.data, starts, ends)
 
 
+def grouped(rows: Spans, bounds: Any) -> Spans:
+    """Run together the rows of a weave from each bound up to the next."""
+    edges = np.append(rows.starts, np.int32(len(rows.data)))[bounds]
+    return Spans(rows.data, edges[:-1], edges[1:])
+
+
 def decimals(numbers: NDArray[Any]) -> Spans:
     """Numbers from 0 up, written in digits."""
     values: cython.const_longlong[::1] = np.ascontiguousarray(numbers, np.int64)
@@ -188,6 +198,12 @@ def take(spans: Spans, rows: Any) -> Spans:
 def first_bytes(strings: Spans) -> NDArray[np.uint8]:
     """The first byte of each string. That of an empty one means nothing."""
     return np.frombuffer(strings.data or b"\0", np.uint8).take(strings.starts, mode="clip")
+
+
+def starting_with(strings: Spans, character: str, shortest: int) -> Ints:
+    """The indices of the strings that begin with an ASCII character and have `shortest` bytes."""
+    rows = np.flatnonzero(first_bytes(strings) == ord(character)).astype(np.int32)
+    return rows[strings.ends[rows] - strings.starts[rows] >= shortest]
 
 
 def is_empty(strings: Spans) -> Flags:

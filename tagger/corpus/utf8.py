@@ -1,8 +1,11 @@
-"""Check and count UTF-8 without decoding it, which would hold the GIL."""
+"""Check UTF-8, and count its characters and lines, without decoding it, which would hold the GIL."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cython
+import numpy as np
+
+from tagger.arrays import Longs
 
 
 class Extent(NamedTuple):
@@ -75,3 +78,23 @@ def count_lines(data: bytes) -> int:
         for at in range(size):
             line_feeds += text[at] == 10
     return line_feeds
+
+
+def in_characters(data: bytes, positions: Any) -> Longs:
+    """Positions in `data`, which count bytes, as counts of characters."""
+    if data.isascii():
+        return positions
+    continuations = np.flatnonzero(np.frombuffer(data, np.uint8) & 0xC0 == 0x80)
+    return positions - np.searchsorted(continuations, positions)
+
+
+def in_bytes(data: bytes, positions: Any) -> Longs:
+    """The reverse of `in_characters`."""
+    if data.isascii():
+        return positions
+    return np.flatnonzero(np.frombuffer(data + b" ", np.uint8) & 0xC0 != 0x80)[positions]
+
+
+def line_indices(data: bytes, positions: Any) -> Longs:
+    """How many line feeds come before each position."""
+    return np.searchsorted(np.flatnonzero(np.frombuffer(data, np.uint8) == 10), positions)

@@ -1,14 +1,92 @@
-"""What a format's module provides."""
+"""What all formats share: what detection is given and gives back, records, and pieces of output."""
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import count
 from typing import Any, NamedTuple
 
-from tagger.corpus.batch import Tagging
-from tagger.corpus.chunks import Head
-from tagger.corpus.parsing import CorpusBatch, Parser
+import numpy as np
+
+from tagger.arrays import Ints
+from tagger.corpus.batch import Spans, Tagging
+from tagger.corpus.documents import DocumentNames, Documents, Fields, split_texts
+from tagger.corpus.parsing import Chunk, Chunks, CorpusBatch, Cut, Parser, Wanted
+from tagger.corpus.sources import Blocks, Source, abridge, decoded
+from tagger.corpus.splice import choose, decimals, emptied, is_empty, weave
 from tagger.corpus.tag_column import TagColumn
+from tagger.errors import CorpusError
+from tagger.limits import MAX_NAME_BYTES
+
+HEAD_BYTES = 64 * 1024
+HEAD_LINES = 600
+
+
+class Head:
+    """The first lines of a source. Each is waited for only when someone asks for it.
+
+    So what is decided from them depends on the bytes alone, and not on how a pipe delivers them.
+    """
+
+    def __init__(self, source: Source, blocks: Blocks) -> None:
+        self.source = source
+        self._blocks = blocks
+        self._taken: list[tuple[bytes, int]] = []
+        self._arrived = bytearray()
+        self._start = 0
+        self._lines: list[str] = []
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    def lines(self) -> Iterator[str]:
+        """The lines from the first on, without line ends or byte-order marks."""
+        for index in count():
+            if index == len(self._lines) and not self._read_line():
+                return
+            yield self._lines[index]
+
+    def rows(self) -> Iterator[str]:
+        """The lines that are not blank, trimmed."""
+        return filter(None, map(str.strip, self.lines()))
+
+    def start(self, size: int, until: bytes) -> str:
+        """Up to `size` bytes, however many lines that is. It waits only for the pattern `until`."""
+        searched = 0
+        while len(self._arrived) < size and not re.compile(until).search(self._arrived, searched):
+            searched = max(0, len(self._arrived) - 64)
+            if not self._take_block():
+                break
+        return self._arrived[:size].decode(errors="replace").lstrip("\ufeff")
+
+    def blocks(self) -> Blocks:
+        """All the source's bytes, from the first on."""
+        yield from self._taken
+        yield from self._blocks
+
+    def _take_block(self) -> bool:
+        if block := next(self._blocks, None):
+            self._taken.append(block)
+            self._arrived += block[0]
+        return bool(block)
+
+    def _read_line(self) -> bool:
+        if len(self._lines) == HEAD_LINES:
+            return False
+        while (end := self._arrived.find(b"\n", self._start, HEAD_BYTES)) < 0:
+            if len(self._arrived) >= HEAD_BYTES and any(self._lines):
+                return False
+            if len(self._arrived) >= HEAD_BYTES or not self._take_block():
+                end = min(len(self._arrived), HEAD_BYTES)
+                if end <= self._start:
+                    return False
+                break
+        line = self._arrived[self._start : end].decode(errors="replace")
+        self._lines.append(line.lstrip("\ufeff").rstrip("\r"))
+        self._start = end + 1
+        return True
 
 
 class Options(NamedTuple):
@@ -18,14 +96,19 @@ class Options(NamedTuple):
     expects_tags: bool = True
     column: TagColumn = None
     word_column: str | int | None = None
-    guessed: bool = False
     text_column: str | int | None = None
-    encoding: str = "utf-8"
+    id_column: str | int | None = None
+    keep_columns: Sequence[str] = ()
+    # Whether nothing but its looks says that it is in this format.
+    guessed: bool = False
 
-    @property
-    def on_trial(self) -> bool:
-        """Whether the format is a guess that running text, further on, could disprove."""
-        return self.guessed and not self.expects_tags
+
+class Layout(NamedTuple):
+    """How to read one source. `notes` and `check` go with its chunks, and are described there."""
+
+    parser: Parser
+    notes: Sequence[str] = ()
+    check: Callable[[CorpusBatch], None] | None = None
 
 
 class Piece(NamedTuple):
@@ -64,25 +147,125 @@ def _closing(tail: bytes) -> bytes:
     return newline * (wanted - tail[len(tail.rstrip()) :].count(b"\n"))
 
 
+def as_text(source: Source, blocks: Blocks, encoding: str) -> Blocks:
+    return decoded(blocks, source.name, "utf-8" if source.format else encoding)
+
+
 class Format(NamedTuple):
-    """One row of the table of formats."""
+    """One row of the registry."""
 
     name: str
     # The first is given to results.
     extensions: tuple[str, ...]
-    # The parser that suits a source in this format.
-    open: Callable[[Head, Options], Parser]
-    # What its sources are written as by default. None if that depends on their parsers.
-    output: str | None = "slash"
+    # Looks at a source's first lines, and says how to read it.
+    detect: Callable[[Head, Options], Layout]
     # One batch, perhaps on a worker. The column is the one of CoNLL-U that takes the tags.
     write: Callable[[CorpusBatch, Tagging, TagColumn], Piece] | None = None
     # The pieces of one output, in order: the place for a header, or for numbering.
     join: Callable[[Iterable[Piece]], Iterator[bytes]] = keep_apart
-    # Whether it can hold confidences and layers.
-    has_room: bool = False
-    # Whether vertical files bear its extension too, and so stay vertical under it.
-    names_vertical: bool = False
-    # Whether a source's content says that it is in this format.
-    declares: Callable[[Head], bool] = lambda head: False
-    # Whether to guess this format. Unless tags are expected, there must be no doubt.
-    resembles: Callable[[Head, Options], bool] = lambda head, options: False
+    # What it can hold beside words and tags: layers, confidences, alternatives, kept columns.
+    holds: Collection[str] = ()
+    # Turns a source's bytes, in the encoding that the user named, into UTF-8 for the parser.
+    decode: Callable[[Source, Blocks, str], Blocks] = as_text
+
+
+class Records(NamedTuple):
+    """A chunk's documents. They are the same from a table, from JSON and from plain lines."""
+
+    texts: Spans
+    # Where each starts in the chunk.
+    starts: Ints
+    # Empty for one that has none, and goes by its number.
+    names: Spans
+    numbers: Ints
+    fields: Fields | None = None
+
+
+class RecordParser(Parser):
+    """Parses a source of many documents. A subclass says what its records are."""
+
+    output = "csv"
+    is_running_text = True
+    has_tags = False
+
+    def records(self, chunk: Chunk, before: int) -> Records:
+        """`before` is the count of records in the chunks before this one."""
+        raise NotImplementedError
+
+    def chunks(self, blocks: Blocks, start: Chunk, cut: Cut | None, names: DocumentNames) -> Chunks:
+        return self.with_records(super().chunks(blocks, start, cut, names), names)
+
+    def with_records(self, chunks: Chunks, names: DocumentNames) -> Chunks:
+        before = 0
+        for chunk, position in chunks:
+            records = self.records(chunk, before)
+            before += len(records.texts)
+            ids, unnamed = records.names, is_empty(records.names)
+            if (long := ids.ends - ids.starts > MAX_NAME_BYTES).any():
+                raise CorpusError(
+                    f"{chunk.locate(records.starts[long.argmax()])}: an id is longer than "
+                    f"{MAX_NAME_BYTES:,} bytes; choose another with --id-column"
+                )
+            file = choose(unnamed, "", f"{chunk.title}:" * names.several_sources)
+            ids = names.claim(weave(ids, file, emptied(decimals(records.numbers), ~unnamed)))
+            yield chunk._replace(content=records._replace(names=ids)), position
+
+    def parse(self, chunk: Chunk, wanted: Wanted) -> CorpusBatch:
+        assert wanted.tokenizer is not None
+        records: Records = chunk.content
+        batch, documents = split_texts(wanted.tokenizer, records.texts, records.names)
+        places = np.repeat(records.starts, np.diff(batch.bounds[documents.bounds]))
+        return CorpusBatch(
+            **vars(batch),
+            chunk=chunk,
+            places=Spans(chunk.data, places, places),
+            documents=replace(documents, fields=records.fields),
+        )
+
+
+def documents_of(batch: CorpusBatch) -> Documents:
+    """The documents of running text, those that a corpus marks, or else the file as one."""
+    if batch.documents is not None:
+        return batch.documents
+    chunk, title = batch.chunk, batch.chunk.title if batch.chunk else "1"
+    names, firsts, paragraphs = [title], [0], None
+    continued = bool(chunk.offset if chunk else batch.skipped)
+    marks = chunk.parser.document_marks(chunk.data) if chunk else None
+    if chunk and batch.places and marks is not None:
+        starts = batch.places.starts[batch.bounds[:-1]]
+        names += [name or title for _, name in marks]
+        firsts += np.searchsorted(starts, [at for at, _ in marks]).tolist()
+        paragraphs = np.searchsorted(starts, chunk.parser.paragraph_marks(chunk.data))
+    if firsts[1:2] == [0]:
+        names, firsts, continued = names[1:], firsts[1:], False
+    return Documents(
+        Spans.of(names),
+        np.array([*firsts, len(batch.bounds) - 1], np.int32),
+        continued,
+        unfinished=True,
+        paragraphs=None if paragraphs is None else paragraphs.astype(np.int32),
+        respelled=chunk is not None and chunk.parser.has_ud_columns,
+        alone=marks is None,
+    )
+
+
+def plain_name(name: str) -> str:
+    """A column's name without its case and punctuation."""
+    return re.sub(r"[\W_]", "", name.casefold()) or name
+
+
+def column_named(names: Sequence[str], *wanted: str) -> int:
+    """The number, from 1, of the column that has the earliest of the `wanted` names; or else 0."""
+    plain = [plain_name(name) for name in names]
+    return next((plain.index(name) + 1 for name in map(plain_name, wanted) if name in plain), 0)
+
+
+def find_column(names: Sequence[str], column: str | int, source: str) -> int:
+    """The number of a column that the user chose."""
+    if isinstance(column, int):
+        return column
+    if number := names.index(column) + 1 if column in names else column_named(names, column):
+        return number
+    choices = f"choose from {abridge(list(names), 30)}"
+    way_out = choices if names else "with no header, give its number"
+    raise CorpusError(f"{source}: unknown column {column!r}; {way_out}")

@@ -1,13 +1,13 @@
 """What writers make of a tagging, and their checks that it will read back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache, lru_cache
 
 import numpy as np
 
 from tagger.arrays import Doubles, Ints
 from tagger.corpus.batch import Batch, Spans, Tagging
-from tagger.corpus.splice import Picked, containing, emptied, is_empty, respell, table_of, take
+from tagger.corpus.splice import Picked, choose, weave, containing, emptied, is_empty, respell, table_of, take
 from tagger.errors import CorpusError
 
 _STEPS = 10_000
@@ -55,14 +55,38 @@ def layer_cells(tagging: Tagging, forbidden: str) -> dict[str, Spans]:
     cells = {}
     for name, values in tagging.layers.items():
         if (empty := is_empty(values)).any():
-            end = len(values.data)
-            starts, ends = (
-                np.where(empty, end, values.starts),
-                np.where(empty, end + 1, values.ends),
-            )
-            values = Spans(values.data + b"_", starts, ends)
+            values = weave(values, choose(empty, "", "_"))
         cells[name] = respell(values, forbidden.encode(), lambda v: v.translate(underscores))
     return cells
+
+
+def added_names(tagging: Tagging, taken: tuple[str, ...] = ()) -> list[str]:
+    """What a header calls the columns that tagging adds, given the names that it already has."""
+    names = ["tag", *tagging.layers]
+    if tagging.confidence is not None:
+        names += ["confidence", "guessed"]
+    for rank in range(1, len(alternatives(tagging)) + 1):
+        names += [f"alternative{rank}", f"probability{rank}"]
+    while not {name.lower() for name in taken}.isdisjoint(names):
+        names = [f"new_{name}" for name in names]
+    return names
+
+
+def free_names(names: Sequence[str], written: Collection[str]) -> list[str]:
+    """The user's own columns, with `input_` before any name that is `written` by tagging."""
+    taken, free = {*names, *written}, []
+    for name in names:
+        if name in written:
+            while (name := f"input_{name}") in taken:
+                pass
+            taken.add(name)
+        free.append(name)
+    return free
+
+
+def escaped(text: str) -> str:
+    """Text as it stands in XML."""
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def refuse_words(batch: Batch, rows: Ints, to: str) -> None:
@@ -80,17 +104,6 @@ def check_cells(batch: Batch, to: str, forbidden: bytes) -> None:
     """Refuse words that are empty or that hold a byte which `to` gives a meaning."""
     refuse_words(batch, np.flatnonzero(is_empty(batch.words)).astype(np.int32), to)
     refuse_words(batch, containing(batch.words, forbidden), to)
-
-
-def check_row_words(batch: Batch, to: str) -> None:
-    """Refuse words that cannot stand in a column, whose edges readers trim."""
-    check_cells(batch, to, b"\t\n\r")
-    text = np.frombuffer(batch.words.data, np.uint8)
-    first, last = text.take(batch.words.starts), text.take(batch.words.ends - 1)
-    suspects = np.flatnonzero((first == 0x20) | (first == 0xEF) | (last <= 0x20) | (last == 0xA0))
-    words = take(batch.words, suspects).strings()
-    trimmed = [word != "\xa0" and word.strip(" \v\f\xa0\ufeff") != word for word in words]
-    refuse_words(batch, suspects[trimmed].astype(np.int32), to)
 
 
 def check_tags(tagging: Tagging, to: str, forbidden: str) -> None:

@@ -1,5 +1,6 @@
-"""Find the words and sentences in a file's bytes, without making a string of any of them."""
+"""Find the words, sentences and cells in a file's bytes, without making a string of any of them."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import cython
@@ -14,7 +15,10 @@ TAB = cython.declare(cython.const[cython.int], 9)
 NEWLINE = cython.declare(cython.const[cython.int], 10)
 RETURN = cython.declare(cython.const[cython.int], 13)
 SPACE = cython.declare(cython.const[cython.int], 32)
-QUOTE = cython.declare(cython.const[cython.int], 34)
+# What `_closing_quote` gives in place of a position.
+NOT_QUOTED = cython.declare(cython.int, -1)
+UNDECIDED = cython.declare(cython.int, -2)
+UNCLOSED = cython.declare(cython.int, -3)
 
 
 class Rows(NamedTuple):
@@ -23,6 +27,21 @@ class Rows(NamedTuple):
     lines: Spans
     bounds: Ints
     joined: Flags
+
+
+class Table(NamedTuple):
+    """Row r has the cells from `bounds[r]` up to `bounds[r + 1]`, and starts at `starts[r]`."""
+
+    cells: Spans
+    bounds: Ints
+    # The last is where the whole rows end.
+    starts: Ints
+    # Where a quote opens that nothing closes, or -1.
+    unclosed: int
+
+    def rows(self) -> list[list[str]]:
+        cells = self.cells.strings()
+        return [cells[first:stop] for first, stop in pairwise(self.bounds.tolist())]
 
 
 class MalformedLine(Exception):
@@ -185,28 +204,15 @@ def last_separators(tokens: Spans, separator: cython.char) -> Ints:
     return positions
 
 
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _past_quotes(text: cython.p_const_char, start: cython.int, end: cython.int) -> cython.int:
-    """The end of the quoted cell that begins at `start`, or else `start`."""
-    at: cython.int = start
-    while at < end and text[at] == QUOTE:
-        at = _find(text, at + 1, end, QUOTE) + 1
-    return at if at <= end else start
-
-
 def field(
     lines: Spans,
     number: cython.int,
     separator: cython.char = 9,
-    aligned: cython.bint = False,
-    quoted: cython.bint = False,
+    aligned: cython.bint = False
 ) -> Spans:
     """Column `number` (from 1) of each line, trimmed; empty where the line is too short.
 
-    In `aligned` lines a run of separators is one. In `quoted` ones a cell in quotes may hold them.
+    In `aligned` lines a run of separators is one.
     """
     skipped: cython.char = separator if aligned else SPACE
     text: cython.p_const_char = lines.data
@@ -220,15 +226,13 @@ def field(
             start: cython.int = starts[line]
             end: cython.int = ends[line]
             for _column in range(1, number):
-                if quoted:
-                    start = _past_quotes(text, start, end)
                 start = _find(text, start, end, separator)
                 if start == end:
                     break
                 start += 1
                 while start < end and (text[start] == SPACE or text[start] == skipped):
                     start += 1
-            end = _find(text, _past_quotes(text, start, end) if quoted else start, end, separator)
+            end = _find(text, start, end, separator)
             trimmed: cython.int = _trim_end(text, start, end)
             starts[line] = start
             # A no-break space with nothing else in its column is a token.
@@ -477,3 +481,134 @@ def scan_conllu(
     if range_stop > scan.words:
         raise MalformedLine(ranges[count - 1, 2], "the sentence ends inside this range")
     return scan.rows(), range_array[:count]
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _closing_quote(
+    text: cython.p_const_uchar,
+    at: cython.int,
+    size: cython.int,
+    delimiter: cython.uchar,
+    final: cython.bint,
+) -> cython.int:
+    """Where the quote at `at` closes. One that does not enclose its whole cell is only text.
+
+    Many files with tabs quote nothing, so there a cell with a line break and a tab is not quoted.
+    """
+    has_break: cython.bint = False
+    has_tab: cython.bint = False
+    at += 1
+    while at < size:
+        if text[at] == ord('"'):
+            after: cython.int = at + 1
+            while after < size and text[after] in b" \r":
+                after += 1
+            if after == size:
+                return at if final else UNDECIDED
+            if text[after] == delimiter or text[after] == ord("\n"):
+                return at
+            if text[at + 1] != ord('"'):
+                return UNCLOSED if has_break and delimiter != ord("\t") else NOT_QUOTED
+            at += 1
+        has_break |= text[at] == ord("\n")
+        has_tab |= text[at] == ord("\t")
+        if has_break and has_tab and delimiter == ord("\t"):
+            return NOT_QUOTED
+        at += 1
+    if not final:
+        return UNDECIDED
+    return NOT_QUOTED if delimiter == ord("\t") else UNCLOSED
+
+
+def scan_table(data: bytes, at: cython.int, delimiter: cython.uchar, final: cython.bint) -> Table:
+    """The rows from byte `at` on. Unless the data is `final`, only those that are surely whole."""
+    text: cython.p_const_uchar = data
+    size: cython.int = len(data)
+    lines = count_lines(data) + 2
+    values: cython.uchar[::1] = np.empty(size + 1, np.uint8)
+    edges: cython.int[::1] = np.zeros(lines + data.count(bytes([delimiter])), np.int32)
+    bounds: cython.int[::1] = np.zeros(lines, np.int32)
+    starts: cython.int[::1] = np.zeros(lines, np.int32)
+    rows: cython.int = 0
+    cells: cython.int = 0
+    filled: cython.int = 0
+    unclosed: cython.int = -1
+    starts[0] = at
+    with cython.nogil:
+        while at < size or (final and cells > bounds[rows]):
+            opening: cython.int = at
+            while opening < size and text[opening] == ord(" "):
+                opening += 1
+            closing: cython.int = NOT_QUOTED
+            if opening < size and text[opening] == ord('"'):
+                closing = _closing_quote(text, opening, size, delimiter, final)
+            if closing < NOT_QUOTED:
+                unclosed = opening if closing == UNCLOSED else -1
+                break
+            if closing != NOT_QUOTED:
+                at = opening + 1
+                while at < closing:
+                    values[filled] = text[at]
+                    filled += 1
+                    at += 2 if text[at] == ord('"') else 1
+            while at < size and text[at] != delimiter and text[at] != ord("\n"):
+                values[filled] = text[at]
+                filled += closing == NOT_QUOTED
+                at += 1
+            if at == size and not final:
+                break
+            ends_row: cython.bint = at == size or text[at] != delimiter
+            if ends_row and closing == NOT_QUOTED:
+                while filled > edges[cells] and values[filled - 1] == ord("\r"):
+                    filled -= 1
+            at = min(at + 1, size)
+            cells += 1
+            edges[cells] = filled
+            if ends_row:
+                rows += 1
+                bounds[rows], starts[rows] = cells, at
+    offsets = np.asarray(edges)[: cells + 1]
+    spans = Spans(np.asarray(values)[:filled].tobytes(), offsets[:cells], offsets[1:])
+    return Table(spans, np.asarray(bounds)[: rows + 1], np.asarray(starts)[: rows + 1], unclosed)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _space_size(text: cython.p_const_uchar) -> cython.int:
+    """How many bytes the white space at `text` has, by Unicode's definition; 0 if it is none."""
+    if text[0] <= ord(" "):
+        return 0x09 <= text[0] <= 0x0D or text[0] >= 0x1C
+    if text[0] == 0xC2:
+        return 2 * (text[1] == 0x85 or text[1] == 0xA0)
+    if not 0xE1 <= text[0] <= 0xE3:
+        return 0
+    code: cython.int = (text[0] & 15) << 12 | (text[1] & 63) << 6 | text[2] & 63
+    return 3 * (
+        0x2000 <= code <= 0x200A or code in (0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000)
+    )
+
+
+def badly_spaced(strings: Spans) -> Flags:
+    """Whether each string has white space at an edge, or twice in a row."""
+    text: cython.p_const_uchar = strings.data
+    starts: cython.const_int[::1] = np.ascontiguousarray(strings.starts)
+    ends: cython.const_int[::1] = np.ascontiguousarray(strings.ends)
+    flag_array = np.zeros(len(strings), np.uint8)
+    flags: cython.uchar[::1] = flag_array
+    row: cython.Py_ssize_t
+    at: cython.int
+    with cython.nogil:
+        for row in range(starts.shape[0]):
+            after_space: cython.int = starts[row]
+            for at in range(starts[row], ends[row]):
+                size: cython.int = _space_size(text + at)
+                if size:
+                    flags[row] |= at == after_space or at + size == ends[row]
+                    after_space = at + size
+    return flag_array.view(np.bool_)
+
+

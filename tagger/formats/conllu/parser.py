@@ -1,11 +1,11 @@
 """Parse CoNLL-U, and CoNLL-U Plus, whose first line names its columns."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tagger.corpus.batch import Multiword, Spans
-from tagger.corpus.parsing import Chunk, CorpusBatch, Cut, Parser, Wanted
+from tagger.corpus.parsing import Chunk, CorpusBatch, Cut, Parser, TokenLines, Wanted
 from tagger.corpus.splice import is_blank
 from tagger.corpus.tag_column import (
     CONLLU_COLUMNS,
@@ -23,7 +23,7 @@ GLOBAL_COLUMNS = r"#\s*global\.columns\s*=(.*)"
 
 @dataclass(frozen=True)
 class ConlluParser(Parser):
-    format = "conllu"
+    format = output = "conllu"
     has_ud_columns = True
 
     source: str
@@ -31,10 +31,6 @@ class ConlluParser(Parser):
     word: str = "form"
     # Which of upos and xpos has the tags unless one is asked for; None if the head has neither.
     filled: str | None = "upos"
-
-    def notes(self) -> Iterator[str]:
-        if self.filled == "xpos":
-            yield f"{self.source}: UPOS is empty, so the tags were read from XPOS"
 
     def paragraph_marks(self, data: bytes) -> list[int]:
         return [mark.start() for mark in re.finditer(rb"# new(par|doc)\b", data)]
@@ -46,26 +42,13 @@ class ConlluParser(Parser):
     def last_boundary(self, pending: bytearray, searched: int, cut: Cut | None) -> int:
         return last_break(pending, searched, False)
 
-    def number(self, name: str) -> int:
+    def _number(self, name: str) -> int:
         """The number of a column, or 0 if the file lacks it."""
         return self.names.index(name) + 1 if name in self.names else 0
 
-    def name_of(self, column: str | int) -> str:
-        """The name of a column that was asked for."""
-        if isinstance(column, int) and column <= len(self.names):
-            column = self.names[column - 1]
-        name = str(column).lower()
-        choices = [name for name in self.names if name not in ("id", self.word, "misc")]
-        if not set(column_names(name)) <= set(choices):
-            raise CorpusError(
-                f"{self.source}: has no tags in column {column}; "
-                f"choose one of {', '.join(choices)} with --column"
-            )
-        return name
-
     def parse(self, chunk: Chunk, wanted: Wanted) -> CorpusBatch:
         self._refuse_other_columns(chunk)
-        layout = len(self.names), self.number("id"), self.number("misc")
+        layout = len(self.names), self._number("id"), self._number("misc")
         try:
             (lines, bounds, joined), ranges = scan_conllu(chunk.data, *layout)
         except MalformedLine as error:
@@ -79,7 +62,7 @@ class ConlluParser(Parser):
         multiwords = list(map(Multiword, firsts.tolist(), stops.tolist(), forms))
         words, tags, name, layers = self._cells(lines, self.word), None, None, {}
         if wanted.tags or wanted.layers:
-            name = self.name_of(wanted.column or self._filled_column(chunk, lines))
+            name = tag_column_name(self.names, wanted.column or self._filled_column(chunk, lines), self.source, self.word)
             parts = [self._cells(lines, part) for part in column_names(name)]
             tags = joint_tags(*parts) if name == JOINT else parts[0]
             cells = {n: self._cells(lines, n) for n in wanted.layers if n in self.names}
@@ -93,11 +76,12 @@ class ConlluParser(Parser):
             layers=layers,
             chunk=chunk,
             places=lines,
+            token_lines=TokenLines(self.format, self.names),
             column=_recorded(name),
         )
 
     def _cells(self, lines: Spans, name: str) -> Spans:
-        return field(lines, self.number(name))
+        return field(lines, self._number(name))
 
     def _filled_column(self, chunk: Chunk, lines: Spans) -> str:
         """A model with a tagset of its own writes XPOS, and must be able to read it back."""
@@ -122,6 +106,20 @@ class ConlluParser(Parser):
                     f"{chunk.locate(line.start())}: the columns change here; "
                     "keep files with different columns apart"
                 )
+
+
+def tag_column_name(names: Sequence[str], column: str | int, source: str, word: str = "form") -> str:
+    """The name of a column that was asked for."""
+    if isinstance(column, int) and column <= len(names):
+        column = names[column - 1]
+    name = str(column).lower()
+    choices = [name for name in names if name not in ("id", word, "misc")]
+    if not set(column_names(name)) <= set(choices):
+        raise CorpusError(
+            f"{source}: has no tags in column {column}; "
+            f"choose one of {', '.join(choices)} with --column"
+        )
+    return name
 
 
 def _recorded(name: str | None) -> TagColumn:

@@ -1,5 +1,6 @@
 """Write CoNLL-U: by filling in the file that was read, or from nothing."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import count
@@ -30,7 +31,7 @@ from tagger.corpus.tag_column import (
     split_tag,
 )
 from tagger.errors import CorpusError
-from tagger.formats.base import Piece, keep_apart
+from tagger.formats.base import Piece, column_named, keep_apart
 from tagger.formats.cells import (
     alternatives,
     check_cells,
@@ -40,16 +41,19 @@ from tagger.formats.cells import (
     refuse_words,
     tag_cells,
 )
-from tagger.formats.conllu.parser import ConlluParser
-from tagger.formats.conllu_spacing import spacing
+from tagger.formats.conllu.parser import tag_column_name
+from tagger.corpus.documents import paragraph_openings, white_space
+from tagger.corpus.splice import distinct, first_bytes, is_empty
 from tagger.formats.scan import field
-from tagger.formats.suspects import badly_spaced
+from tagger.formats.scan import badly_spaced
+
+_ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
 
 
 def write_conllu(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piece:
-    if isinstance(batch.parser, ConlluParser) and batch.places is not None:
-        name = batch.parser.name_of(column or output_column(None, tagging.names))
-        return Piece(_fill(batch.parser, batch.places, tagging, name), passed_through=True)
+    if batch.chunk and (source := batch.lines_in("conllu")):
+        column = column or output_column(None, tagging.names)
+        return Piece(_fill(source[0], source[1].names, tagging, column, batch.chunk.source), True)
     return Piece(_make(batch, tagging, output_column(column, tagging.names)))
 
 
@@ -114,23 +118,24 @@ def _without_confidence(misc: str) -> str:
     return "|".join(item for key, item in keys if key not in ours)
 
 
-def _fill(parser: ConlluParser, lines: Spans, tagging: Tagging, column: str) -> bytes:
+def _fill(lines: Spans, names: tuple[str, ...], tagging: Tagging, column: str | int, source: str) -> bytes:
     """The file with new tags and layers on these word lines, and any confidences."""
     check_tags(tagging, "conllu", "\t\n\r")
+    column = tag_column_name(names, column, source)
     cells = {name: [values] for name, values in _annotations(tagging, column).items()}
     if tagging.confidence is not None:
-        kept = field(lines, parser.number("misc"))
+        kept = field(lines, column_named(names, "misc"))
         if b"Confidence=" in lines.data:
             kept = respell(kept, b"C", _without_confidence)
         blank = is_blank(kept)
         key = choose(blank, "|Confidence=", "Confidence=")
         cells["misc"] = [emptied(kept, blank), key, *_confidence_items(tagging)]
-    if lacking := [name for name in cells if not parser.number(name)]:
+    if lacking := [name for name in cells if name not in names]:
         raise CorpusError(
-            f"{parser.source}: has no {lacking[0].upper()} column to fill; add one, or use --to "
+            f"{source}: has no {lacking[0].upper()} column to fill; add one, or use --to "
             "vertical or jsonl"
         )
-    return edit([(field(lines, parser.number(n)), cells[n]) for n in parser.names if n in cells])
+    return edit([(field(lines, at), cells[n]) for at, n in enumerate(names, 1) if n in cells])
 
 
 def _make(batch: CorpusBatch, tagging: Tagging, column: str | int) -> bytes:
@@ -141,18 +146,18 @@ def _make(batch: CorpusBatch, tagging: Tagging, column: str | int) -> bytes:
     size = len(batch.words)
     lengths = np.diff(batch.bounds)
     ids = np.arange(1, size + 1, dtype=np.int32) - np.repeat(batch.bounds[:-1], lengths)
-    items, picks, openings = spacing(batch)
+    items, picks, openings = _spacing(batch)
     firsts, stops, inside = multiword_ranges(batch)
     range_lines = weave(
         decimals(ids[firsts]),
-        constant("-", len(firsts)),
+        "-",
         decimals(ids[stops - 1]),
-        constant("\t", len(firsts)),
+        "\t",
         Spans.of([token.form for token in batch.multiwords]),
         choose(picks[stops - 1], *("\t_" * 7 + f"\t{item or '_'}\n" for item in items)),
     )
     texts = sentence_texts(batch)
-    comments = weave(openings, constant("# text = ", len(texts)), texts, constant("\n", len(texts)))
+    comments = weave(openings, "# text = ", texts, "\n")
     picks[inside] = 0
     misc: list[Column] = [choose(picks, *(item or "_" for item in items))]
     if tagging.confidence is not None:
@@ -163,7 +168,7 @@ def _make(batch: CorpusBatch, tagging: Tagging, column: str | int) -> bytes:
         sparse(take(comments, filled), batch.bounds[filled], size),
         sparse(range_lines, firsts, size),
         decimals(ids),
-        constant("\t", size),
+        "\t",
         batch.words,
         *_middle_columns(tagging, column),
         *misc,
@@ -195,4 +200,50 @@ def _numbered(data: bytes, numbers: Iterator[int]) -> bytes:
         marked = np.flatnonzero(codes[places + 2] == ord("n"))
         places[marked] = newlines[np.searchsorted(newlines, places[marked])] + 1
     openings, rest = Spans(data, bounds[:-1], places), Spans(data, places, bounds[1:])
-    return weave(openings, constant("# sent_id = ", size), ids, constant("\n", size), rest).data
+    return weave(openings, "# sent_id = ", ids, "\n", rest).data
+
+
+def _item(key: str, space: str) -> str:
+    return f"{key}=" + "".join(_ESCAPES.get(c) or f"\\u{ord(c):04X}" for c in space)
+
+
+def _spacing(batch: CorpusBatch) -> tuple[list[str], np.ndarray, Spans]:
+    """The different spacings as items of MISC, each word's, and each sentence's opening comments.
+
+    A multiword token's spacing is that of its last word. The first spacing is one plain space.
+    """
+    sentences, documents = len(batch.bounds) - 1, batch.documents
+    items = ["", "SpaceAfter=No"]
+    picks = (
+        np.zeros(len(batch.words), np.int32)
+        if batch.joined is None
+        else batch.joined.astype(np.int32)
+    )
+    if documents is None:
+        return items, picks, Spans(b"", *np.zeros((2, sentences), np.int32))
+    after = None
+    if documents.texts is not None:
+        before, after = white_space(batch, documents)
+        lengths = after.ends - after.starts
+        unusual = np.flatnonzero(
+            (lengths > 1) | ((lengths == 1) & (first_bytes(after) != ord(" ")))
+        )
+        kinds, numbers = distinct(take(after, unusual))
+        picks[unusual] = len(items) + numbers
+        items += [_item("SpacesAfter", kind) for kind in kinds]
+        last_words = {token.first: token.stop - 1 for token in batch.multiwords}
+        indented = np.flatnonzero(~is_empty(before))
+        for document, space in zip(indented, take(before, indented).strings(), strict=True):
+            if space := space.removeprefix("\ufeff"):
+                word = batch.bounds[documents.bounds[document]]
+                word = last_words.get(word, word)
+                items.append(f"{items[picks[word]]}|{_item('SpacesBefore', space)}".lstrip("|"))
+                picks[word] = len(items) - 1
+    opening = np.flatnonzero(documents.opening_sentences()).astype(np.int32)
+    names = take(documents.names, documents.of_sentences()[opening])
+    names = respell(names, bytes(range(32)), lambda name: re.sub(r"[\0- ]+", " ", name).strip())
+    newdoc = weave("# newdoc id = ", names, "\n")
+    newpar = choose(paragraph_openings(batch, documents, after), "", "# newpar\n")
+    return items, picks, weave(sparse(newdoc, opening, sentences), newpar)
+
+

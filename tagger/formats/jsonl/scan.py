@@ -161,7 +161,10 @@ def _value(text: cython.p_const_uchar, at: cython.int, depth: cython.int) -> cyt
 
 
 def scan_members(data: bytes) -> Members:
-    """Check that each line is an object, or blank, and find its members."""
+    """Check that each line is an object, or blank, and find its members.
+
+    As in JSON text sequences, a record separator may stand in place of a line feed.
+    """
     text: cython.p_const_uchar = data
     size: cython.int = len(data)
     # The shortest member is `"":0,` and the shortest object `{}` and a line feed.
@@ -196,7 +199,7 @@ def scan_members(data: bytes) -> Members:
                     break
                 objects += 1
                 at = _margin(text, at + 1)
-            if at < size and text[at] != ord("\n"):
+            if at < size and text[at] not in b"\n\x1e":
                 break
             line = at + 1
     if line < size:

@@ -1,0 +1,268 @@
+"""Parse JSON objects: sentences, which have `tokens`, or documents, which have `text`."""
+
+import dataclasses
+import codecs
+import json
+import re
+from codecs import BOM_UTF8
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import chain, count, islice, pairwise
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from tagger.arrays import Flags, Ints, Longs
+from tagger.corpus.batch import Batch, Multiword, Spans, Tagging
+from tagger.corpus.documents import DocumentNames, Documents, Fields, by_sentence, has_blank_line, is_last, multiword_ranges, paragraph_openings, sentence_texts, token_edges, white_space, written_tokens
+from tagger.corpus.parsing import Chunk, Chunks, CorpusBatch, Cut, Parser, TokenLines, Wanted, no_tokenizer
+from tagger.corpus.sources import BLOCK_BYTES, Blocks, Source, abridge, check_encoding, decoded, unreadable
+from tagger.corpus.splice import Column, Picked, choose, containing, decimals, distinct, edit, emptied, equal_to, first_bytes, grouped, is_blank, is_empty, replace, respell, sparse, starting_with, take, weave
+from tagger.corpus.tag_column import COLUMNS, CONLLU_COLUMNS, JOINT, TagColumn, given_layers, joint_tags
+from tagger.corpus.tagsets import is_brown, is_well_known
+from tagger.corpus.utf8 import count_lines, in_characters, line_indices
+from tagger.corpus.word_table import WordTable
+from tagger.errors import CorpusError
+from tagger.formats.base import Head, Layout, Options, Piece, RecordParser, Records, column_named, documents_of, find_column, plain_name
+from tagger.formats.cells import added_names, alternatives, between, check_cells, check_tags, escaped, free_names, layer_cells, probability_cells, refuse_words, tag_cells
+from tagger.formats.scan import Rows, Table, field, last_break, last_separators, scan_table, scan_tokens, scan_vertical
+from tagger.limits import MAX_SENTENCE_BYTES
+from tagger.formats.jsonl.scan import Members, NotAnObject, scan_members, scan_strings
+
+# What tagging writes afresh in a sentence. Any other member passes through.
+_REWRITTEN = ("tokens", "tags", "confidence", "guessed", "alternatives")
+_BETWEEN_ITEMS = re.compile(r"[\s\ufeff]*([,\[\]]?)\s*")
+
+
+@dataclass(frozen=True)
+class _ObjectParser(Parser):
+    format = "jsonl"
+
+    # Whether the objects come from `array_as_lines`, whose blocks end with whole ones.
+    in_array: bool = False
+
+    def last_boundary(self, pending: bytearray, searched: int, cut: Cut | None) -> int:
+        return len(pending) if self.in_array else super().last_boundary(pending, searched, cut)
+
+
+@dataclass(frozen=True)
+class SentenceParser(_ObjectParser):
+    words_key: str = "tokens"
+
+    def parse(self, chunk: Chunk, wanted: Wanted) -> CorpusBatch:
+        members = find_members(chunk)
+        words, lengths = scan_strings(values_of(members, self.words_key))
+        if lengths.min(initial=0) < 0:
+            start = members.object_starts[lengths.argmin()]
+            raise _bad_line(chunk, start, f'"{self.words_key}" is not a list of strings')
+        lists = _Lists(chunk, members, lengths)
+        words, tags, layers = unescaped(words, chunk), None, {}
+        if wanted.tags or wanted.layers:
+            tags = lists.aligned(_tags_key(members, wanted), strict=True)
+            cells = {name: lists.aligned(_layer_key(members, name)) for name in wanted.layers}
+            layers = given_layers(cells, words, tags)
+            if wanted.column == JOINT:
+                tags = joint_tags(tags, lists.aligned("feats"))
+        places = np.repeat(members.object_starts, lengths)
+        return CorpusBatch(
+            words,
+            np.append(0, np.cumsum(lengths[lengths > 0])).astype(np.int32),
+            tags,
+            layers=layers,
+            chunk=chunk,
+            places=Spans(chunk.data, places, places),
+            extras=take(other_members(members, *_REWRITTEN), lengths > 0),
+        )
+
+
+@dataclass(frozen=True)
+class DocumentParser(_ObjectParser, RecordParser):
+    output = "jsonl"
+    has_fields = True
+
+    text_key: str = "text"
+    id_key: str = "id"
+    kept: Sequence[str] = ()
+
+    def records(self, chunk: Chunk, before: int) -> Records:
+        members = find_members(chunk)
+        starts, texts = members.object_starts, values_of(members, self.text_key)
+        nested = np.isin(first_bytes(texts), tuple(b"[{")) & ~is_empty(texts)
+        if (wrong := nested | is_empty(texts)).any():
+            raise CorpusError(
+                f'{chunk.locate(starts[wrong.argmax()])}: "{self.text_key}" is missing or is not '
+                "a string; for an empty document, give it the value null"
+            )
+        if self.in_array:
+            numbers = before + np.arange(1, len(starts) + 1)
+        else:
+            numbers = chunk.line + line_indices(chunk.data, starts)
+        spellings, keys = distinct(members.keys)
+        index: dict[str, int] = {self.text_key: 0}
+        names = _plain(Spans.of([f'"{key}"' for key in spellings])).strings()
+        keys = np.array([index.setdefault(name, len(index)) for name in names], np.int32)[keys]
+        values, owners = take(members.values, keys > 0), members.owners[keys > 0]
+        fields = Fields(list(index), keys[keys > 0], owners, _plain(values), values, self.kept)
+        ids = fields.column(self.id_key, len(starts))
+        return Records(_plain(texts, chunk), starts, ids, numbers.astype(np.int32), fields)
+
+
+def _plain(values: Spans, chunk: Chunk | None = None) -> Spans:
+    """What strings spell, nothing for null, and any other value as it is written."""
+    quoted = (first_bytes(values) == ord('"')) & ~is_empty(values)
+    insides = Spans(values.data, values.starts + quoted, values.ends - quoted)
+    strings = unescaped(emptied(insides, ~quoted), chunk)
+    starts = np.where(quoted, strings.starts, values.starts)
+    plain = Spans(strings.data, starts, np.where(quoted, strings.ends, values.ends))
+    return emptied(plain, equal_to(values, "null", "NaN"))
+
+
+def _tags_key(members: Members, wanted: Wanted) -> str:
+    """A CoNLL-U column's name stands for `tags`, unless there is a member of that name."""
+    if not isinstance(wanted.column, str):
+        return "tags"
+    key = "upos" if wanted.column == JOINT else wanted.column
+    return "tags" if key in COLUMNS and not equal_to(members.keys, key).any() else key
+
+
+def _layer_key(members: Members, name: str) -> str:
+    """Beside `tokens` and `tags`, others write `lemmas`."""
+    return name if equal_to(members.keys, name).any() else f"{name}s"
+
+
+@dataclass(frozen=True)
+class _Lists:
+    """The members that have an item for each token. `lengths` counts each object's tokens."""
+
+    chunk: Chunk
+    members: Members
+    lengths: Ints
+
+    def aligned(self, key: str, *, strict: bool = False) -> Spans:
+        """Each token's item. Unless it is `strict`, a list of another kind counts as absent."""
+        values = values_of(self.members, key)
+        items, counts = scan_strings(values)
+        fits = counts == self.lengths
+        if not fits.all():
+            wrong = ~(fits | is_empty(values) | equal_to(values, "null"))
+            if strict and wrong.any():
+                at = int(wrong.argmax())
+                cause = f'"{key}" is not a list of {self.lengths[at]} strings, one a token'
+                raise _bad_line(self.chunk, self.members.object_starts[at], cause)
+            items, given = scan_strings(take(values, fits))[0], np.repeat(fits, self.lengths)
+            items = sparse(items, np.flatnonzero(given).astype(np.int32), len(given))
+        return unescaped(items, self.chunk)
+
+
+def find_members(chunk: Chunk) -> Members:
+    try:
+        members = scan_members(chunk.data)
+    except NotAnObject as error:
+        [start] = error.args
+        line = re.split(b"[\n\x1e]", chunk.data[start:], maxsplit=1)[0].decode("utf-8-sig").strip()
+        cause = "not a JSON object, or too deeply nested"
+        try:
+            json.loads(line)
+        except json.JSONDecodeError as fault:
+            cause = f"not JSON: {fault.msg}"
+        except (ValueError, RecursionError):
+            pass
+        raise _bad_line(chunk, start, cause) from None
+    return members
+
+
+def values_of(members: Members, *keys: str) -> Spans:
+    """For each object, the JSON of its last member with one of these keys; empty if it has none."""
+    spellings = [
+        json.dumps(key, ensure_ascii=plain)[1:-1] for key in keys for plain in (False, True)
+    ]
+    found = np.flatnonzero(equal_to(members.keys, *spellings))
+    return sparse(take(members.values, found), members.owners[found], len(members.object_starts))
+
+
+def other_members(members: Members, *keys: str) -> Spans:
+    """For each object, the members that have none of these keys, each after a comma."""
+    kept = np.flatnonzero(~equal_to(members.keys, *keys))
+    whole = Spans(members.keys.data, members.keys.starts[kept], members.values.ends[kept])
+    firsts = np.searchsorted(members.owners[kept], np.arange(len(members.object_starts) + 1))
+    return grouped(weave(', "', whole), firsts)
+
+
+def unescaped(strings: Spans, chunk: Chunk | None) -> Spans:
+    """What these insides of JSON strings spell. With no `chunk` to blame, none is refused."""
+    rows = containing(strings, b"\\")
+    if not len(rows):
+        return strings
+    array = weave(',"', take(strings, rows), '"').data
+    values = json.loads(b"[" + array[1:] + b"]")
+    try:
+        "".join(values).encode()
+    except UnicodeEncodeError as error:
+        # JSON can spell half a surrogate pair, which UTF-8 cannot.
+        if chunk is None:
+            return replace(strings, rows, [v.encode(errors="replace").decode() for v in values])
+        row = rows[np.searchsorted(np.cumsum(list(map(len, values))), error.start, "right")]
+        raise _bad_line(chunk, strings.starts[row], error.reason) from None
+    return replace(strings, rows, values)
+
+
+def _bad_line(chunk: Chunk, position: int, cause: str) -> CorpusError:
+    return CorpusError(
+        f"{chunk.locate(position)}: {cause}; each line should be like "
+        '{"tokens": ["It", "works"], "tags": ["PRON", "VERB"]}'
+    )
+
+
+def array_as_lines(source: Source, blocks: Blocks, encoding: str) -> Blocks:
+    """A JSON array as JSON Lines, with each item on the line where it starts."""
+    text, line, expected, tried = "", 1, "[", 0
+    decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+    blocks, position = decoded(blocks, source.name, encoding), 0
+    for block in chain(blocks, [None]):
+        data, position = block or (b"", position)
+        text += decoder.decode(data, final=not block)
+        # An item that is not yet whole is tried again only as the text doubles.
+        if block and len(text) < 2 * tried:
+            continue
+        items, at, expected, fault = _whole_items(text, expected)
+        if (not block or len(text) - at > MAX_SENTENCE_BYTES) and fault:
+            raise CorpusError(
+                f"{source.name}:{line + fault.lineno - 1}: not a JSON array of objects: "
+                f"{fault.msg}; mend it, or name the file's format with --from"
+            )
+        line += text.count("\n", 0, at)
+        text, tried = text[at:], len(text) - at
+        yield items.encode(errors="surrogateescape"), position
+
+
+def _whole_items(text: str, expected: str) -> tuple[str, int, str, json.JSONDecodeError | None]:
+    """The items as lines, where they end, the mark that is due next, and what stops them there.
+
+    A lone object may stand in place of the array. After it, or after the array, nothing is due.
+    """
+    parts, at, decode = [], 0, json.JSONDecoder(parse_int=str).raw_decode
+    while gap := _BETWEEN_ITEMS.match(text, at):
+        try:
+            if gap.end() == len(text) and not gap[1] and expected != ",":
+                break
+            if gap[1] == "]" and expected == ",":
+                at, expected = gap.end(), ""
+                continue
+            if gap[1] == expected == "[" and text.startswith("]", gap.end()):
+                at, expected = gap.end(), ","
+                continue
+            if gap[1] != expected and (gap[1] or expected != "["):
+                raise json.JSONDecodeError(f"Expecting {expected or 'an object'!r}", text, gap.end())
+            if not text.startswith("{", gap.end()):
+                raise json.JSONDecodeError("Expecting an object", text, gap.end())
+            _, at = decode(text, gap.end())
+        except json.JSONDecodeError as fault:
+            return "".join(parts), at, expected, fault
+        except RecursionError:
+            return "".join(parts), at, expected, json.JSONDecodeError("Too deep", text, gap.end())
+        item, expected = text[gap.end() : at], "," if gap[1] else ""
+        parts += "\n" * gap[0].count("\n"), item.replace("\n", " "), "\x1e", "\n" * item.count("\n")
+    return "".join(parts), at, expected, None

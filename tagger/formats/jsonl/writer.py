@@ -1,0 +1,125 @@
+"""Write JSON Lines: an object for each sentence."""
+
+import dataclasses
+import json
+import re
+from codecs import BOM_UTF8
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import chain, count, islice, pairwise
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from tagger.arrays import Flags, Ints, Longs
+from tagger.corpus.batch import Batch, Multiword, Spans, Tagging
+from tagger.corpus.documents import DocumentNames, Documents, Fields, by_sentence, has_blank_line, is_last, multiword_ranges, paragraph_openings, sentence_texts, token_edges, white_space, written_tokens
+from tagger.corpus.parsing import Chunk, Chunks, CorpusBatch, Cut, Parser, TokenLines, Wanted, no_tokenizer
+from tagger.corpus.sources import BLOCK_BYTES, Blocks, Source, abridge, check_encoding, decoded, unreadable
+from tagger.corpus.splice import Column, Picked, choose, containing, decimals, distinct, edit, emptied, equal_to, first_bytes, grouped, is_blank, is_empty, replace, respell, sparse, starting_with, take, weave
+from tagger.corpus.tag_column import COLUMNS, CONLLU_COLUMNS, JOINT, TagColumn, given_layers, joint_tags
+from tagger.corpus.tagsets import is_brown, is_well_known
+from tagger.corpus.utf8 import count_lines, in_characters, line_indices
+from tagger.corpus.word_table import WordTable
+from tagger.errors import CorpusError
+from tagger.formats.base import Head, Layout, Options, Piece, RecordParser, Records, column_named, documents_of, find_column, plain_name
+from tagger.formats.cells import added_names, alternatives, between, check_cells, check_tags, escaped, free_names, layer_cells, probability_cells, refuse_words, tag_cells
+from tagger.formats.scan import Rows, Table, field, last_break, last_separators, scan_table, scan_tokens, scan_vertical
+from tagger.limits import MAX_SENTENCE_BYTES
+from tagger.formats.jsonl.parser import other_members
+from tagger.formats.jsonl.scan import scan_members
+
+# A document's other members are on each of its sentences, unless it passes both these sizes.
+# Then they are on its first, or the output would grow as the square of the input.
+_REPEATED_BYTES, _REPEATED_SENTENCES = 1_000, 20
+
+
+def _quoted(string: str) -> str:
+    return json.dumps(string, ensure_ascii=False)
+
+
+def _escaped(strings: Spans) -> Spans:
+    """Each string as it stands between JSON's quotes."""
+    return respell(strings, bytes(range(32)) + b'"\\', lambda string: _quoted(string)[1:-1])
+
+
+def _key(name: str, before: str) -> str:
+    return "" if name == "_" else f"{before}{_quoted(name)}: "
+
+
+def write_jsonl(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piece:
+    """Tokens, tags and offsets, and the rest of what the tagging or the input line holds."""
+    last, written = is_last(batch), {"doc"}
+
+    def array(name: str, *item: Column, closing: str = "") -> list[Column]:
+        written.add(name)
+        items = by_sentence(batch, *item, choose(last, f"{closing}, ", closing))
+        return [f'{"{" if name == "tokens" else ", "}"{name}": [', items, "]"]
+
+    members = array('tokens', '"', _escaped(batch.words), closing='"')
+    members += array("tags", tag_cells(tagging.names, tagging.tags, _quoted))
+    for name, values in tagging.layers.items():
+        empty = is_empty(values)
+        value = choose(empty, '"', "null"), _escaped(values), choose(empty, '"', "")
+        members += array(name, *value)
+    if tagging.confidence is not None:
+        members += array("confidence", probability_cells(tagging.confidence))
+        members += array("guessed", choose(tagging.guessed, "false", "true"))
+    if ranks := alternatives(tagging):
+        item: list[Column] = ["{"]
+        for rank, (tags, probabilities) in enumerate(ranks):
+            item += [tag_cells(tagging.names, tags, _key, ", " if rank else ""), probabilities]
+        members += array("alternatives", *item, closing="}")
+    if batch.extras is not None:
+        members.append(_without_layers(batch.extras, tagging))
+    else:
+        starts, ends = (_offsets_in_sentence(batch) if batch.offsets is None else batch.offsets).T
+        pair = "[", decimals(starts), ", ", decimals(ends)
+        members += array("offsets", *pair, closing="]")
+        if batch.offsets is None:
+            text = _escaped(sentence_texts(batch))
+            members += [', "text": "', text, '"']
+    if batch.documents is not None:
+        members += _document_members(batch.documents, written)
+    return Piece(weave(*members, "}\n").data)
+
+
+def _document_members(documents: Documents, written: set[str]) -> list[Column]:
+    """The name of each sentence's document, and its fields, under names that are not `written`."""
+    owners, fields = documents.of_sentences(), documents.fields
+    members: list[Column] = [', "doc": "', Picked(_escaped(documents.names), owners), '"']
+    if fields is None or not len(fields.keys):
+        return members
+    keys = choose(fields.keys, *(f", {_quoted(n)}: " for n in free_names(fields.names, written)))
+    values = weave('"', _escaped(fields.values), '"') if fields.json is None else fields.json
+    others = fields.joined(len(documents.names), keys, values)
+    is_long = others.ends - others.starts > _REPEATED_BYTES
+    is_long &= np.diff(documents.bounds) > _REPEATED_SENTENCES
+    left_out = is_long[owners] & ~documents.opening_sentences()
+    return [*members, emptied(take(others, owners), left_out)]
+
+
+def _without_layers(extras: Spans, tagging: Tagging) -> Spans:
+    """Drop the input's members that the tagging's layers take the place of."""
+    if not any(f'"{name}"'.encode() in extras.data for name in tagging.layers):
+        return extras
+    # A first member lets the others keep their commas.
+    objects = weave('{"tokens": 0', extras, "}\n")
+    return other_members(scan_members(objects.data), "tokens", *tagging.layers)
+
+
+def _offsets_in_sentence(batch: Batch) -> Longs:
+    """[word, 2]: where each word's written token stands in `sentence_texts`, in characters."""
+    tokens, spaced = written_tokens(batch)
+    packed = weave(tokens)
+    lengths = np.diff(in_characters(packed.data, packed.ends), prepend=0)
+    edges = np.concatenate(([0], np.cumsum(lengths + spaced)))
+    starts = edges[:-1] - np.repeat(edges[batch.bounds[:-1]], np.diff(batch.bounds))
+    firsts, stops, inside = multiword_ranges(batch)
+    lengths[inside] = np.repeat(lengths[stops - 1], stops - firsts)
+    return np.column_stack((starts, starts + lengths))
+
+

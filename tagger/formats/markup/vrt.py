@@ -1,0 +1,313 @@
+"""`vrt`: vertical text as the Corpus Workbench and Sketch Engine take it. It is well-formed XML."""
+
+import dataclasses
+import json
+import re
+from codecs import BOM_UTF8
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import chain, count, islice, pairwise
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from tagger.arrays import Flags, Ints, Longs
+from tagger.corpus.batch import Batch, Multiword, Spans, Tagging
+from tagger.corpus.documents import DocumentNames, Documents, Fields, by_sentence, has_blank_line, is_last, multiword_ranges, paragraph_openings, sentence_texts, token_edges, white_space, written_tokens
+from tagger.corpus.parsing import Chunk, Chunks, CorpusBatch, Cut, Parser, TokenLines, Wanted, no_tokenizer
+from tagger.corpus.sources import BLOCK_BYTES, Blocks, Source, abridge, check_encoding, decoded, unreadable
+from tagger.corpus.splice import Column, Picked, choose, containing, decimals, distinct, edit, emptied, equal_to, first_bytes, grouped, is_blank, is_empty, replace, respell, sparse, starting_with, take, weave
+from tagger.corpus.tag_column import COLUMNS, CONLLU_COLUMNS, JOINT, TagColumn, given_layers, joint_tags
+from tagger.corpus.tagsets import is_brown, is_well_known
+from tagger.corpus.utf8 import count_lines, in_characters, line_indices
+from tagger.corpus.word_table import WordTable
+from tagger.errors import CorpusError
+from tagger.formats.base import Head, Layout, Options, Piece, RecordParser, Records, column_named, documents_of, find_column, plain_name
+from tagger.formats.cells import added_names, alternatives, between, check_cells, check_tags, escaped, free_names, layer_cells, probability_cells, refuse_words, tag_cells
+from tagger.formats.scan import Rows, Table, field, last_break, last_separators, scan_table, scan_tokens, scan_vertical
+from tagger.limits import MAX_SENTENCE_BYTES
+from tagger.corpus.batch import Batch
+from tagger.formats.markup.nodes import CLOSES, COMMENT, EMPTY, OPENS, TEXT, Node, escaped_value, start_tag
+from tagger.formats.markup.parser import Extract
+from tagger.formats.markup.vocabulary import Role
+from tagger.formats.plain.vertical import added_cells, write_vertical
+
+# The Corpus Workbench stops at a longer line.
+MAX_LINE_BYTES = 65_534
+# What is not tagged is written in lines of about this many characters.
+_LINE_CHARACTERS = 2_000
+# Bytes by which to find what needs escaping. The last begins U+FFFE and U+FFFF.
+_SPECIAL = bytes(range(32)) + b'&<>"\xef'
+
+
+class _Nesting(NamedTuple):
+    """How a piece fits with those around it."""
+
+    # Whether it goes on inside the elements that the piece before left open.
+    continued: bool
+    # What closes the elements that it leaves open.
+    closing: bytes = b""
+    # Whether its source may hold several elements at the top.
+    needs_root: bool = True
+    # An element to put around its source, if the output has a root.
+    wrapper: tuple[bytes, bytes] | None = None
+
+
+def write_vrt(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piece:
+    if batch.markup is not None:
+        return _among_markup(batch, tagging, batch.markup)
+    source = batch.lines_in("vertical")
+    if source and re.search(rb"(?m)^</?(s|p|text|doc)[ >]", source[0].data):
+        data = write_vertical(batch, tagging, column).data.removeprefix(BOM_UTF8)
+        return Piece(data.removesuffix(b"\n") + b"\n", details=_Nesting(False, needs_root=False))
+    return _in_documents(batch, tagging, documents_of(batch))
+
+
+def _token_lines(batch: CorpusBatch, tagging: Tagging) -> list[Column]:
+    """The words of a multiword token stand in an element that has the token as it was written."""
+    check_cells(batch, "vrt", bytes(range(32)))
+    if b"\xef\xbf" in batch.words.data:
+        rows = containing(batch.words, b"\xbf")
+        words = take(batch.words, rows).strings()
+        refuse_words(batch, rows[[bool(re.search("[\ufffe\uffff]", word)) for word in words]], "vrt")
+    size = len(batch.words)
+    lines = [respell(batch.words, b"&<>", escaped), *added_cells(tagging, "\t", in_markup=True)]
+    if not batch.multiwords:
+        return [*lines, "\n"]
+    firsts, stops, _ = multiword_ranges(batch)
+    forms = respell(
+        Spans.of([token.form for token in batch.multiwords]), _SPECIAL, escaped_value
+    )
+    openings = weave('<mwt form="', forms, '">\n')
+    closes = np.zeros(size, np.bool_)
+    closes[stops - 1] = True
+    return [sparse(openings, firsts, size), *lines, choose(closes, "\n", "\n</mwt>\n")]
+
+
+def _glue(batch: CorpusBatch) -> np.ndarray:
+    return np.zeros(len(batch.words), np.bool_) if batch.joined is None else batch.joined
+
+
+def _in_documents(batch: CorpusBatch, tagging: Tagging, documents: Documents) -> Piece:
+    last = is_last(batch)
+    openings = np.zeros(len(batch.words), np.int32)
+    openings[batch.bounds[:-1]] = 1 + (
+        paragraph_openings(batch, documents) & ~documents.opening_sentences()
+    )
+    sentences = by_sentence(
+        batch,
+        choose(openings, "", "<s>\n", "</p>\n<p>\n<s>\n"),
+        *_token_lines(batch, tagging),
+        choose(last + 2 * _glue(batch), "", "</s>\n", "<g/>\n", "</s>\n<g/>\n"),
+    )
+    has_paragraph = np.diff(documents.bounds) > 0
+    has_paragraph[:1] |= documents.continued
+    has_paragraph[-1:] |= documents.unfinished
+    closings = has_paragraph.astype(np.int32)
+    if documents.unfinished:
+        closings[-1] = 2
+    tags = weave("<text", *_attributes(documents), choose(has_paragraph, ">\n", ">\n<p>\n"))
+    if documents.continued:
+        tags = Spans(tags.data, np.append(tags.ends[:1], tags.starts[1:]), tags.ends)
+    texts = weave(
+        tags,
+        grouped(sentences, documents.bounds),
+        choose(closings, "</text>\n", "</p>\n</text>\n", ""),
+    )
+    closing = b"</p>\n</text>\n" * documents.unfinished
+    return Piece(texts.data, details=_Nesting(documents.continued, closing, not documents.alone))
+
+
+def _attributes(documents: Documents) -> list[Column]:
+    """Each document's id, and its fields under names that CWB allows."""
+    columns: list[Column] = [' id="', respell(documents.names, _SPECIAL, escaped_value), '"']
+    if (fields := documents.fields) and len(fields.keys):
+        names = {"id": 0}
+        for name in fields.names:
+            name = re.sub(r"^(?=\d|$)|[^a-z0-9_]", "_", name.lower())
+            names[name if name not in names else f"{name}_{len(names)}"] = 0
+        # The field that gave the document its name is not written twice.
+        is_id = np.array([name.lower() == "id" for name in fields.names])[fields.keys]
+        ids = WordTable.of(documents.names).number(fields.values) == fields.owners
+        keys = choose(fields.keys, *(f' {name}="' for name in list(names)[1:]))
+        written = weave(keys, respell(fields.values, _SPECIAL, escaped_value), '"')
+        columns.append(fields.joined(len(documents.names), emptied(written, is_id & ids)))
+    return columns
+
+
+def _among_markup(batch: CorpusBatch, tagging: Tagging, extract: Extract) -> Piece:
+    chunk, documents = batch.chunk, batch.documents
+    assert chunk and documents and documents.positions is not None
+    markup = list(_markup(extract, chunk.title))
+    gaps = _between_words(batch, documents.positions, markup, extract.sentence_depth)
+    data = weave(take(gaps, slice(-1)), *_token_lines(batch, tagging)).data
+    data += gaps.data[gaps.starts[-1] :]
+    ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+    if np.diff(ends, prepend=-1).max(initial=0) > MAX_LINE_BYTES:
+        raise CorpusError(
+            f"{chunk.source}: a tag or a word is over {MAX_LINE_BYTES:,} bytes long, which the "
+            "Corpus Workbench cannot read; shorten it, or use --to tei or conllu"
+        )
+    name, continued = f' id="{escaped_value(chunk.title)}"'.encode(), chunk.offset > 0
+    if extract.marks_texts:
+        wrapper = b"<file" + name + b">\n", b"</file>\n"
+        return Piece(data, details=_Nesting(continued, needs_root=False, wrapper=wrapper))
+    opening = b"" if continued else b"<text" + name + b">\n"
+    return Piece(opening + data, details=_Nesting(continued, b"</text>\n", needs_root=False))
+
+
+def join_vrt(pieces: Iterable[Piece]) -> Iterator[bytes]:
+    """XML has one root, so a <corpus> goes around the texts if there may be several."""
+    has_root, closing = None, b""
+    for piece in pieces:
+        nesting: _Nesting = piece.details
+        before = b"" if nesting.continued else closing
+        if has_root is None:
+            has_root = nesting.needs_root or piece.shares_output
+            before = b"<corpus>\n" * has_root
+        closing = nesting.closing
+        if has_root and nesting.wrapper:
+            before, closing = (
+                before + nesting.wrapper[0] * (not nesting.continued),
+                nesting.wrapper[1],
+            )
+        yield before + piece.data
+    yield closing + b"</corpus>\n" * bool(has_root)
+
+
+class _Markup(NamedTuple):
+    """A tag, a comment, or a whole element that is left untagged, as it is written."""
+
+    # In characters of the running text.
+    position: int
+    kind: int
+    lines: str
+    # Whether no sentence runs across it.
+    breaks: bool = False
+    # 1 if it opens an <s> of the file's own, and -1 if it closes one.
+    sentences: int = 0
+
+
+def _markup(extract: Extract, title: str) -> Iterator[_Markup]:
+    skipped: list[Node] = []
+    for node in extract.reading:
+        element, kind = node.element, node.kind
+        if element.role is Role.SKIPPED or kind == COMMENT:
+            skipped.append(node)
+            outer = element if kind == COMMENT else element.parent
+            if kind not in (OPENS, TEXT) and outer and outer.role is not Role.SKIPPED:
+                yield _Markup(node.position, EMPTY, _untagged(skipped))
+                skipped = []
+            continue
+        written = node.written()
+        if kind == OPENS and element.facts is not None and element.parent:
+            named = element.attributes.get("xml:id") or element.parent.attributes.get("xml:id")
+            written = start_tag(element.name, {"id": named or title, **element.facts, **element.attributes})
+        is_sentence = element.local == "s" and element.role is Role.PARAGRAPH
+        sentences = is_sentence * ((kind == OPENS) - (kind == CLOSES))
+        breaks = element.role in (Role.BLOCK, Role.PARAGRAPH, Role.NOTE)
+        yield _Markup(node.position, kind, written + "\n", breaks, sentences)
+
+
+def _untagged(nodes: list[Node]) -> str:
+    """Lines that begin and end with markup, so that they are not tokens. Empty comments may serve."""
+    lines = [""]
+    for node in nodes:
+        cuts = range(0, len(node.text), _LINE_CHARACTERS)
+        if node.kind == TEXT:
+            pieces = [escaped_value(node.text[at : at + _LINE_CHARACTERS]) for at in cuts]
+        elif len(cuts) > 1 and node.text.startswith("<!--"):
+            pieces = [f"<!--{node.text[4:-3][at : at + _LINE_CHARACTERS]} -->" for at in cuts]
+        else:
+            pieces = [node.written()]
+        for piece in pieces:
+            if len(lines[-1]) > _LINE_CHARACTERS:
+                lines[-1] += "<!---->" * (lines[-1][-1] != ">")
+                lines.append("<!---->" * (piece[0] != "<"))
+            lines[-1] += re.sub(r"[\r\n\t]", " ", piece)
+    return "\n".join(lines) + "\n"
+
+
+def _between_words(
+    batch: Batch, positions: Longs, markup: Sequence[_Markup], sentence_depth: int
+) -> Spans:
+    """The lines of each gap: before each word, and after the last.
+
+    An element that crosses a sentence's edge ends the <s> at its own edges too, so that all nests.
+    """
+    size, gaps = len(batch.words), _gaps(batch, positions, markup)
+    edges = np.zeros(size + 1, np.bool_)
+    edges[batch.bounds] = True
+    inner, outer = _sort_elements(markup, gaps.tolist(), edges)
+    edges[gaps[outer]] = True
+
+    rows: defaultdict[int, list[int]] = defaultdict(list)
+    for index, gap in enumerate(gaps.tolist()):
+        rows[gap].append(index)
+    columns: tuple[list[str], ...] = [], [], []
+    for gap, indices in rows.items():
+        lines = [markup[index].lines for index in indices]
+        closed, opened = 0, len(lines)
+        for at, index in enumerate(indices if edges[gap] else ()):
+            if index in inner and markup[index].kind == CLOSES:
+                closed = at + 1
+            elif index in inner:
+                opened = min(opened, at)
+        for column, part in zip(
+            columns, (lines[:closed], lines[closed:opened], lines[opened:]), strict=True
+        ):
+            column.append("".join(part))
+    at_gaps = np.array(list(rows), np.int32)
+    closing, between, opening = (sparse(Spans.of(column), at_gaps, size + 1) for column in columns)
+
+    changes = np.bincount(gaps, [item.sentences for item in markup], size + 1)
+    unmarked = sentence_depth + changes.cumsum()[:size] == 0
+    return weave(
+        closing,
+        choose(edges & np.append(False, unmarked), "", "</s>\n"),
+        choose(np.append(False, _glue(batch)), "", "<g/>\n"),
+        between,
+        choose(edges & np.append(unmarked, False), "", "<s>\n"),
+        opening,
+    )
+
+
+def _gaps(batch: Batch, positions: Longs, markup: Sequence[_Markup]) -> Longs:
+    """The gap that each item goes in. One inside a token moves out, so as to enclose it."""
+    starts, ends = token_edges(batch, positions)
+    places = np.array([item.position for item in markup], np.int64)
+    opens = np.array([item.kind == OPENS for item in markup], np.bool_)
+    gaps = np.where(opens, np.searchsorted(ends, places, "right"), np.searchsorted(starts, places))
+    return np.maximum.accumulate(gaps)
+
+
+def _sort_elements(
+    markup: Sequence[_Markup], gaps: list[int], edges: Flags
+) -> tuple[set[int], list[int]]:
+    """The tags of the elements that lie inside a sentence, and of those that hold sentences."""
+    sentence_of, is_edge = edges.cumsum().tolist(), edges.tolist()
+    inner: set[int] = set()
+    outer, open_tags, last_break = [], [], -1
+    for index, item in enumerate(markup):
+        if item.kind == OPENS:
+            open_tags.append(index)
+        elif item.kind == CLOSES and not open_tags:
+            outer.append(index)
+        elif item.kind == CLOSES and (first := gaps[opener := open_tags.pop()]) < gaps[index]:
+            is_whole = is_edge[first] and is_edge[gaps[index]]
+            if (
+                is_whole
+                or last_break > opener
+                or sentence_of[first] != sentence_of[gaps[index] - 1]
+            ):
+                outer += opener, index
+            else:
+                inner.update((opener, index))
+        if item.breaks:
+            last_break = index
+    return inner, outer + open_tags
+
+

@@ -1,0 +1,1 @@
+"""Formats that are only lines of words: `text`, `lines`, `tokens`, `slash` and `vertical`."""
