@@ -7,6 +7,7 @@ from contextlib import contextmanager
 EXTRAS = {
     "spacy": ["spacy>=3.8.2"],
     "dask": ["dask[distributed]>=2025.1"],
+    "cjk": ["wordfreq>=3.1"],
     "distill": ["torch>=2.13", "transformers>=5"],
 }
 
@@ -27,8 +28,29 @@ class DownloadError(TaggerError):
     """A treebank that could not be fetched whole and unchanged."""
 
 
+class HMMError(TaggerError, ValueError):
+    """A table, sequence or option that does not fit a model of `tagger.hmm`."""
+
+
+class ImpossibleSequenceError(HMMError):
+    """A sequence of probability zero, which has no path and no posteriors."""
+
+    def __init__(self, which: str = "the sequence") -> None:
+        super().__init__(which)
+
+    def __str__(self) -> str:
+        return (
+            f"{self.args[0]} is impossible under this model: every path meets a zero in the "
+            "tables. forward() shows where; estimating with smoothing avoids such zeros"
+        )
+
+
 class MissingExtraError(TaggerError, ImportError):
     """An optional dependency is not installed."""
+
+
+class DictionaryWarning(UserWarning):
+    """A dictionary that is missing, or hardly fits the corpus."""
 
 
 @contextmanager
@@ -45,3 +67,8 @@ def needs_extra(extra: str) -> Iterator[None]:
         raise MissingExtraError(
             f"{error}; this needs the {extra} extra. Install it with: pip install {requirements}"
         ) from error
+
+
+def check_count(name: str, value: int) -> None:
+    if not hasattr(value, "__index__") or value < 0:
+        raise TaggerError(f"{name} must be a whole number from 0 up, not {value!r}")

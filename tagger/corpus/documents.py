@@ -9,10 +9,18 @@ import numpy as np
 
 from tagger.arrays import Flags, Ints, Longs
 from tagger.corpus.batch import Batch, Spans
-from tagger.corpus.splice import Column, choose, constant, distinct, emptied, take, weave
-from tagger.corpus.utf8 import in_bytes, in_characters
-from tagger.corpus.splice import grouped, sparse
+from tagger.corpus.splice import (
+    Column,
+    choose,
+    distinct,
+    emptied,
+    grouped,
+    sparse,
+    take,
+    weave,
+)
 from tagger.corpus.splice import replace as replace_rows
+from tagger.corpus.utf8 import in_bytes, in_characters
 
 _LINE_END = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
 
@@ -195,7 +203,9 @@ def white_space(batch: Batch, documents: Documents) -> tuple[Spans, Spans]:
     """What stands before the first word of each document, and after each word's token."""
     texts = documents.texts
     assert texts is not None and documents.positions is not None
-    starts, ends = in_bytes(texts.data, np.array(token_edges(batch, documents.positions - documents.origin)))
+    starts, ends = in_bytes(
+        texts.data, np.array(token_edges(batch, documents.positions - documents.origin))
+    )
     words = batch.bounds[documents.bounds]
     filled = np.flatnonzero(np.diff(words))
     following = np.append(starts[1:], 0)[: len(starts)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.sources import abridge
-from tagger.corpus.splice import distinct, take
+from tagger.corpus.splice import distinct, is_empty, take
 from tagger.corpus.tagsets import is_well_known
 from tagger.limits import MAX_TAGS
 
@@ -32,6 +32,7 @@ class Findings:
     malformed: int = 0
     first_malformed: str = ""
     tag_counts: Counter[str] = field(default_factory=Counter)
+    tags_by_source: Counter[str] = field(default_factory=Counter)
     # The file and line where each tag is first seen.
     tag_places: dict[str, str] = field(default_factory=dict)
     # The tags that a tagset kept as they were, for want of a new name.
@@ -55,6 +56,7 @@ class Findings:
             return
         names, ids = distinct(batch.tags)
         self.tag_counts.update(dict(zip(names, np.bincount(ids).tolist(), strict=True)))
+        self.tags_by_source[batch.chunk.source] += int(np.count_nonzero(~is_empty(batch.tags)))
         if not self.tag_places.keys() >= set(names):
             # Tags are numbered in order of appearance.
             firsts = np.searchsorted(np.maximum.accumulate(ids), np.arange(len(names)))
@@ -68,6 +70,7 @@ class Findings:
         self.malformed += later.malformed
         self.first_malformed = self.first_malformed or later.first_malformed
         self.tag_counts.update(later.tag_counts)
+        self.tags_by_source.update(later.tags_by_source)
         for tag, place in later.tag_places.items():
             self.tag_places.setdefault(tag, place)
 

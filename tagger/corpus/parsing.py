@@ -220,7 +220,7 @@ def no_tokenizer(source: str) -> CorpusError:
     """The error for running text where words, and most likely tags, were wanted."""
     return CorpusError(
         f"{source}: this is running text, with no tags and no word boundaries; give a corpus "
-        "in conllu, slash, vertical, csv, jsonl or tei format, or name the file's format with --from"
+        "in conllu, slash, vertical, csv, jsonl or tei format, or name its format with --from"
     )
 
 

@@ -1,4 +1,4 @@
-"""Check UTF-8, and count its characters and lines, without decoding it, which would hold the GIL."""
+"""Check UTF-8 and count in it, without decoding it, which would hold the GIL."""
 
 from typing import Any, NamedTuple
 

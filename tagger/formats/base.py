@@ -66,6 +66,13 @@ class Head:
         yield from self._taken
         yield from self._blocks
 
+    def rereadable(self) -> Blocks:
+        """The same for a first look, which leaves them all for `blocks`."""
+        for index in count():
+            if index == len(self._taken) and not self._take_block():
+                return
+            yield self._taken[index]
+
     def _take_block(self) -> bool:
         if block := next(self._blocks, None):
             self._taken.append(block)

@@ -7,7 +7,17 @@ import numpy as np
 
 from tagger.arrays import Doubles, Ints
 from tagger.corpus.batch import Batch, Spans, Tagging
-from tagger.corpus.splice import Picked, choose, weave, containing, emptied, is_empty, respell, table_of, take
+from tagger.corpus.splice import (
+    Picked,
+    choose,
+    containing,
+    emptied,
+    is_empty,
+    respell,
+    table_of,
+    take,
+    weave,
+)
 from tagger.errors import CorpusError
 
 _STEPS = 10_000

@@ -1,31 +1,26 @@
 """The corpus reader: sources in any format, read afresh each time that they are iterated."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any
 
 from tagger.corpus.batch import Spans
-from tagger.corpus.chunks import Head, read_chunks
-from tagger.corpus.documents import Tokenizer
+from tagger.corpus.documents import DocumentNames, Tokenizer
 from tagger.corpus.findings import Findings
-from tagger.corpus.parsing import LAYERS, Chunk, CorpusBatch, Cut, Parser, parse
+from tagger.corpus.parsing import LAYERS, Chunk, CorpusBatch, Cut, parse
 from tagger.corpus.sentences import Sentence, sentences_of
-from tagger.corpus.sources import Source, abridge, check_encoding
+from tagger.corpus.sources import Source, abridge, check_encoding, find_sources
 from tagger.corpus.splice import distinct, take
 from tagger.corpus.tag_column import JOINT, TagColumn, column_choice
 from tagger.corpus.tagsets import Tagset, load_tagset
 from tagger.errors import CorpusError
 from tagger.files import StrPath
 from tagger.formats.base import Options
-from tagger.formats.file_choice import find_sources
-from tagger.formats.registry import check_format, choose_parser
-
-
-@dataclass
-class Log:
-    """Where a corpus's latest reading can be watched. It has no say in what is read."""
-
-    latest: "Reading | None" = None
+from tagger.formats.registry import find_format, open_source
 
 
 @dataclass(frozen=True)
@@ -39,9 +34,12 @@ class Corpus:
     encoding: str = "utf-8"
     word_column: str | int | None = None
     text_column: str | int | None = None
+    id_column: str | int | None = None
+    keep_columns: Sequence[str] = ()
     # How the sources were chosen.
     choices: Sequence[str] = field(default=(), repr=False)
-    log: Log = field(default_factory=Log, repr=False, compare=False)
+    # What the latest reading has found. It has no say in what is read.
+    findings: Findings = field(default_factory=Findings, repr=False, compare=False)
 
     def __iter__(self) -> Iterator[Sentence]:
         for batch in self.batches(layers=LAYERS):
@@ -61,28 +59,61 @@ class Corpus:
     @property
     def bytes_read(self) -> int:
         """How far the latest reading has come, out of `total_bytes`."""
-        return self.log.latest.bytes_read if self.log.latest else 0
+        return self.findings.bytes_read or 0
+
+    @property
+    def tags_by_source(self) -> Counter[str]:
+        """How many tagged words the latest reading took from each source."""
+        return self.findings.tags_by_source
 
     @property
     def notes(self) -> list[str]:
         """Files that were skipped or chosen, and what the latest reading found."""
-        return [*self.choices, *(self.log.latest.findings.notes() if self.log.latest else ())]
+        return [*self.choices, *self.findings.notes()]
 
     def shards(self) -> list["Corpus"]:
         """A corpus for each source, so that they can be read apart."""
-        return [replace(self, sources=[source], choices=(), log=Log()) for source in self.sources]
+        return [replace(self, sources=[s], choices=(), findings=Findings()) for s in self.sources]
 
-    def reading(self) -> "Reading":
-        """Begin a pass over the sources."""
-        for source in self.sources if self.log.latest else ():
-            if source.once:
+    def chunks(
+        self, cut: Cut | None = None, *, expects_tags: bool | None = None, apart: bool = False
+    ) -> Iterator[Chunk]:
+        """Yield pieces of whole sentences as they arrive. With `cut`, they may be running text.
+
+        If the sources are to be written `apart`, an empty chunk follows each.
+        """
+        findings, names, done = self.findings, DocumentNames(len(self.sources) > 1), 0
+        for source in self.sources:
+            if source.once and findings.bytes_read is not None:
                 raise CorpusError(f"{source.name}: can be read only once; save it to a file first")
-        self.log.latest = Reading(replace(self, log=Log()))
-        return self.log.latest
+        findings.restart()
+        columns = self.column, self.word_column, self.text_column, self.id_column, self.keep_columns
+        options = Options(cut is None if expects_tags is None else expects_tags, *columns)
+        with ExitStack() as stack:
 
-    def chunks(self, cut: Cut | None = None) -> Iterator[Chunk]:
-        """Yield pieces of whole sentences as they arrive. With `cut`, they may be running text."""
-        return self.reading().chunks(cut, expects_tags=cut is None)
+            @lru_cache(maxsize=1)
+            def open_zip(path: str) -> Any:
+                from zipfile import ZipFile
+
+                stack.close()
+                return stack.enter_context(ZipFile(path))
+
+            for source in self.sources:
+                (parser, notes, check), blocks, guessed = open_source(
+                    source, source.blocks(open_zip), self.format, options, self.encoding
+                )
+                if guessed:
+                    findings.guesses.setdefault(parser.format, []).append(source.name)
+                findings.remarks += notes
+                start = Chunk(b"", source.name, parser, title=source.title, check=check)
+                names = DocumentNames(several_sources=False) if apart else names
+                for chunk, position in parser.chunks(blocks, start, cut, names):
+                    findings.bytes_read = max(self.bytes_read, done + position)
+                    findings.remarks += chunk.notes
+                    yield chunk
+                findings.bytes_read = done = done + source.size if source.size else self.bytes_read
+                if apart:
+                    yield start
 
     def batches(
         self, tokenizer: Tokenizer | None = None, layers: Sequence[str] = ()
@@ -91,49 +122,12 @@ class Corpus:
 
         With a `tokenizer` the sources may be running text, and only their words are read.
         """
-        return self.reading().batches(tokenizer, layers)
-
-
-@dataclass
-class Reading:
-    """One pass over a corpus, with its progress and its findings."""
-
-    corpus: Corpus
-    bytes_read: int = 0
-    findings: Findings = field(default_factory=Findings)
-
-    def chunks(
-        self, cut: Cut | None = None, *, expects_tags: bool = True, mark_ends: bool = False
-    ) -> Iterator[Chunk]:
-        """With `mark_ends`, an empty chunk follows each source."""
-        corpus = self.corpus
-        options = Options(
-            expects_tags,
-            corpus.column,
-            corpus.word_column,
-            text_column=corpus.text_column,
-            encoding=corpus.encoding,
-        )
-
-        def choose(head: Head) -> Parser:
-            parser, guessed = choose_parser(head, corpus.format, options)
-            if guessed:
-                self.findings.guesses.setdefault(parser.format, []).append(head.name)
-            self.findings.remarks += parser.notes()
-            return parser
-
-        for chunk, position in read_chunks(corpus.sources, choose, corpus.encoding, cut, mark_ends):
-            self.bytes_read = position
-            yield chunk
-        self.bytes_read = corpus.total_bytes or self.bytes_read
-
-    def batches(self, tokenizer: Tokenizer | None, layers: Sequence[str]) -> Iterator[CorpusBatch]:
         tagged = tokenizer is None
         source_tags: set[str] = set()
-        for chunk in self.chunks(tokenizer.cut if tokenizer else None, expects_tags=tagged):
+        for chunk in self.chunks(tokenizer.cut if tokenizer else None):
             if chunk.offset == 0:
                 source_tags.clear()
-            batch = parse(chunk, self.corpus.column, tagged, tokenizer, layers)
+            batch = parse(chunk, self.column, tagged, tokenizer, layers)
             batch = self._renamed(batch, source_tags)
             self.findings.merge(Findings.of(batch))
             self.findings.count_tags(batch)
@@ -141,11 +135,11 @@ class Reading:
                 yield batch
 
     def _renamed(self, batch: CorpusBatch, source_tags: set[str]) -> CorpusBatch:
-        if self.corpus.tagset is None or batch.tags is None:
+        if self.tagset is None or batch.tags is None:
             return batch
         names, ids = distinct(batch.tags)
         source_tags.update(filter(None, names))
-        known = self.corpus.tagset.lookup(source_tags)
+        known = self.tagset.lookup(source_tags)
         self.findings.unmapped.update(name for name in names if name and name not in known)
         tags = take(Spans.of([known.get(name, name) for name in names]), ids)
         # The new names may not be fit for UPOS, so they choose their own column.
@@ -172,6 +166,8 @@ def read_corpus(
     split: str | None = None,
     word_column: str | int | None = None,
     text_column: str | int | None = None,
+    id_column: str | int | None = None,
+    keep_columns: str | Iterable[str] = (),
 ) -> Corpus:
     """Open files, folders, zips, `nltk:NAME` or `-` as one corpus of (word, tag) sentences.
 
@@ -179,19 +175,23 @@ def read_corpus(
     `xpos`, `upos+feats`, a name in the file's header or a number from 1, and `word_column` a name
     or a number too. `tagset` is `simple`, `universal` or a map file. `split` picks the `train`,
     `dev` or `test` files from a treebank's folder. `text_column` is the column or JSON member
-    that holds each document's running text, if it is not `text`.
+    that holds each document's running text, if it is not `text`, and `id_column` the one that
+    names it. A table written by `tag_files` repeats the `keep_columns` beside each word.
     """
     if not paths:
         raise TypeError("read_corpus() needs at least one path; '-' is standard input")
     check_encoding(encoding)
     choices: list[str] = []
+    kept = keep_columns.split(",") if isinstance(keep_columns, str) else keep_columns
     return Corpus(
         _titled([source for path in paths for source in find_sources(path, split, choices)]),
-        None if format is None else check_format(format),
+        None if format is None else find_format(format).name,
         column_choice(column),
         None if tagset is None else load_tagset(tagset),
         encoding,
         column_choice(word_column),
         column_choice(text_column),
+        column_choice(id_column),
+        tuple(dict.fromkeys(filter(None, map(str.strip, kept)))),
         choices,
     )

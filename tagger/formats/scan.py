@@ -205,10 +205,7 @@ def last_separators(tokens: Spans, separator: cython.char) -> Ints:
 
 
 def field(
-    lines: Spans,
-    number: cython.int,
-    separator: cython.char = 9,
-    aligned: cython.bint = False
+    lines: Spans, number: cython.int, separator: cython.char = 9, aligned: cython.bint = False
 ) -> Spans:
     """Column `number` (from 1) of each line, trimmed; empty where the line is too short.
 
@@ -610,5 +607,3 @@ def badly_spaced(strings: Spans) -> Flags:
                     flags[row] |= at == after_space or at + size == ends[row]
                     after_space = at + size
     return flag_array.view(np.bool_)
-
-

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from tagger.arrays import Ints
 from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.word_table import WordTable
 from tagger.lattice.lattice import Lattice
@@ -22,7 +23,7 @@ from tagger.model.rescorers.student.weights import StudentWeights
 from tagger.model.settings import Settings
 from tagger.model.smoothing import estimate_transitions, state_priors
 from tagger.model.states import map_states
-from tagger.model.words.dictionary import Dictionary, DictionaryTables
+from tagger.model.words.dictionary import DictionaryTables
 from tagger.model.words.vocabulary import Vocabulary
 from tagger.tokenizer.conventions import Conventions
 
@@ -49,6 +50,8 @@ class Parameters(NamedTuple):
     # What distillation adds.
     student: StudentWeights | None = None
     dictionary: DictionaryTables | None = None
+    # Fingerprints of the tokens that were tagged among untagged ones, which `suggest` passes over.
+    checked: Ints | None = None
 
 
 class Model:
@@ -64,8 +67,10 @@ class Model:
         self.tags = counts.tags
         self.tag_table = WordTable(counts.tags)
         self.tag_of_state = counts.states.tags
-        self.dictionary = Dictionary(parameters.dictionary) if parameters.dictionary else None
-        self.vocabulary = Vocabulary(counts.words, counts.word_tags, settings, self.dictionary)
+        self.vocabulary = Vocabulary(
+            counts.words, counts.word_tags, settings, parameters.dictionary
+        )
+        self.dictionary = self.vocabulary.dictionary
         labelled = parameters.counts.word_totals()
         self.unlabelled = labelled == 0
         self.automaton = self.search_automaton = estimate_transitions(counts, settings)
@@ -88,7 +93,9 @@ class Model:
         self._ready = min(settings.ready_words, len(counts.words))
         self.ready_columns = emissions.of_known_words(self._ready)
         if parameters.student:
-            self._student = CompiledStudent(parameters.student, self.vocabulary, self._ready)
+            self._student = CompiledStudent(
+                parameters.student, self.vocabulary, self._ready, parameters.layers
+            )
         self.lexicon_words = WordTable.of(parameters.lexicon.words)
         self.lexicon_columns = emissions.of_lexicon(parameters.lexicon)
 

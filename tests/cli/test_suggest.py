@@ -58,6 +58,48 @@ def test_no_round_asks_again(call, corpora, seed, tmp_path, from_the_checked_fil
         raw = rounds[-1] if from_the_checked_file else raw
 
 
+def test_the_rounds_offer_every_token_once(call, corpora, tmp_path):
+    seed, raw, model = corpora / "sample-train.conllu", corpora / "sample.txt", tmp_path / "model"
+    first, second = tmp_path / "first.conllu", tmp_path / "second.conllu"
+    call("train", seed, "-o", model)
+    call("suggest", raw, "-m", model, "-n", 20, "-o", first)
+    call("train", seed, first, "-o", model)
+    assert "left to check" not in call("suggest", raw, "-m", model, "-n", 20, "-o", second).err
+    assert "left to check" in call("suggest", raw, "-m", model, "-n", 999, "-o", second).err
+    assert marked(second) == set(range(len(words_of(first)))) - marked(first)
+
+
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [
+        ("_ adj n _", []),
+        ("_ adj _ _", []),
+        ("_ adj _ _", ["--column", "xpos"]),
+        ("v _ n _", []),
+        ("_ _ _ v", []),
+    ],
+)
+def test_a_checked_tag_in_another_column_is_refused(call, tmp_path, cells, options):
+    rows = ["1 kedi _ _ n _", "2 geldi _ _ v _", f"3 büyük {cells}", "4 ev _ _ n _"]
+    text = "".join(f"{row} _ _ _ Check=Yes\n".replace(" ", "\t") for row in rows)
+    (checked := tmp_path / "round.conllu").write_text(text, encoding="utf-8")
+    refusal = call("train", checked, *options, "-o", tmp_path / "model", status=1)
+    assert "round.conllu:3: there are checked tags in column" in refusal.err
+
+
+def test_a_round_may_be_given_lemmas_and_a_second_tag(call, tmp_path):
+    rows = ["1 dogs dog NOUN NNS", "2 bark _ _ _", "3 . . PUNCT ."]
+    text = "".join(f"{row} _ _ _ _ Check=Yes\n".replace(" ", "\t") for row in rows)
+    (checked := tmp_path / "round.conllu").write_text(text, encoding="utf-8")
+    call("train", checked, "--column", "upos", "-o", tmp_path / "model")
+    assert Tagger.load(tmp_path / "model").layers == ("lemma", "xpos")
+
+
+def test_an_extension_of_another_format_is_refused(call, corpora, tmp_path):
+    refusal = call("suggest", corpora / "sample.txt", "-o", tmp_path / "r.jsonl", status=1)
+    assert ".xlsx, .csv, .tsv or .conllu" in refusal.err
+
+
 def test_the_library_ranks_words_by_their_summed_doubt(tmp_path):
     tagger = Tagger.train(
         [[("the", "D"), (word, tag)] for word, tag in zip("abcd", "NVNV", strict=True)] * 9

@@ -10,8 +10,9 @@ import pytest
 from tagger.corpus.lexicon import read_lexicon
 from tagger.errors import CorpusError
 from tagger.formats.reader import read_corpus
-from tagger.formats.registry import FORMATS, WRITABLE
+from tagger.formats.registry import FORMATS
 
+WRITABLE = ["text", "tokens", "slash", "conllu", "jsonl", "csv", "tsv", "vrt", "vertical"]
 ROUNDS = 150
 INSERTS = [bytes([byte]) for byte in b'\t\n\r /_-.#<>&|"\\{[019\0\xff']
 INSERTS += [b"\n\n", b"\xc2\xa0", b"\xef\xbb\xbf", b"1-9", b"99999999999", b"</s>", b"&#0;"]

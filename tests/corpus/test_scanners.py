@@ -4,7 +4,7 @@ import json
 import random
 
 from tagger.corpus.utf8 import measure
-from tagger.formats.scan_json import NotAnObject, scan_members
+from tagger.formats.jsonl.scan import NotAnObject, scan_members
 
 EDGE_BYTES = bytes.fromhex("0a 41 7f 80 8f 90 9f a0 bf c0 c1 c2 df e0 e1 ed ef f0 f1 f4 f5 ff")
 

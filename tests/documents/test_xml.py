@@ -51,7 +51,8 @@ def test_paragraphs_on_lines_of_their_own(tag, name):
 
 def test_a_novel(tag, rows):
     vrt = tag("a.xml", TEI)
-    assert elements(vrt) == elements(TEI)
+    described = TEI.replace("<text>", '<text id="novel" title="A Title &amp; More">')
+    assert elements(vrt) == elements(described)
     assert all(line[0] == "<" or "\t" in line for line in vrt.splitlines())
     assert "A Title &amp; More" in vrt
     assert "<!-- not   this -->" in vrt
@@ -103,10 +104,10 @@ def test_any_nesting_is_kept_however_the_file_arrives(tag, rows, small_blocks, s
 
 
 def test_one_long_block_streams(tag, rows, small_blocks, monkeypatch):
-    xml = "<text>" + "The café <hi>is</hi> open. We went home. " * 60 + "</text>"
+    xml = "<text>" + "The café <hi>is</hi> open. We went home.\n" * 60 + "</text>"
     whole = tag("a.xml", xml), rows("a.xml", xml)
     small_blocks(100)
-    monkeypatch.setattr("tagger.formats.xml_reader.BLOCK_BYTES", 100)
+    monkeypatch.setattr("tagger.formats.markup.parser.EXTRACT_CHARACTERS", 20)
     assert (tag("a.xml", xml), rows("a.xml", xml)) == whole
 
 

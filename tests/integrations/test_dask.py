@@ -16,7 +16,7 @@ from itertools import chain
 import pytest
 
 from tagger import Tagger, TaggerError, read_corpus
-from tagger.cli.options import Parallel
+from tagger.cli.options import connected
 from tagger.parallel import Workers
 
 distributed = pytest.importorskip("distributed")
@@ -105,7 +105,7 @@ def test_workers_read_the_shards_that_they_can_see(client, english, shards, tmp_
     (shards / "dirty.slash").write_text("I/X oops run/Y\n")
     paths = sorted(shards.iterdir())
     notes = english.tag_files(paths, f"{tmp_path}/here/", to="jsonl")
-    monkeypatch.setattr("tagger.formats.reader.read_chunks", None)
+    monkeypatch.setattr("tagger.formats.reader.open_source", None)
     assert english.tag_files(paths, f"{tmp_path}/there/", to="jsonl", client=client) == notes != []
     assert contents(tmp_path / "there") == contents(tmp_path / "here")
 
@@ -172,7 +172,7 @@ def test_a_worker_may_die_while_it_receives_the_shared_object(client):
 def test_a_malformed_address():
     with (
         pytest.raises(TaggerError, match="missing port"),
-        Parallel(scheduler="127.0.0.1").connected(),
+        connected("127.0.0.1"),
     ):
         pass
 
@@ -192,7 +192,7 @@ def test_a_scheduler_with_no_workers(monkeypatch):
     with (
         distributed.LocalCluster(n_workers=0, **LOOPBACK) as cluster,
         pytest.raises(TaggerError, match="dask worker tcp"),
-        Parallel(scheduler=cluster.scheduler_address).connected(),
+        connected(cluster.scheduler_address),
     ):
         pass
 

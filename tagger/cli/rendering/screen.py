@@ -4,12 +4,12 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from rich import box
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.table import Table as Grid
 from rich.text import Text
 
 from tagger.cli.terminal import printable
-from tagger.evaluation.wording import Table
+from tagger.reports.tables import TitledTable
 
 # Output that goes to a file or a pipe is wrapped at this width.
 PAPER_WIDTH = 100
@@ -32,18 +32,20 @@ def grid(headings: Sequence[str], rows: Iterable[Sequence[str | Text]], sides: s
     return table
 
 
-def titled(table: Table) -> list[RenderableType]:
+def titled(table: TitledTable) -> list[RenderableType]:
     sides = "l".ljust(len(table.headings), "r")
     caption = [styled(table.caption)] if table.caption else []
     return ["", styled(table.title, "bold"), *caption, grid(table.headings, table.rows, sides)]
 
 
 def display(parts: Iterable[RenderableType]) -> None:
-    """Print in UTF-8, whatever the locale."""
-    console = Console(width=None if sys.stdout.isatty() else PAPER_WIDTH, markup=False)
-    with console.capture() as captured:
-        for part in parts:
-            console.print(part)
+    """Rich writes to a terminal itself, since an old Windows console takes no escape codes."""
+    if sys.stdout.isatty():
+        Console(markup=False).print(Group(*parts))
+        return
+    paper = Console(width=PAPER_WIDTH, markup=False, legacy_windows=False)
+    with paper.capture() as captured:
+        paper.print(Group(*parts))
     lines = captured.get().splitlines()
     sys.stdout.buffer.write("".join(f"{line.rstrip()}\n" for line in lines).encode())
     sys.stdout.buffer.flush()

@@ -8,16 +8,24 @@ from itertools import count
 import numpy as np
 
 from tagger.corpus.batch import Spans, Tagging
-from tagger.corpus.documents import is_last, multiword_ranges, sentence_texts
+from tagger.corpus.documents import (
+    is_last,
+    multiword_ranges,
+    paragraph_openings,
+    sentence_texts,
+    white_space,
+)
 from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.splice import (
     Column,
     choose,
-    constant,
     decimals,
+    distinct,
     edit,
     emptied,
+    first_bytes,
     is_blank,
+    is_empty,
     respell,
     sparse,
     take,
@@ -42,10 +50,7 @@ from tagger.formats.cells import (
     tag_cells,
 )
 from tagger.formats.conllu.parser import tag_column_name
-from tagger.corpus.documents import paragraph_openings, white_space
-from tagger.corpus.splice import distinct, first_bytes, is_empty
-from tagger.formats.scan import field
-from tagger.formats.scan import badly_spaced
+from tagger.formats.scan import badly_spaced, field
 
 _ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
 
@@ -118,7 +123,9 @@ def _without_confidence(misc: str) -> str:
     return "|".join(item for key, item in keys if key not in ours)
 
 
-def _fill(lines: Spans, names: tuple[str, ...], tagging: Tagging, column: str | int, source: str) -> bytes:
+def _fill(
+    lines: Spans, names: tuple[str, ...], tagging: Tagging, column: str | int, source: str
+) -> bytes:
     """The file with new tags and layers on these word lines, and any confidences."""
     check_tags(tagging, "conllu", "\t\n\r")
     column = tag_column_name(names, column, source)
@@ -245,5 +252,3 @@ def _spacing(batch: CorpusBatch) -> tuple[list[str], np.ndarray, Spans]:
     newdoc = weave("# newdoc id = ", names, "\n")
     newpar = choose(paragraph_openings(batch, documents, after), "", "# newpar\n")
     return items, picks, weave(sparse(newdoc, opening, sentences), newpar)
-
-

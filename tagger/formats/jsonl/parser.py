@@ -1,36 +1,38 @@
 """Parse JSON objects: sentences, which have `tokens`, or documents, which have `text`."""
 
-import dataclasses
 import codecs
 import json
 import re
-from codecs import BOM_UTF8
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
-from itertools import chain, count, islice, pairwise
-from typing import IO, Any, NamedTuple
+from itertools import chain
 
 import numpy as np
 
-from tagger.arrays import Flags, Ints, Longs
-from tagger.corpus.batch import Batch, Multiword, Spans, Tagging
-from tagger.corpus.documents import DocumentNames, Documents, Fields, by_sentence, has_blank_line, is_last, multiword_ranges, paragraph_openings, sentence_texts, token_edges, white_space, written_tokens
-from tagger.corpus.parsing import Chunk, Chunks, CorpusBatch, Cut, Parser, TokenLines, Wanted, no_tokenizer
-from tagger.corpus.sources import BLOCK_BYTES, Blocks, Source, abridge, check_encoding, decoded, unreadable
-from tagger.corpus.splice import Column, Picked, choose, containing, decimals, distinct, edit, emptied, equal_to, first_bytes, grouped, is_blank, is_empty, replace, respell, sparse, starting_with, take, weave
-from tagger.corpus.tag_column import COLUMNS, CONLLU_COLUMNS, JOINT, TagColumn, given_layers, joint_tags
-from tagger.corpus.tagsets import is_brown, is_well_known
-from tagger.corpus.utf8 import count_lines, in_characters, line_indices
-from tagger.corpus.word_table import WordTable
+from tagger.arrays import Ints
+from tagger.corpus.batch import Spans
+from tagger.corpus.documents import Fields
+from tagger.corpus.parsing import Chunk, CorpusBatch, Cut, Parser, Wanted
+from tagger.corpus.sources import Blocks, Source, decoded
+from tagger.corpus.splice import (
+    containing,
+    distinct,
+    emptied,
+    equal_to,
+    first_bytes,
+    grouped,
+    is_empty,
+    replace,
+    sparse,
+    take,
+    weave,
+)
+from tagger.corpus.tag_column import COLUMNS, JOINT, given_layers, joint_tags
+from tagger.corpus.utf8 import line_indices
 from tagger.errors import CorpusError
-from tagger.formats.base import Head, Layout, Options, Piece, RecordParser, Records, column_named, documents_of, find_column, plain_name
-from tagger.formats.cells import added_names, alternatives, between, check_cells, check_tags, escaped, free_names, layer_cells, probability_cells, refuse_words, tag_cells
-from tagger.formats.scan import Rows, Table, field, last_break, last_separators, scan_table, scan_tokens, scan_vertical
-from tagger.limits import MAX_SENTENCE_BYTES
+from tagger.formats.base import RecordParser, Records
 from tagger.formats.jsonl.scan import Members, NotAnObject, scan_members, scan_strings
+from tagger.limits import MAX_SENTENCE_BYTES
 
 # What tagging writes afresh in a sentence. Any other member passes through.
 _REWRITTEN = ("tokens", "tags", "confidence", "guessed", "alternatives")
@@ -255,7 +257,9 @@ def _whole_items(text: str, expected: str) -> tuple[str, int, str, json.JSONDeco
                 at, expected = gap.end(), ","
                 continue
             if gap[1] != expected and (gap[1] or expected != "["):
-                raise json.JSONDecodeError(f"Expecting {expected or 'an object'!r}", text, gap.end())
+                raise json.JSONDecodeError(
+                    f"Expecting {expected or 'an object'!r}", text, gap.end()
+                )
             if not text.startswith("{", gap.end()):
                 raise json.JSONDecodeError("Expecting an object", text, gap.end())
             _, at = decode(text, gap.end())

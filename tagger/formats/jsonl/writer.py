@@ -1,34 +1,35 @@
 """Write JSON Lines: an object for each sentence."""
 
-import dataclasses
 import json
-import re
-from codecs import BOM_UTF8
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache, partial
-from itertools import chain, count, islice, pairwise
-from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from tagger.arrays import Flags, Ints, Longs
-from tagger.corpus.batch import Batch, Multiword, Spans, Tagging
-from tagger.corpus.documents import DocumentNames, Documents, Fields, by_sentence, has_blank_line, is_last, multiword_ranges, paragraph_openings, sentence_texts, token_edges, white_space, written_tokens
-from tagger.corpus.parsing import Chunk, Chunks, CorpusBatch, Cut, Parser, TokenLines, Wanted, no_tokenizer
-from tagger.corpus.sources import BLOCK_BYTES, Blocks, Source, abridge, check_encoding, decoded, unreadable
-from tagger.corpus.splice import Column, Picked, choose, containing, decimals, distinct, edit, emptied, equal_to, first_bytes, grouped, is_blank, is_empty, replace, respell, sparse, starting_with, take, weave
-from tagger.corpus.tag_column import COLUMNS, CONLLU_COLUMNS, JOINT, TagColumn, given_layers, joint_tags
-from tagger.corpus.tagsets import is_brown, is_well_known
-from tagger.corpus.utf8 import count_lines, in_characters, line_indices
-from tagger.corpus.word_table import WordTable
-from tagger.errors import CorpusError
-from tagger.formats.base import Head, Layout, Options, Piece, RecordParser, Records, column_named, documents_of, find_column, plain_name
-from tagger.formats.cells import added_names, alternatives, between, check_cells, check_tags, escaped, free_names, layer_cells, probability_cells, refuse_words, tag_cells
-from tagger.formats.scan import Rows, Table, field, last_break, last_separators, scan_table, scan_tokens, scan_vertical
-from tagger.limits import MAX_SENTENCE_BYTES
+from tagger.arrays import Longs
+from tagger.corpus.batch import Batch, Spans, Tagging
+from tagger.corpus.documents import (
+    Documents,
+    by_sentence,
+    is_last,
+    multiword_ranges,
+    sentence_texts,
+    written_tokens,
+)
+from tagger.corpus.parsing import CorpusBatch
+from tagger.corpus.splice import (
+    Column,
+    Picked,
+    choose,
+    decimals,
+    emptied,
+    is_empty,
+    respell,
+    take,
+    weave,
+)
+from tagger.corpus.tag_column import TagColumn
+from tagger.corpus.utf8 import in_characters
+from tagger.formats.base import Piece
+from tagger.formats.cells import alternatives, free_names, probability_cells, tag_cells
 from tagger.formats.jsonl.parser import other_members
 from tagger.formats.jsonl.scan import scan_members
 
@@ -59,7 +60,7 @@ def write_jsonl(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piec
         items = by_sentence(batch, *item, choose(last, f"{closing}, ", closing))
         return [f'{"{" if name == "tokens" else ", "}"{name}": [', items, "]"]
 
-    members = array('tokens', '"', _escaped(batch.words), closing='"')
+    members = array("tokens", '"', _escaped(batch.words), closing='"')
     members += array("tags", tag_cells(tagging.names, tagging.tags, _quoted))
     for name, values in tagging.layers.items():
         empty = is_empty(values)
@@ -121,5 +122,3 @@ def _offsets_in_sentence(batch: Batch) -> Longs:
     firsts, stops, inside = multiword_ranges(batch)
     lengths[inside] = np.repeat(lengths[stops - 1], stops - firsts)
     return np.column_stack((starts, starts + lengths))
-
-

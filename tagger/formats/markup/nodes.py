@@ -156,7 +156,11 @@ class _XmlReader:
         self._raw, self._raw_start, self._at, self._characters, self._line = b"", 0, 0, 0, 1
 
     def feed(self, block: bytes, final: bool) -> list[Node]:
-        self._raw, self._raw_start, self._at = self._raw[self._at :] + block, self._raw_start + self._at, 0
+        self._raw, self._raw_start, self._at = (
+            self._raw[self._at :] + block,
+            self._raw_start + self._at,
+            0,
+        )
         if len(self._raw) > MAX_SENTENCE_BYTES:
             self._refuse(f"a tag or comment is over {MAX_SENTENCE_BYTES >> 20} MB long; remove it")
         try:
@@ -191,7 +195,9 @@ class _XmlReader:
         from html import unescape
 
         tag = re.compile(rb"""<(?:[^>"']|"[^"]*"|'[^']*')*+""").match(self._raw, self._at)
-        pairs = re.findall(r"""(?s)([^\s=]++)\s*=\s*(["'])(.*?)\2""", tag[0].decode() if tag else "")
+        pairs = re.findall(
+            r"""(?s)([^\s=]++)\s*=\s*(["'])(.*?)\2""", tag[0].decode() if tag else ""
+        )
         for key, _, value in pairs:
             names = _REFERENCE.findall(value)
             if set(names).difference(_PREDEFINED, self._entities):
@@ -256,7 +262,9 @@ def html_nodes(page: str, source: str) -> list[Node]:
             return line_starts[line - 1] + column, line
 
         def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-            if (name := _xml_name(tag)) == tree.current.name and tree.current.role is Role.PARAGRAPH:
+            if (
+                name := _xml_name(tag)
+            ) == tree.current.name and tree.current.role is Role.PARAGRAPH:
                 self.handle_endtag(tag)
             values = {_xml_name(key): unescape((v or "").replace("\0", "&")) for key, v in attrs}
             tree.open(name, values, *self.here())

@@ -1,37 +1,60 @@
 """Find the running text among the nodes, and its words: by a tokeniser, or as <w> marks them."""
 
 import dataclasses
-import json
 import re
-from codecs import BOM_UTF8
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, partial
-from itertools import chain, count, islice, pairwise
-from typing import IO, Any, NamedTuple
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
-from tagger.arrays import Flags, Ints, Longs
-from tagger.corpus.batch import Batch, Multiword, Spans, Tagging
-from tagger.corpus.documents import DocumentNames, Documents, Fields, by_sentence, has_blank_line, is_last, multiword_ranges, paragraph_openings, sentence_texts, token_edges, white_space, written_tokens
-from tagger.corpus.parsing import Chunk, Chunks, CorpusBatch, Cut, Parser, TokenLines, Wanted, no_tokenizer
-from tagger.corpus.sources import BLOCK_BYTES, Blocks, Source, abridge, check_encoding, decoded, unreadable
-from tagger.corpus.splice import Column, Picked, choose, containing, decimals, distinct, edit, emptied, equal_to, first_bytes, grouped, is_blank, is_empty, replace, respell, sparse, starting_with, take, weave
-from tagger.corpus.tag_column import COLUMNS, CONLLU_COLUMNS, JOINT, TagColumn, given_layers, joint_tags
-from tagger.corpus.tagsets import is_brown, is_well_known
-from tagger.corpus.utf8 import count_lines, in_characters, line_indices
-from tagger.corpus.word_table import WordTable
+from tagger.arrays import Longs
+from tagger.corpus.batch import Batch, Multiword, Spans
+from tagger.corpus.documents import (
+    DocumentNames,
+    Documents,
+)
+from tagger.corpus.parsing import (
+    Chunk,
+    Chunks,
+    CorpusBatch,
+    Cut,
+    Parser,
+    Wanted,
+)
+from tagger.corpus.sources import (
+    Blocks,
+)
+from tagger.corpus.splice import (
+    choose,
+    emptied,
+    equal_to,
+    is_empty,
+    weave,
+)
+from tagger.corpus.tag_column import (
+    COLUMNS,
+    JOINT,
+    given_layers,
+    joint_tags,
+)
 from tagger.errors import CorpusError
-from tagger.formats.base import Head, Layout, Options, Piece, RecordParser, Records, column_named, documents_of, find_column, plain_name
-from tagger.formats.cells import added_names, alternatives, between, check_cells, check_tags, escaped, free_names, layer_cells, probability_cells, refuse_words, tag_cells
-from tagger.formats.scan import Rows, Table, field, last_break, last_separators, scan_table, scan_tokens, scan_vertical
-from tagger.limits import MAX_SENTENCE_BYTES
-from tagger.formats.markup.nodes import CLOSES, COMMENT, EMPTY, LOOKAHEAD, OPENS, TEXT, Element, Node, html_nodes, xml_nodes
+from tagger.formats.markup.nodes import (
+    CLOSES,
+    COMMENT,
+    EMPTY,
+    LOOKAHEAD,
+    OPENS,
+    TEXT,
+    Element,
+    Node,
+    html_nodes,
+    xml_nodes,
+)
 from tagger.formats.markup.vocabulary import DOCUMENTS, OTHER, TEI, WORDS, Role
 from tagger.formats.plain.vertical import NO_LEMMAS, STOPS, after_stops, with_openings
+from tagger.limits import MAX_SENTENCE_BYTES
 
 # An extract ends at the first break after this many characters of the file.
 EXTRACT_CHARACTERS = 250_000
@@ -230,7 +253,8 @@ class _Flow:
 
 def _settle(element: Element, start: int) -> None:
     """Work out an element's document, and its role if its vocabulary gives it none."""
-    assert (parent := element.parent) is not None
+    parent = element.parent
+    assert parent is not None
     is_record, seen = False, start + LOOKAHEAD
     if element.role is None:
         in_phrase = parent.role not in (None, Role.BLOCK)
@@ -247,7 +271,9 @@ def _settle(element: Element, start: int) -> None:
 
 def _identity(element: Element) -> str:
     names = element.attributes
-    return (names.get("xml:id") or names.get("id") or names.get("Id") or names.get("ID") or "")[:1000]
+    return (names.get("xml:id") or names.get("id") or names.get("Id") or names.get("ID") or "")[
+        :1000
+    ]
 
 
 def _is_raised(element: Element) -> bool:
@@ -278,8 +304,13 @@ def _facts(header: list[Node]) -> dict[str, str]:
         elif node.kind == CLOSES and element is within:
             within = None
         elif within and element.local not in ("idno", "note"):
-            found[within.local][-1] += node.text if node.kind == TEXT else " " * (node.kind == OPENS)
-    facts = {"title": "".join(found["title"][:1]), "author": "; ".join(map(str.strip, found["author"]))}
+            found[within.local][-1] += (
+                node.text if node.kind == TEXT else " " * (node.kind == OPENS)
+            )
+    facts = {
+        "title": "".join(found["title"][:1]),
+        "author": "; ".join(map(str.strip, found["author"])),
+    }
     return {name: " ".join(value.split())[:1000] for name, value in facts.items() if value}
 
 
@@ -298,7 +329,7 @@ class XmlParser(Parser):
     def chunks(self, blocks: Blocks, start: Chunk, cut: Cut | None, names: DocumentNames) -> Chunks:
         flow = _Flow(start.title, Extract(not self.is_running_text, self.format != "html"))
         offset, position, line, name = 0, 0, 0, ""
-        for nodes, position in chain(self.nodes(blocks, start), [(None, -1)]):  # noqa: B020
+        for nodes, position in chain(self.nodes(blocks, start), [(None, -1)]):
             for node in nodes or ():
                 flow.add(node)
                 line = node.line
@@ -392,7 +423,9 @@ class TeiParser(XmlParser):
             places += [(start, end, in_sentence)] * (len(rows) - len(places))
         words = Spans.of([form for form, _ in rows])
         starts, ends, in_sentence = np.array(places, np.int64).reshape(-1, 3).T
-        blocks = np.searchsorted([blank.end() for blank in re.finditer("\n\n", text)], starts, "right")
+        blocks = np.searchsorted(
+            [blank.end() for blank in re.finditer("\n\n", text)], starts, "right"
+        )
         opens = (np.diff(blocks, prepend=-1) > 0) | (after_stops(words) & (in_sentence == 0))
 
         def column(attribute: str) -> Spans:

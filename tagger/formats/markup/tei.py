@@ -2,38 +2,38 @@
 
 import unicodedata
 from bisect import bisect_right
-from itertools import accumulate, groupby
-
-import dataclasses
-import json
-import re
-from codecs import BOM_UTF8
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache, partial
-from itertools import chain, count, islice, pairwise
-from typing import IO, Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, groupby, pairwise
 
 import numpy as np
 
-from tagger.arrays import Flags, Ints, Longs
-from tagger.corpus.batch import Batch, Multiword, Spans, Tagging
-from tagger.corpus.documents import DocumentNames, Documents, Fields, by_sentence, has_blank_line, is_last, multiword_ranges, paragraph_openings, sentence_texts, token_edges, white_space, written_tokens
-from tagger.corpus.parsing import Chunk, Chunks, CorpusBatch, Cut, Parser, TokenLines, Wanted, no_tokenizer
-from tagger.corpus.sources import BLOCK_BYTES, Blocks, Source, abridge, check_encoding, decoded, unreadable
-from tagger.corpus.splice import Column, Picked, choose, containing, decimals, distinct, edit, emptied, equal_to, first_bytes, grouped, is_blank, is_empty, replace, respell, sparse, starting_with, take, weave
-from tagger.corpus.tag_column import COLUMNS, CONLLU_COLUMNS, JOINT, TagColumn, given_layers, joint_tags
-from tagger.corpus.tagsets import is_brown, is_well_known
-from tagger.corpus.utf8 import count_lines, in_characters, line_indices
-from tagger.corpus.word_table import WordTable
+from tagger.corpus.batch import Tagging
+from tagger.corpus.parsing import (
+    CorpusBatch,
+)
+from tagger.corpus.splice import (
+    take,
+)
+from tagger.corpus.tag_column import (
+    TagColumn,
+)
 from tagger.errors import CorpusError
-from tagger.formats.base import Head, Layout, Options, Piece, RecordParser, Records, column_named, documents_of, find_column, plain_name
-from tagger.formats.cells import added_names, alternatives, between, check_cells, check_tags, escaped, free_names, layer_cells, probability_cells, refuse_words, tag_cells
-from tagger.formats.scan import Rows, Table, field, last_break, last_separators, scan_table, scan_tokens, scan_vertical
-from tagger.limits import MAX_SENTENCE_BYTES
-from tagger.formats.markup.nodes import CLOSES, EMPTY, OPENS, TEXT, Element, Node, escaped_value, start_tag
+from tagger.formats.base import (
+    Piece,
+)
+from tagger.formats.cells import (
+    escaped,
+    probability_cells,
+)
+from tagger.formats.markup.nodes import (
+    CLOSES,
+    EMPTY,
+    OPENS,
+    TEXT,
+    Element,
+    escaped_value,
+    start_tag,
+)
 from tagger.formats.markup.parser import ATTRIBUTES, Extract
 from tagger.formats.markup.vocabulary import Role
 
@@ -53,7 +53,9 @@ class _Editor:
         # Each element's first and last node, and how many <s> elements are open at each node.
         self._opening = {node.element: node.index for node in nodes if node.kind == OPENS}
         self._closing = {node.element: node.index for node in nodes if node.kind == CLOSES}
-        steps = ((n.kind == OPENS) - (n.kind == CLOSES) if n.element.local == "s" else 0 for n in nodes)
+        steps = (
+            (n.kind == OPENS) - (n.kind == CLOSES) if n.element.local == "s" else 0 for n in nodes
+        )
         self._depths = list(accumulate(steps, initial=extract.sentence_depth))
 
     def node_at(self, place: int) -> int:
@@ -72,11 +74,13 @@ class _Editor:
         return self.starts[self._opening[first]], self.starts[self._closing[last] + 1]
 
     def wrap(self, name: str, attributes: str, start: int, end: int, inside: str = "") -> Range:
-        """Put an element around a range, or in parts where it would not nest. Say how far it goes."""
+        """Put an element around a range, in parts if it would not nest; and return its extent."""
         first, last = self.node_at(start), self.node_at(end - 1)
         parts = [(start, end)] if first == last else self._parts(start, end, first, last)
         name = "".join(self.nodes[first].element.name.rpartition(":")[:2]) + name
-        opens, closes = (_OPENS_SENTENCE, _CLOSES_SENTENCE) if name[-1] == "s" else (_OPENS_WORD, _CLOSES_WORD)
+        opens, closes = (
+            (_OPENS_SENTENCE, _CLOSES_SENTENCE) if name[-1] == "s" else (_OPENS_WORD, _CLOSES_WORD)
+        )
         for number, (start, end) in enumerate(parts, 1):
             part = "I" if number == 1 else "F" if number == len(parts) else "M"
             written = f' part="{part}"' * (len(parts) > 1)
@@ -85,11 +89,15 @@ class _Editor:
         return parts[0][0], parts[-1][1]
 
     def _parts(self, start: int, end: int, first: int, last: int) -> list[Range]:
-        """Grow the range over the tags at its edges, and cut it at any others that it cannot hold."""
+        """Grow the range over the tags at its edges, and cut it at others that it cannot hold."""
         nodes, tags = self.nodes, [n for n in self.nodes[first : last + 1] if n.kind <= CLOSES]
         for tag in tags:
             opening = self._opening.get(tag.element, -1)
-            if 0 <= opening < first and start == self.starts[first] and self._may_enclose(opening, first):
+            if (
+                0 <= opening < first
+                and start == self.starts[first]
+                and self._may_enclose(opening, first)
+            ):
                 first, start = opening, self.starts[opening]
         for tag in reversed(tags):
             closing = self._closing.get(tag.element, -1)
@@ -97,11 +105,16 @@ class _Editor:
                 last, end = closing, self.starts[closing + 1]
         parts, depth, has_text = [], 0, False
         for node in nodes[first : last + 1]:
-            has_text |= node.kind == TEXT and node.element.role is not Role.SKIPPED and node.position >= 0
+            has_text |= (
+                node.kind == TEXT and node.element.role is not Role.SKIPPED and node.position >= 0
+            )
             if node.kind > CLOSES:
                 continue
             element = node.element
-            is_held = self._opening.get(element, -1) >= first and self._closing.get(element, last + 1) <= last
+            is_held = (
+                self._opening.get(element, -1) >= first
+                and self._closing.get(element, last + 1) <= last
+            )
             if is_held and (depth or element.local != "l"):
                 depth += 1 if node.kind == OPENS else -1
             else:
@@ -110,7 +123,7 @@ class _Editor:
         return parts + [(start, end)] * has_text
 
     def _may_enclose(self, tag: int, edge: int) -> bool:
-        """Whether a tag is a phrase's, and nothing that is read lies between it and a range's edge."""
+        """Whether a tag is a phrase's, and no text that is read parts it from a range's edge."""
         between = range(tag + 1, edge) if tag < edge else range(edge + 1, tag)
         return self.nodes[tag].element.role in (Role.PHRASE, Role.LETTERS) and all(
             self.nodes[at].element.role is Role.SKIPPED or self.nodes[at].kind == EMPTY
@@ -126,7 +139,9 @@ class _Editor:
                 yield escaped(node.text[done : place - start]) + tag
                 done = place - start
             if node.kind in (OPENS, EMPTY) and node.element in self._attributes:
-                yield start_tag(node.element.name, self._attributes[node.element], node.kind == EMPTY)
+                yield start_tag(
+                    node.element.name, self._attributes[node.element], node.kind == EMPTY
+                )
             else:
                 yield escaped(node.text[done:]) if done else node.written()
             # What stands outside the root keeps to its own line.
@@ -154,19 +169,31 @@ def write_tei(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piece:
         numbers = list(group)
         own, (first, last) = [rows[number] for number in numbers], given[numbers[0]]
         whole = own[0] if len(own) == 1 else _joined(own)
-        beside = [given[n][side] for n, side in ((numbers[0] - 1, 1), (numbers[-1] + 1, 0)) if 0 <= n < len(words)]
+        beside = [
+            given[n][side]
+            for n, side in ((numbers[0] - 1, 1), (numbers[-1] + 1, 0))
+            if 0 <= n < len(words)
+        ]
         if first and last and first not in beside and last not in beside:
-            for element, row in [(first, whole), (last, whole), *zip(first.parts, own, strict=False)]:
+            for element, row in [
+                (first, whole),
+                (last, whole),
+                *zip(first.parts, own, strict=False),
+            ]:
                 editor.update(element, row)
             ranges += [editor.around(first, last, (start, end))] * len(own)
             continue
-        parts = (start_tag("w", {"norm": words[n]} | rows[n], True) for n in numbers if len(own) > 1)
+        parts = (
+            start_tag("w", {"norm": words[n]} | rows[n], True) for n in numbers if len(own) > 1
+        )
         written = "".join([f' {key}="{escaped_value(value)}"' for key, value in whole.items()])
         name = "pc" if _is_punctuation(words[numbers[0]]) else "w"
         ranges += [editor.wrap(name, written, start, end, "".join(parts))] * len(own)
     # TEI allows no <s> in another, so a note within a sentence gets none of its own.
     reach = 0
-    for start, end in sorted((ranges[a][0], ranges[b - 1][1]) for a, b in pairwise(batch.bounds.tolist())):
+    for start, end in sorted(
+        (ranges[a][0], ranges[b - 1][1]) for a, b in pairwise(batch.bounds.tolist())
+    ):
         if start >= reach and not editor.is_in_sentence(start):
             reach = editor.wrap("s", "", start, end)[1]
     return Piece("".join(editor.written()).encode())
@@ -180,13 +207,21 @@ def _attributes(tagging: Tagging) -> list[dict[str, str]]:
         columns["cert"] = take(*probability_cells(tagging.confidence)).strings()
     rows = zip(*columns.values(), strict=True)
     return [
-        {key: value for key, value in zip(columns, row, strict=True) if value and (key, value) != ("msd", "_")}
+        {
+            key: value
+            for key, value in zip(columns, row, strict=True)
+            if value and (key, value) != ("msd", "_")
+        }
         for row in rows
     ]
 
 
 def _joined(rows: list[dict[str, str]]) -> dict[str, str]:
-    return {key: "+".join(row[key] for row in rows) for key in ("pos", "lemma") if all(key in row for row in rows)}
+    return {
+        key: "+".join(row[key] for row in rows)
+        for key in ("pos", "lemma")
+        if all(key in row for row in rows)
+    }
 
 
 def _is_punctuation(word: str) -> bool:
@@ -198,7 +233,9 @@ def join_tei(pieces: Iterable[Piece]) -> Iterator[bytes]:
     closing = None
     for piece in pieces:
         if closing is None:
-            yield b'<?xml version="1.0" encoding="UTF-8"?>\n' + b"<teiCorpus>\n" * piece.shares_output
+            yield (
+                b'<?xml version="1.0" encoding="UTF-8"?>\n' + b"<teiCorpus>\n" * piece.shares_output
+            )
             closing = b"</teiCorpus>\n" * piece.shares_output
         yield piece.data
     yield closing or b""

@@ -1,36 +1,50 @@
 """`vrt`: vertical text as the Corpus Workbench and Sketch Engine take it. It is well-formed XML."""
 
-import dataclasses
-import json
 import re
 from codecs import BOM_UTF8
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache, partial
-from itertools import chain, count, islice, pairwise
-from typing import IO, Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from tagger.arrays import Flags, Ints, Longs
-from tagger.corpus.batch import Batch, Multiword, Spans, Tagging
-from tagger.corpus.documents import DocumentNames, Documents, Fields, by_sentence, has_blank_line, is_last, multiword_ranges, paragraph_openings, sentence_texts, token_edges, white_space, written_tokens
-from tagger.corpus.parsing import Chunk, Chunks, CorpusBatch, Cut, Parser, TokenLines, Wanted, no_tokenizer
-from tagger.corpus.sources import BLOCK_BYTES, Blocks, Source, abridge, check_encoding, decoded, unreadable
-from tagger.corpus.splice import Column, Picked, choose, containing, decimals, distinct, edit, emptied, equal_to, first_bytes, grouped, is_blank, is_empty, replace, respell, sparse, starting_with, take, weave
-from tagger.corpus.tag_column import COLUMNS, CONLLU_COLUMNS, JOINT, TagColumn, given_layers, joint_tags
-from tagger.corpus.tagsets import is_brown, is_well_known
-from tagger.corpus.utf8 import count_lines, in_characters, line_indices
+from tagger.arrays import Flags, Longs
+from tagger.corpus.batch import Batch, Spans, Tagging
+from tagger.corpus.documents import (
+    Documents,
+    by_sentence,
+    is_last,
+    multiword_ranges,
+    paragraph_openings,
+    token_edges,
+)
+from tagger.corpus.parsing import CorpusBatch
+from tagger.corpus.splice import (
+    Column,
+    choose,
+    containing,
+    emptied,
+    grouped,
+    respell,
+    sparse,
+    take,
+    weave,
+)
+from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.word_table import WordTable
 from tagger.errors import CorpusError
-from tagger.formats.base import Head, Layout, Options, Piece, RecordParser, Records, column_named, documents_of, find_column, plain_name
-from tagger.formats.cells import added_names, alternatives, between, check_cells, check_tags, escaped, free_names, layer_cells, probability_cells, refuse_words, tag_cells
-from tagger.formats.scan import Rows, Table, field, last_break, last_separators, scan_table, scan_tokens, scan_vertical
-from tagger.limits import MAX_SENTENCE_BYTES
-from tagger.corpus.batch import Batch
-from tagger.formats.markup.nodes import CLOSES, COMMENT, EMPTY, OPENS, TEXT, Node, escaped_value, start_tag
+from tagger.formats.base import Piece, documents_of
+from tagger.formats.cells import check_cells, escaped, refuse_words
+from tagger.formats.markup.nodes import (
+    CLOSES,
+    COMMENT,
+    EMPTY,
+    OPENS,
+    TEXT,
+    Node,
+    escaped_value,
+    start_tag,
+)
 from tagger.formats.markup.parser import Extract
 from tagger.formats.markup.vocabulary import Role
 from tagger.formats.plain.vertical import added_cells, write_vertical
@@ -72,15 +86,15 @@ def _token_lines(batch: CorpusBatch, tagging: Tagging) -> list[Column]:
     if b"\xef\xbf" in batch.words.data:
         rows = containing(batch.words, b"\xbf")
         words = take(batch.words, rows).strings()
-        refuse_words(batch, rows[[bool(re.search("[\ufffe\uffff]", word)) for word in words]], "vrt")
+        refuse_words(
+            batch, rows[[bool(re.search("[\ufffe\uffff]", word)) for word in words]], "vrt"
+        )
     size = len(batch.words)
     lines = [respell(batch.words, b"&<>", escaped), *added_cells(tagging, "\t", in_markup=True)]
     if not batch.multiwords:
         return [*lines, "\n"]
     firsts, stops, _ = multiword_ranges(batch)
-    forms = respell(
-        Spans.of([token.form for token in batch.multiwords]), _SPECIAL, escaped_value
-    )
+    forms = respell(Spans.of([token.form for token in batch.multiwords]), _SPECIAL, escaped_value)
     openings = weave('<mwt form="', forms, '">\n')
     closes = np.zeros(size, np.bool_)
     closes[stops - 1] = True
@@ -205,7 +219,9 @@ def _markup(extract: Extract, title: str) -> Iterator[_Markup]:
         written = node.written()
         if kind == OPENS and element.facts is not None and element.parent:
             named = element.attributes.get("xml:id") or element.parent.attributes.get("xml:id")
-            written = start_tag(element.name, {"id": named or title, **element.facts, **element.attributes})
+            written = start_tag(
+                element.name, {"id": named or title, **element.facts, **element.attributes}
+            )
         is_sentence = element.local == "s" and element.role is Role.PARAGRAPH
         sentences = is_sentence * ((kind == OPENS) - (kind == CLOSES))
         breaks = element.role in (Role.BLOCK, Role.PARAGRAPH, Role.NOTE)
@@ -213,7 +229,7 @@ def _markup(extract: Extract, title: str) -> Iterator[_Markup]:
 
 
 def _untagged(nodes: list[Node]) -> str:
-    """Lines that begin and end with markup, so that they are not tokens. Empty comments may serve."""
+    """Lines that are no tokens, as they begin and end with markup: if need be, empty comments."""
     lines = [""]
     for node in nodes:
         cuts = range(0, len(node.text), _LINE_CHARACTERS)
@@ -309,5 +325,3 @@ def _sort_elements(
         if item.breaks:
             last_break = index
     return inner, outer + open_tags
-
-

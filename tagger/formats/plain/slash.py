@@ -1,36 +1,42 @@
 """`slash`: a sentence a line, or a token a line, written `word/TAG` or `word_TAG`."""
 
 import dataclasses
-import json
 import re
 from codecs import BOM_UTF8
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, partial
-from itertools import chain, count, islice, pairwise
-from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from tagger.arrays import Flags, Ints, Longs
-from tagger.corpus.batch import Batch, Multiword, Spans, Tagging
-from tagger.corpus.documents import DocumentNames, Documents, Fields, by_sentence, has_blank_line, is_last, multiword_ranges, paragraph_openings, sentence_texts, token_edges, white_space, written_tokens
-from tagger.corpus.parsing import Chunk, Chunks, CorpusBatch, Cut, Parser, TokenLines, Wanted, no_tokenizer
-from tagger.corpus.sources import BLOCK_BYTES, Blocks, Source, abridge, check_encoding, decoded, unreadable
-from tagger.corpus.splice import Column, Picked, choose, containing, decimals, distinct, edit, emptied, equal_to, first_bytes, grouped, is_blank, is_empty, replace, respell, sparse, starting_with, take, weave
-from tagger.corpus.tag_column import COLUMNS, CONLLU_COLUMNS, JOINT, TagColumn, given_layers, joint_tags
-from tagger.corpus.tagsets import is_brown, is_well_known
-from tagger.corpus.utf8 import count_lines, in_characters, line_indices
-from tagger.corpus.word_table import WordTable
-from tagger.errors import CorpusError
-from tagger.formats.base import Head, Layout, Options, Piece, RecordParser, Records, column_named, documents_of, find_column, plain_name
-from tagger.formats.cells import added_names, alternatives, between, check_cells, check_tags, escaped, free_names, layer_cells, probability_cells, refuse_words, tag_cells
-from tagger.formats.scan import Rows, Table, field, last_break, last_separators, scan_table, scan_tokens, scan_vertical
-from tagger.limits import MAX_SENTENCE_BYTES
+from tagger.arrays import Ints
+from tagger.corpus.batch import Spans, Tagging
+from tagger.corpus.parsing import (
+    Chunk,
+    CorpusBatch,
+    Cut,
+    Parser,
+    Wanted,
+)
+from tagger.corpus.splice import (
+    respell,
+    weave,
+)
+from tagger.corpus.tag_column import (
+    TagColumn,
+)
+from tagger.formats.base import (
+    Piece,
+)
+from tagger.formats.cells import (
+    between,
+    check_tags,
+    tag_cells,
+)
 from tagger.formats.plain.text import SPACES, check_spaceless, split_at_spaces
 from tagger.formats.plain.vertical import after_stops, last_opening, with_openings
+from tagger.formats.scan import (
+    last_break,
+    last_separators,
+)
 
 # A number such as 20 000, which a tokeniser takes for one word.
 _SPACED_NUMBER = r"\d{1,3}( \d{3}){1,9}([.,]\d+)?"
@@ -139,7 +145,7 @@ def _unbroken(word: str) -> str:
 
 def write_slash(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piece:
     words = batch.words
-    if batch.offsets is not None:
+    if batch.parser and batch.parser.is_running_text:
         # The default output must take the numbers that our own tokeniser makes.
         words = respell(weave(words), b" ", _unbroken)
         check_spaceless(batch, words, "slash", _SPACED_NUMBER.encode())
@@ -150,5 +156,3 @@ def write_slash(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piec
     data = bytearray(tokens.data)
     np.frombuffer(data, np.uint8)[tokens.ends[batch.bounds[batch.bounds > 0] - 1] - 1] = ord("\n")
     return Piece(bytes(data))
-
-

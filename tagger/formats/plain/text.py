@@ -1,33 +1,26 @@
 """Text with no tags: running `text`, a document on each of its `lines`, or spaced-out `tokens`."""
 
-import dataclasses
-import json
 import re
 from codecs import BOM_UTF8
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, partial
-from itertools import chain, count, islice, pairwise
-from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from tagger.arrays import Flags, Ints, Longs
-from tagger.corpus.batch import Batch, Multiword, Spans, Tagging
-from tagger.corpus.documents import DocumentNames, Documents, Fields, by_sentence, has_blank_line, is_last, multiword_ranges, paragraph_openings, sentence_texts, token_edges, white_space, written_tokens
-from tagger.corpus.parsing import Chunk, Chunks, CorpusBatch, Cut, Parser, TokenLines, Wanted, no_tokenizer
-from tagger.corpus.sources import BLOCK_BYTES, Blocks, Source, abridge, check_encoding, decoded, unreadable
-from tagger.corpus.splice import Column, Picked, choose, containing, decimals, distinct, edit, emptied, equal_to, first_bytes, grouped, is_blank, is_empty, replace, respell, sparse, starting_with, take, weave
-from tagger.corpus.tag_column import COLUMNS, CONLLU_COLUMNS, JOINT, TagColumn, given_layers, joint_tags
-from tagger.corpus.tagsets import is_brown, is_well_known
-from tagger.corpus.utf8 import count_lines, in_characters, line_indices
-from tagger.corpus.word_table import WordTable
-from tagger.errors import CorpusError
-from tagger.formats.base import Head, Layout, Options, Piece, RecordParser, Records, column_named, documents_of, find_column, plain_name
-from tagger.formats.cells import added_names, alternatives, between, check_cells, check_tags, escaped, free_names, layer_cells, probability_cells, refuse_words, tag_cells
-from tagger.formats.scan import Rows, Table, field, last_break, last_separators, scan_table, scan_tokens, scan_vertical
+from tagger.corpus.batch import Spans, Tagging
+from tagger.corpus.documents import (
+    DocumentNames,
+    Documents,
+    has_blank_line,
+    is_last,
+    sentence_texts,
+)
+from tagger.corpus.parsing import Chunk, Chunks, CorpusBatch, Cut, Parser, Wanted
+from tagger.corpus.sources import BLOCK_BYTES, Blocks
+from tagger.corpus.splice import choose, containing, take, weave
+from tagger.corpus.tag_column import TagColumn
+from tagger.formats.base import Piece, RecordParser, Records
+from tagger.formats.cells import check_cells, refuse_words
+from tagger.formats.scan import scan_tokens
 from tagger.limits import MAX_SENTENCE_BYTES
 
 SPACES = " \t\n\r\v\f"
@@ -92,7 +85,9 @@ class LineParser(RecordParser):
         starts = np.append(first, ends[:-1] + 1).astype(np.int32)
         ends -= codes[ends - 1] == ord("\r")
         texts, numbers = Spans(chunk.data, starts, ends), np.arange(len(ends), dtype=np.int32)
-        return Records(texts, starts, Spans(b"", *np.zeros((2, len(ends)), np.int32)), chunk.line + numbers)
+        return Records(
+            texts, starts, Spans(b"", *np.zeros((2, len(ends)), np.int32)), chunk.line + numbers
+        )
 
 
 class TokensParser(Parser):
@@ -142,5 +137,3 @@ def write_tokens(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Pie
 def write_text(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piece:
     check_cells(batch, "text", b"\n\r")
     return Piece(weave(sentence_texts(batch), "\n").data)
-
-

@@ -1,34 +1,73 @@
 """`vertical`: one token a line, with its columns after it, and markup on lines of its own."""
 
 import dataclasses
-import json
 import re
-from codecs import BOM_UTF8
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
-from itertools import chain, count, islice, pairwise
-from typing import IO, Any, NamedTuple
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from tagger.arrays import Flags, Ints, Longs
-from tagger.corpus.batch import Batch, Multiword, Spans, Tagging
-from tagger.corpus.documents import DocumentNames, Documents, Fields, by_sentence, has_blank_line, is_last, multiword_ranges, paragraph_openings, sentence_texts, token_edges, white_space, written_tokens
-from tagger.corpus.parsing import Chunk, Chunks, CorpusBatch, Cut, Parser, TokenLines, Wanted, no_tokenizer
-from tagger.corpus.sources import BLOCK_BYTES, Blocks, Source, abridge, check_encoding, decoded, unreadable
-from tagger.corpus.splice import Column, Picked, choose, containing, decimals, distinct, edit, emptied, equal_to, first_bytes, grouped, is_blank, is_empty, replace, respell, sparse, starting_with, take, weave
-from tagger.corpus.tag_column import COLUMNS, CONLLU_COLUMNS, JOINT, TagColumn, given_layers, joint_tags
-from tagger.corpus.tagsets import is_brown, is_well_known
-from tagger.corpus.utf8 import count_lines, in_characters, line_indices
+from tagger.arrays import Flags, Ints
+from tagger.corpus.batch import Batch, Spans, Tagging
+from tagger.corpus.documents import (
+    is_last,
+)
+from tagger.corpus.parsing import (
+    Chunk,
+    CorpusBatch,
+    Cut,
+    Parser,
+    TokenLines,
+    Wanted,
+)
+from tagger.corpus.splice import (
+    Column,
+    choose,
+    containing,
+    distinct,
+    edit,
+    emptied,
+    equal_to,
+    is_empty,
+    replace,
+    respell,
+    starting_with,
+    take,
+    weave,
+)
+from tagger.corpus.tag_column import (
+    COLUMNS,
+    JOINT,
+    TagColumn,
+    given_layers,
+    joint_tags,
+)
 from tagger.corpus.word_table import WordTable
 from tagger.errors import CorpusError
-from tagger.formats.base import Head, Layout, Options, Piece, RecordParser, Records, column_named, documents_of, find_column, plain_name
-from tagger.formats.cells import added_names, alternatives, between, check_cells, check_tags, escaped, free_names, layer_cells, probability_cells, refuse_words, tag_cells
-from tagger.formats.scan import Rows, Table, field, last_break, last_separators, scan_table, scan_tokens, scan_vertical
-from tagger.limits import MAX_SENTENCE_BYTES
+from tagger.formats.base import (
+    Piece,
+    column_named,
+    find_column,
+)
+from tagger.formats.cells import (
+    added_names,
+    alternatives,
+    check_cells,
+    check_tags,
+    escaped,
+    layer_cells,
+    probability_cells,
+    refuse_words,
+    tag_cells,
+)
+from tagger.formats.scan import (
+    Rows,
+    field,
+    last_break,
+    scan_vertical,
+)
 
 # The marks that end a sentence, and those that may still follow them.
 STOPS = (*".!?。\uff01\uff1f؟।\u06d4", "!!", "?!", "!?", "??", "!!!", "???")
@@ -131,7 +170,9 @@ class VerticalParser(Parser):
         words = self.cells(lines, self.columns.word)
         spacing = joined if joined.any() else None
         layout = TokenLines(self.format, self.columns.names, self.separator, self.header)
-        batch = CorpusBatch(words, bounds, None, spacing, chunk=chunk, places=lines, token_lines=layout)
+        batch = CorpusBatch(
+            words, bounds, None, spacing, chunk=chunk, places=lines, token_lines=layout
+        )
         self.check_rows(batch, lines)
         if not (wanted.tags or wanted.layers):
             return batch
@@ -166,8 +207,9 @@ class VerticalParser(Parser):
         flags = np.zeros(len(lines), np.bool_)
         if (above := self.header_line - chunk.line + 1) > 0:
             flags |= lines.starts < len(b"\n".join(chunk.data.split(b"\n", above)[:above]))
-        if len(self.columns.names) > 1 and self.header and self.header.encode() in chunk.data:
-            numbered = enumerate(self.columns.names[:3], 1)
+        names = self.columns.names if self.header_line else ()
+        if len(names) > 1 and all(name.encode() in chunk.data for name in names):
+            numbered = enumerate(names[:3], 1)
             flags |= np.all([equal_to(self.cells(lines, n), name) for n, name in numbered], axis=0)
         if self.has_comments:
             suspects = starting_with(lines, "#", 2)

@@ -1,36 +1,54 @@
 """Parse a table, with a document or a token in each row."""
 
 import dataclasses
-import json
-import re
 from codecs import BOM_UTF8
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
-from itertools import chain, count, islice, pairwise
-from typing import IO, Any, NamedTuple
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
-from tagger.arrays import Flags, Ints, Longs
-from tagger.corpus.batch import Batch, Multiword, Spans, Tagging
-from tagger.corpus.documents import DocumentNames, Documents, Fields, by_sentence, has_blank_line, is_last, multiword_ranges, paragraph_openings, sentence_texts, token_edges, white_space, written_tokens
-from tagger.corpus.parsing import Chunk, Chunks, CorpusBatch, Cut, Parser, TokenLines, Wanted, no_tokenizer
-from tagger.corpus.sources import BLOCK_BYTES, Blocks, Source, abridge, check_encoding, decoded, unreadable
-from tagger.corpus.splice import Column, Picked, choose, containing, decimals, distinct, edit, emptied, equal_to, first_bytes, grouped, is_blank, is_empty, replace, respell, sparse, starting_with, take, weave
-from tagger.corpus.tag_column import COLUMNS, CONLLU_COLUMNS, JOINT, TagColumn, given_layers, joint_tags
-from tagger.corpus.tagsets import is_brown, is_well_known
-from tagger.corpus.utf8 import count_lines, in_characters, line_indices
-from tagger.corpus.word_table import WordTable
+from tagger.arrays import Ints
+from tagger.corpus.batch import Spans
+from tagger.corpus.documents import (
+    DocumentNames,
+    Fields,
+)
+from tagger.corpus.parsing import (
+    Chunk,
+    Chunks,
+    CorpusBatch,
+    Cut,
+    Parser,
+    Wanted,
+)
+from tagger.corpus.sources import (
+    BLOCK_BYTES,
+    Blocks,
+)
+from tagger.corpus.splice import (
+    choose,
+    containing,
+    emptied,
+    take,
+    weave,
+)
+from tagger.corpus.utf8 import line_indices
 from tagger.errors import CorpusError
-from tagger.formats.base import Head, Layout, Options, Piece, RecordParser, Records, column_named, documents_of, find_column, plain_name
-from tagger.formats.cells import added_names, alternatives, between, check_cells, check_tags, escaped, free_names, layer_cells, probability_cells, refuse_words, tag_cells
-from tagger.formats.scan import Rows, Table, field, last_break, last_separators, scan_table, scan_tokens, scan_vertical
-from tagger.limits import MAX_SENTENCE_BYTES
+from tagger.formats.base import (
+    RecordParser,
+    Records,
+)
 from tagger.formats.plain.vertical import VerticalParser
+from tagger.formats.scan import (
+    Table,
+    field,
+    scan_table,
+)
 from tagger.formats.tabular.sheets import unguarded
+from tagger.formats.tabular.suggestions import sheet_batch, sheet_notes
+from tagger.limits import MAX_SENTENCE_BYTES
 
 # Token rows are passed on as vertical lines, with these between cells and for a cell's line break.
 SEPARATOR, _BREAK = "\x01", "\x02"
@@ -50,7 +68,7 @@ class Grid(NamedTuple):
     is_text: bool = True
 
     def chunks(self, blocks: Blocks, start: Chunk) -> Chunks:
-        """Whole rows. Their `content` is their `Table`, and which of its rows are not the header."""
+        """Whole rows. Their `content` is their `Table`, and which rows are below the header."""
         pending, scanned, position, above = bytearray(), 0, 0, self.header_rows
         for block in chain(blocks, [None]):
             data, position = block or (b"", position)
@@ -84,10 +102,11 @@ class Grid(NamedTuple):
         for row in rows[odd].tolist():
             cells = take(table.cells, slice(*table.bounds[row : row + 2])).strings()
             if any(map(str.strip, cells[named if len(cells) == self.width else 0 :])):
+                usual = "the header has" if self.names else "other rows have"
                 raise CorpusError(
-                    f"{chunk.locate(table.starts[row])}: the {'header has' if self.names else 'others have'} "
-                    f"{named} columns, and this row {len(cells)}; give it a cell for each, and put "
-                    f"double quotes around any that holds {self.delimiter!r} or a line break"
+                    f"{chunk.locate(table.starts[row])}: {usual} {named} columns, and this row "
+                    f"{len(cells)}; give it a cell for each, and put double quotes around any "
+                    f"that holds {self.delimiter!r} or a line break"
                 )
 
 
@@ -140,7 +159,7 @@ class TokenTableParser(VerticalParser):
 
     format = output = "csv"
 
-    grid: Grid = Grid(",")
+    grid: Grid = dataclasses.field(kw_only=True)
 
     @property
     def width(self) -> int:
@@ -178,3 +197,28 @@ def _as_lines(chunk: Chunk) -> bytes:
         ends[table.bounds[1:] - 1] = 1 + numbers
         endings[1:] = [endings[1] + "<_>\n" * (height - 1) for height in heights.tolist()]
     return weave(cells, choose(ends, *endings)).data
+
+
+@dataclass(frozen=True)
+class SheetParser(Parser):
+    """A sheet from `suggest` is one chunk, since its rows may have been sorted."""
+
+    format = "suggestions"
+
+    grid: Grid
+
+    def chunks(self, blocks: Blocks, start: Chunk, cut: Cut | None, names: DocumentNames) -> Chunks:
+        rows, position = [], 0
+        for chunk, position in self.grid.chunks(blocks, start):  # noqa: B007
+            table, body = chunk.content
+            cells = table._replace(
+                cells=unguarded(table.cells) if self.grid.is_text else table.cells
+            ).rows()
+            lines = chunk.line + line_indices(chunk.data, table.starts)
+            rows += [(int(lines[row]), cells[row]) for row in body.tolist()]
+        notes = tuple(sheet_notes(self.grid.names, rows, start.source))
+        yield start._replace(data=b"\n", content=rows, notes=notes), position
+
+    def parse(self, chunk: Chunk, wanted: Wanted) -> CorpusBatch:
+        batch = sheet_batch(self.grid.names, chunk.content, chunk.source)
+        return CorpusBatch(**vars(batch), chunk=chunk)

@@ -1,25 +1,23 @@
 """Rows of cells as files. Excel and Parquet are turned into CSV to be read, and made from it."""
 
-import io
 import csv
+import io
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
-from itertools import islice
-from tagger.corpus.sources import Blocks, Source, unreadable
-from tagger.formats.scan import scan_table
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
-from itertools import chain
+from itertools import chain, islice
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 
 from tagger.corpus.batch import Spans
+from tagger.corpus.sources import Blocks, Source, unreadable
 from tagger.corpus.splice import containing, distinct, first_bytes, replace, take
 from tagger.errors import CorpusError
 from tagger.files import StrPath, atomic_write, without_compression
+from tagger.formats.scan import scan_table
 
 EXCEL_ROWS, EXCEL_CELL_CHARACTERS = 1_048_576, 32_767
 # What a spreadsheet may run, past any apostrophes. A lone hyphen and a negative number it will not.

@@ -1,34 +1,21 @@
 """Write a table with a token in each row, for a spreadsheet or a data frame."""
 
-import dataclasses
-import json
-import re
-from codecs import BOM_UTF8
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache, partial
-from itertools import chain, count, islice, pairwise
-from typing import IO, Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
-from tagger.arrays import Flags, Ints, Longs
-from tagger.corpus.batch import Batch, Multiword, Spans, Tagging
-from tagger.corpus.documents import DocumentNames, Documents, Fields, by_sentence, has_blank_line, is_last, multiword_ranges, paragraph_openings, sentence_texts, token_edges, white_space, written_tokens
-from tagger.corpus.parsing import Chunk, Chunks, CorpusBatch, Cut, Parser, TokenLines, Wanted, no_tokenizer
-from tagger.corpus.sources import BLOCK_BYTES, Blocks, Source, abridge, check_encoding, decoded, unreadable
-from tagger.corpus.splice import Column, Picked, choose, containing, decimals, distinct, edit, emptied, equal_to, first_bytes, grouped, is_blank, is_empty, replace, respell, sparse, starting_with, take, weave
-from tagger.corpus.tag_column import COLUMNS, CONLLU_COLUMNS, JOINT, TagColumn, given_layers, joint_tags
-from tagger.corpus.tagsets import is_brown, is_well_known
-from tagger.corpus.utf8 import count_lines, in_characters, line_indices
-from tagger.corpus.word_table import WordTable
-from tagger.errors import CorpusError
-from tagger.formats.base import Head, Layout, Options, Piece, RecordParser, Records, column_named, documents_of, find_column, plain_name
-from tagger.formats.cells import added_names, alternatives, between, check_cells, check_tags, escaped, free_names, layer_cells, probability_cells, refuse_words, tag_cells
-from tagger.formats.scan import Rows, Table, field, last_break, last_separators, scan_table, scan_tokens, scan_vertical
-from tagger.limits import MAX_SENTENCE_BYTES
+from tagger.arrays import Ints
+from tagger.corpus.batch import Spans, Tagging
+from tagger.corpus.documents import multiword_ranges
+from tagger.corpus.parsing import CorpusBatch
+from tagger.corpus.sources import BLOCK_BYTES
+from tagger.corpus.splice import Column, Picked, choose, decimals, replace, take, weave
+from tagger.corpus.tag_column import TagColumn
+from tagger.formats.base import Piece, documents_of
+from tagger.formats.cells import added_names, alternatives, free_names, probability_cells, tag_cells
 from tagger.formats.tabular.sheets import csv_cell, csv_cells
 
 _NUMBERS = {"sentence": int, "start": int, "end": int, "confidence": float}
@@ -54,7 +41,10 @@ def write_table(
     delimiter: str, guarded: bool, batch: CorpusBatch, tagging: Tagging, column: TagColumn
 ) -> Piece:
     """`guarded` is as for `csv_cell`."""
-    documents, spelled = documents_of(batch), partial(csv_cells, delimiter=delimiter, guarded=guarded)
+    documents, spelled = (
+        documents_of(batch),
+        partial(csv_cells, delimiter=delimiter, guarded=guarded),
+    )
     names = partial(tag_cells, tagging.names)
     cells: list[Column] = [spelled(batch.words), names(tagging.tags, csv_cell, delimiter, guarded)]
     cells += map(spelled, tagging.layers.values())

@@ -11,20 +11,21 @@ from torch import Tensor
 from tagger.arrays import Ints, Longs
 from tagger.files import StrPath
 from tagger.model.rescorers.student.weights import DOUBT, StudentWeights
-from tagger.training.distill.assembly import TrainingText
-from tagger.training.distill.examples import EDGE, Examples, Grid, lay_out
-from tagger.training.distill.features import bags_of
+from tagger.training.distill.assembly import Analyses, TrainingText
+from tagger.training.distill.examples import EDGE, Examples, Grid, bags_of, lay_out
 from tagger.training.distill.labelling import TAG, Labelled
 from tagger.training.distill.optimization import (
     Report,
+    Saved,
     best_device,
+    fingerprint,
+    mixed_precision,
     resumable_steps,
     seeded,
 )
 from tagger.training.distill.progress import Listener, Progress
 from tagger.training.distill.quantization import quantize
 from tagger.training.distill.student import Student, Words
-from tagger.training.distill.work_folder import Saved, fingerprint
 
 PASSES = 12
 # A pass is shuffled and packed in parts of about this many tokens.
@@ -40,14 +41,18 @@ WARM_UP_STEPS = 50
 TRAINING_DOUBT = DOUBT + 2
 # The weights of the other layers beside the tag, and of first scores that have a second.
 OTHER_LAYER_WEIGHT = FIRST_SCORE_WEIGHT = 0.5
+# Each label costs time, so a layer with n times as many as this is trained at every nth step.
+LABELS_PER_STEP = 64
 CALIBRATION_SENTENCES = 3000
 
 
-def train_student(text: TrainingText, work: StrPath | None, listener: Listener) -> "StudentTrainer":
+def train_student(
+    text: TrainingText, work: StrPath | None, listener: Listener, seed: int = 0
+) -> "StudentTrainer":
     corpus, soft = text.labelled
     arrays = corpus.word_ids, corpus.bounds, *chain.from_iterable(soft.values())
-    key = fingerprint(corpus.words, text.gold_sentences, text.public_words, PASSES, *arrays)
-    trainer = StudentTrainer(*text)
+    key = fingerprint(corpus.words, text.gold_sentences, text.public_words, PASSES, seed, *arrays)
+    trainer = StudentTrainer(*text, seed)
     trainer.train(
         Saved(work, f"student-{key}"),
         lambda done, total: listener(Progress("Training the student", done, total)),
@@ -56,14 +61,16 @@ def train_student(text: TrainingText, work: StrPath | None, listener: Listener) 
 
 
 class StudentTrainer:
-    def __init__(self, text: Labelled, gold_sentences: int, public_words: int) -> None:
-        self.text, self.gold_sentences = text, gold_sentences
+    def __init__(self, text: Labelled, gold_sentences: int, public_words: int, seed: int) -> None:
+        self.text, self.gold_sentences, self.seed = text, gold_sentences, seed
         self.examples = Examples(text, public_words)
         corpus = text.corpus
         names = {TAG: corpus.tags} | {name: layer.values for name, layer in corpus.layers.items()}
         sizes = {name: len(names[name]) for name in text.soft}
+        self.periods = {name: math.ceil(size / LABELS_PER_STEP) for name, size in sizes.items()}
+        self.periods[TAG] = 1
         self.device = best_device()
-        with seeded(0):
+        with seeded(seed):
             self.student = Student(len(self.examples.keys) + 1, sizes).to(self.device)
 
     def train(self, saved: Saved, report: Report) -> None:
@@ -75,9 +82,12 @@ class StudentTrainer:
         optimizer = torch.optim.AdamW(
             self.student.parameters(), betas=(0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True
         )
+        order = None
         for turn in resumable_steps(total, self.student, optimizer, saved, report):
-            order = np.random.default_rng(turn // parts).permutation(len(bounds) - 1 - gold_count)
-            random = np.random.default_rng([1, turn])
+            if order is None or turn % parts == 0:
+                shuffler = np.random.default_rng([self.seed, 0, turn // parts])
+                order = shuffler.permutation(len(bounds) - 1 - gold_count)
+            random = np.random.default_rng([self.seed, 1, turn])
             wanted = gold_count * repeats / parts * (LATE_GOLD if turn >= LATE * total else 1)
             gold = random.choice(gold_count, math.ceil(wanted))
             sentences = np.append(gold_count + order[turn % parts :: parts], gold)
@@ -86,15 +96,15 @@ class StudentTrainer:
                 step = turn * len(grids) + number + 1
                 pace = min(step / WARM_UP_STEPS, 1) * (1 - (turn + number / len(grids)) / total)
                 optimizer.param_groups[0]["lr"] = RATE * pace
-                words = self._backpropagate(grid)
+                words = self._backpropagate(grid, step)
                 optimizer.step()
                 optimizer.zero_grad()
                 self._step_rows(words, ROW_RATE * pace, step)
             self.student.table *= 1 - len(grids) * ROW_RATE * ROW_DECAY * (1 - turn / total)
 
     @torch.no_grad()
-    def quantized(self) -> dict[str, StudentWeights]:
-        """A student for the tag, and one for each other layer whose probabilities were kept."""
+    def quantized(self, layer: str = TAG, analyses: Analyses | None = None) -> StudentWeights:
+        """A student for any layer whose probabilities were kept. All have the same lower part."""
         self.student.cpu()
         random, count = np.random.default_rng(0), len(self.text.corpus.bounds) - 1
         grids = self.examples.grids(random.choice(count, CALIBRATION_SENTENCES), random)
@@ -102,7 +112,7 @@ class StudentTrainer:
         contexts = torch.cat(
             [self._contexts(grid, bags)[1][torch.from_numpy(grid.tokens >= 0)] for grid in grids]
         )
-        return quantize(self.student, self.examples.keys, contexts)
+        return quantize(self.student, self.examples.keys, contexts, layer, analyses)
 
     @torch.no_grad()
     def tags(self, sentences: Sequence[Sequence[str]]) -> Longs:
@@ -113,8 +123,8 @@ class StudentTrainer:
         for grid in lay_out(2 * np.arange(len(words)), np.arange(len(words)), lengths):
             present = grid.tokens >= 0
             _, contexts = self._contexts(grid, bags)
-            first, doubtful, last = self.student(contexts, torch.from_numpy(present), DOUBT)
-            best = first.index_copy(1, doubtful, last)[self.student.layers[TAG]].argmax(0)
+            doubtful, scores = self.student(contexts, torch.from_numpy(present), [TAG], DOUBT)
+            best = scores[TAG].first.index_copy(1, doubtful, scores[TAG].last).argmax(0)
             tags[grid.tokens[present]] = best[present]
         return tags
 
@@ -123,22 +133,22 @@ class StudentTrainer:
         inside = torch.from_numpy(grid.bags != EDGE).to(words.vectors)
         return words, self.student.contexts(words.vectors, inside)
 
-    def _backpropagate(self, grid: Grid) -> Words:
+    def _backpropagate(self, grid: Grid, step: int) -> Words:
         present = torch.from_numpy(grid.tokens >= 0).to(self.device)
-        words, contexts = self._contexts(grid, self.examples.bags)
-        first, doubtful, last = self.student(contexts, present, TRAINING_DOUBT)
-        weights = present.float().index_fill(0, doubtful, FIRST_SCORE_WEIGHT)
+        layers = [name for name, period in self.periods.items() if step % period == 0]
+        with mixed_precision(self.device):
+            words, contexts = self._contexts(grid, self.examples.bags)
+            doubtful, scores = self.student(contexts, present, layers, TRAINING_DOUBT)
+        asked = torch.zeros_like(present).index_fill(0, doubtful, True)
+        weights = present * torch.where(asked, FIRST_SCORE_WEIGHT, 1)
         losses = []
-        sizes = [part.stop - part.start for part in self.student.layers.values()]
-        for name, early, late in zip(
-            self.student.layers, first.split(sizes), last.split(sizes), strict=True
-        ):
+        for name, (first, last) in scores.items():
             labels, shares = (
                 torch.from_numpy(array[grid.tokens].T).to(self.device)
                 for array in self.text.soft[name]
             )
-            loss = _cross_entropy(early, labels, shares * weights)
-            loss += _cross_entropy(late, labels[:, doubtful], shares[:, doubtful])
+            loss = _cross_entropy(first, labels, shares * weights)
+            loss += _cross_entropy(last, labels[:, doubtful], (shares * present)[:, doubtful])
             losses.append(loss if name == TAG else OTHER_LAYER_WEIGHT * loss)
         (torch.stack(losses).sum() / grid.bags.size).backward()
         return words
