@@ -29,7 +29,7 @@ each_way = pytest.mark.parametrize(
 @pytest.fixture
 def small_chunks(monkeypatch):
     monkeypatch.setattr("tagger.corpus.sources.BLOCK_BYTES", 300)
-    monkeypatch.setattr("tagger.corpus.chunks.HEAD_BYTES", 300)
+    monkeypatch.setattr("tagger.formats.base.HEAD_BYTES", 300)
 
 
 @pytest.fixture(scope="module")

@@ -566,6 +566,7 @@ def scan_table(data: bytes, at: cython.int, delimiter: cython.uchar, final: cyth
             if ends_row:
                 rows += 1
                 bounds[rows], starts[rows] = cells, at
+    cells = bounds[rows]
     offsets = np.asarray(edges)[: cells + 1]
     spans = Spans(np.asarray(values)[:filled].tobytes(), offsets[:cells], offsets[1:])
     return Table(spans, np.asarray(bounds)[: rows + 1], np.asarray(starts)[: rows + 1], unclosed)

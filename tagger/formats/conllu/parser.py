@@ -118,7 +118,7 @@ class ConlluParser(Parser):
                 rarer = tagged if not chosen and 0 < tagged.sum() < strays.sum() else strays
                 raise CorpusError(
                     f"{chunk.locate(lines.starts[rarer.argmax()])}: there are checked tags in "
-                    f"column {self.number(other)}, but column {self.number(name)} is the one "
+                    f"column {self._number(other)}, but column {self._number(name)} is the one "
                     "that is read. Put them all in one column"
                 )
 

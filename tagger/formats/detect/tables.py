@@ -229,7 +229,7 @@ def _refuse_doubtful_words(
         with suppress(DoubtfulFormat):
             is_clear = is_clear or (width > 1 and has_tags(rows, columns.word, source))
     if not is_clear:
-        first = [name[:40] for name in sample.grid.names or next(filter(None, sample.rows))]
+        first = [name[:40] for name in sample.grid.names or next(row for row in sample.rows if row)]
         choice = (
             "the text with --text-column" if has_text else "with --text-column or --word-column"
         )

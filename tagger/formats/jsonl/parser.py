@@ -245,7 +245,8 @@ def _whole_items(text: str, expected: str) -> tuple[str, int, str, json.JSONDeco
 
     A lone object may stand in place of the array. After it, or after the array, nothing is due.
     """
-    parts, at, decode = [], 0, json.JSONDecoder(parse_int=str).raw_decode
+    parts: list[str] = []
+    at, decode = 0, json.JSONDecoder(parse_int=str).raw_decode
     while gap := _BETWEEN_ITEMS.match(text, at):
         try:
             if gap.end() == len(text) and not gap[1] and expected != ",":

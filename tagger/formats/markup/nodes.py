@@ -139,6 +139,7 @@ class _XmlReader:
 
     def __init__(self, source: str) -> None:
         self._source, self._tree = source, _Tree()
+        self._line = 1
         self._parser = parser = expat.ParserCreate("utf-8")
         parser.StartElementHandler, parser.CharacterDataHandler = self._start, self._text
         parser.EndElementHandler = lambda _: self._tree.close(self._here(0), self._line)
@@ -153,7 +154,7 @@ class _XmlReader:
         self._entities: dict[str, str] = {}
         self._entity_sizes: dict[str, int] = {}
         # The bytes from `_raw_start` on. The latest event is at `_at` in them, and on `_line`.
-        self._raw, self._raw_start, self._at, self._characters, self._line = b"", 0, 0, 0, 1
+        self._raw, self._raw_start, self._at, self._characters = b"", 0, 0, 0
 
     def feed(self, block: bytes, final: bool) -> list[Node]:
         self._raw, self._raw_start, self._at = (

@@ -108,9 +108,10 @@ class _Flow:
         self._note: Element | None = None
         # Whether the block has text so far.
         self._in_block = False
-        # What has come since that text: white space, the kind of the latest tag that parts
-        # words, any tag at all, and a sign that the word goes on regardless.
-        self._space, self._parted, self._tagged, self._joins = "", None, False, False
+        # What has come since that text: the kind of the latest tag that parts words, white
+        # space, any tag at all, and a sign that the word goes on regardless.
+        self._parted: int | None = None
+        self._space, self._tagged, self._joins = "", False, False
 
     def add(self, node: Node) -> None:
         element, nodes = node.element, self._extract.nodes
@@ -375,7 +376,7 @@ class XmlParser(Parser):
         whole = np.column_stack((starts[:, 0], ends[:, 1]))
         offsets = np.where(ends - starts == sizes, starts + within, whole)
         return CorpusBatch(
-            **vars(batch) | {"offsets": offsets},
+            **vars(dataclasses.replace(batch, offsets=offsets)),
             chunk=chunk,
             source_lines=lines[:, 0],
             documents=documents,
@@ -422,11 +423,11 @@ class TeiParser(XmlParser):
                 rows.append((form, element.attributes if element else {}))
             places += [(start, end, in_sentence)] * (len(rows) - len(places))
         words = Spans.of([form for form, _ in rows])
-        starts, ends, in_sentence = np.array(places, np.int64).reshape(-1, 3).T
+        starts, ends, marked = np.array(places, np.int64).reshape(-1, 3).T
         blocks = np.searchsorted(
             [blank.end() for blank in re.finditer("\n\n", text)], starts, "right"
         )
-        opens = (np.diff(blocks, prepend=-1) > 0) | (after_stops(words) & (in_sentence == 0))
+        opens = (np.diff(blocks, prepend=-1) > 0) | (after_stops(words) & (marked == 0))
 
         def column(attribute: str) -> Spans:
             return Spans.of([attributes.get(attribute, "") for _, attributes in rows])

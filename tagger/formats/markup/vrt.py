@@ -101,7 +101,7 @@ def _token_lines(batch: CorpusBatch, tagging: Tagging) -> list[Column]:
     return [sparse(openings, firsts, size), *lines, choose(closes, "\n", "\n</mwt>\n")]
 
 
-def _glue(batch: CorpusBatch) -> np.ndarray:
+def _glue(batch: Batch) -> Flags:
     return np.zeros(len(batch.words), np.bool_) if batch.joined is None else batch.joined
 
 
