@@ -82,10 +82,9 @@ def _parts(
 def _parts_of_files(
     corpus: Corpus, layers: Sequence[str], workers: Workers
 ) -> Generator[Part, None, None]:
-    reading = corpus.reading()
-    done = workers.map(_index_chunk, (corpus.column, layers), reading.chunks())
+    done = workers.map(_index_chunk, (corpus.column, layers), corpus.chunks())
     for part, findings in done:
-        reading.findings.merge(findings)
+        corpus.findings.merge(findings)
         if len(part.word_ids):
             yield part
 
