@@ -27,11 +27,10 @@ cdef class Emissions:
     cdef float[::1] shares
     cdef float[::1] lower_case_shares
 
-    cdef void consider(self, const unsigned char* word, Py_ssize_t size, int known) noexcept nogil
+    cdef int consider(self, const unsigned char* word, Py_ssize_t size, int known) except -1 nogil
     cdef void _guess(self, float* shares) noexcept nogil
     cdef void _add_counts(self, int known, float* shares) noexcept nogil
     cdef bint _consider_lower_case(self) noexcept nogil
     cdef void _follow_lower_case(self) noexcept nogil
-    cdef void _follow_marks(self) noexcept with gil
     cdef void restrict(self, const int* allowed, Py_ssize_t count) noexcept nogil
     cdef int add_column(self, Lattice lattice, double floor) except -1 nogil

@@ -6,7 +6,6 @@ tag it was never seen with. By Bayes' rule, P(word | state) is proportional to t
 
 from __future__ import annotations
 
-from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 from unicodedata import category
@@ -62,16 +61,16 @@ class Marks:
     def _shares(self) -> dict[str, Doubles]:
         """P(tag | group), for each group that has a known mark."""
         words, (bounds, tags, seen) = self._counts.words, self._counts.word_tags
-        groups: dict[str, Doubles] = defaultdict(lambda: np.zeros(len(self._counts.tags)))
+        groups: dict[str, Doubles] = {}
         for word in np.flatnonzero(words.ends - words.starts <= MAX_MARK_BYTES).tolist():
             text = words.data[words.starts[word] : words.ends[word]].decode(errors="replace")
             own = slice(bounds[word], bounds[word + 1])
             for group in _groups(text) if len(text) == 1 and seen[own].any() else ():
-                groups[group][tags[own]] += seen[own]
+                groups.setdefault(group, np.zeros(len(self._counts.tags)))[tags[own]] += seen[own]
         for counted in groups.values():
             counted[counted < ODD_SHARE * counted.max()] = 0
             counted /= counted.sum()
-        return dict(groups)
+        return groups
 
 
 class EmissionTables(NamedTuple):
@@ -132,7 +131,7 @@ class Emissions:
 
     def consider(
         self, word: cython.p_const_uchar, size: cython.Py_ssize_t, known: cython.int
-    ) -> None:
+    ) -> cython.int:
         """Set `shares` to P(tag | word). `known` is the word's number in the vocabulary, or -1."""
         shares: cython.p_float = cython.address(self.shares[0])
         self.spelling.read(word, size)
@@ -146,8 +145,10 @@ class Emissions:
             self._follow_lower_case()
         new: cython.bint = known < 0 or self.count_bounds[known] == self.count_bounds[known + 1]
         if new and self.marks is not None and _lacks_letters(self.spelling):
-            self._follow_marks()
+            with cython.gil:
+                self.marks.correct(chr(self.spelling.letters[0]), np.asarray(self.shares))
         self._add_counts(known, shares)
+        return 0
 
     def _guess(self, shares: cython.p_float) -> None:
         keys = cython.declare(cython.ulonglong[MAX_FEATURES])
@@ -192,9 +193,6 @@ class Emissions:
         given_up = 1 - kept * (1 - given_up)
         for tag in range(self.shares.shape[0]):
             self.shares[tag] = kept * self.shares[tag] + given_up * self.lower_case_shares[tag]
-
-    def _follow_marks(self) -> None:
-        self.marks.correct(chr(self.spelling.letters[0]), np.asarray(self.shares))
 
     def restrict(self, allowed: cython.p_const_int, count: cython.Py_ssize_t) -> None:
         """Rule out every tag but the allowed ones, which are in rising order."""
