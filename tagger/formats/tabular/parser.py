@@ -3,7 +3,7 @@
 import dataclasses
 from codecs import BOM_UTF8
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple
 
@@ -220,5 +220,4 @@ class SheetParser(Parser):
         yield start._replace(data=b"\n", content=rows, notes=notes), position
 
     def parse(self, chunk: Chunk, wanted: Wanted) -> CorpusBatch:
-        batch = sheet_batch(self.grid.names, chunk.content, chunk.source)
-        return CorpusBatch(**vars(batch), chunk=chunk)
+        return replace(sheet_batch(self.grid.names, chunk.content, chunk.source), chunk=chunk)

@@ -8,12 +8,14 @@ stands alone, so the sheet may be sorted, cut down, or split between people.
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
+from operator import eq, itemgetter
 
 import numpy as np
 
 from tagger.corpus.batch import Batch, Spans
 from tagger.corpus.documents import by_sentence, is_last
+from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.splice import choose, respell, take
 from tagger.errors import CorpusError
 from tagger.files import StrPath, without_compression
@@ -34,7 +36,7 @@ CONTEXT_WORDS = 12
 OWN_TEXT, SHARED_TEXT, ALL_TEXT = 4_000, 28_000, 8_000_000
 # In `raw_text` a word ends with a space, or with | where the text had none, and a sentence with two
 # spaces. A backslash keeps any of these in a word.
-_WORD = re.compile(r"((?:\\.|[^ |\\])+)([ |]*)")
+_WORD = re.compile(r"((?:\\.|[^ \xa0|\\])+)([ \xa0|]*)")
 _UNPRINTABLE = re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]")
 
 # Each word, and whether no space follows it.
@@ -72,7 +74,7 @@ def write_sheet(
 
 
 def _raw_texts(batch: Batch) -> Spans:
-    words = respell(batch.words, b" |\\", lambda word: re.sub(r"[ |\\]", r"\\\g<0>", word))
+    words = respell(batch.words, b" \xa0|\\", lambda word: re.sub(r"[ \xa0|\\]", r"\\\g<0>", word))
     joined = ~is_last(batch) & (False if batch.joined is None else batch.joined)
     return by_sentence(batch, words, choose(joined, " ", "|"))
 
@@ -82,41 +84,82 @@ def _in_context(words: Sequence[str], at: int) -> tuple[str, str, str]:
     return " ".join(left), words[at], " ".join(right)
 
 
-def sheet_batch(header: Sequence[str], rows: Rows, source: str) -> Batch:
+def sheet_batch(header: Sequence[str], rows: Rows, source: str) -> CorpusBatch:
     """The sheet's text, with only the checked words tagged. The order of the rows has no effect."""
-    names = [name.strip().lower() for name in header]
-    _refuse_stray_tags(names, rows, source)
-    checked: dict[_Sentence, list[tuple[int, str]]] = defaultdict(list)
-    sentences: list[tuple[_Sentence, list[str]]] = []
-    for line, cells in rows:
-        row = defaultdict(str, zip(names, map(str.strip, cells), strict=False))
-        others = [*_sentences_of(row["raw_text"])]
-        shown = row["left"], row["word"], row["right"]
-        if others and (at := _place_in(others[0], shown)) is not None:
-            checked[others.pop(0)].append((at, row["tag"]))
-        elif row["word"]:
-            words = [*row["left"].split(), row["word"], *row["right"].split()]
-            sentence = tuple((word, False) for word in words)
-            checked[sentence].append((len(row["left"].split()), row["tag"]))
-        elif row["tag"]:
-            raise CorpusError(f"{source}:{line}: the tag {row['tag']!r} has no word")
-        sentences += [(sentence, [""] * len(sentence)) for sentence in others]
-    for sentence, tags in checked.items():
-        copies: list[list[str]] = []
-        for at, tag in sorted(tags):
-            # A sentence that the text repeats may have had the same word checked twice.
-            if all(copy[at] for copy in copies):
-                copies.append([""] * len(sentence))
-            next(copy for copy in copies if not copy[at])[at] = tag
-        sentences += [(sentence, copy) for copy in copies]
-    sentences.sort()
+    records = _records(header, rows, source)
+    known = {row["tag"].lower() for row in records.values()} - {""}
+    # Each sentence comes with the tag and line of each checked word, by its place.
+    sentences: list[tuple[_Sentence, dict[int, tuple[str, int]]]] = []
+    copies: dict[_Sentence, list[dict[int, tuple[str, int]]]] = defaultdict(list)
+    for line, row in sorted(records.items(), key=lambda item: item[1]["tag"]):
+        own, at, others = _unpacked(row)
+        for name, cell in _unread(row, own, at).items():
+            if cell.lower() in known and cell.lower() != row["tag"].lower():
+                raise CorpusError(
+                    f"{source}:{line}: the tag {cell!r} is in the column {name}, but only the "
+                    "column `tag` is read. Move it there, or delete it"
+                )
+        sentences += [(sentence, {}) for sentence in others]
+        if not own[at][0]:
+            if row["tag"]:
+                raise CorpusError(f"{source}:{line}: the tag {row['tag']!r} has no word")
+            continue
+        # A sentence that the text repeats may have had the same word checked twice.
+        if all(at in copy for copy in copies[own]):
+            copies[own].append({})
+            sentences.append((own, copies[own][-1]))
+        next(copy for copy in copies[own] if at not in copy)[at] = row["tag"], line
+    sentences.sort(key=itemgetter(0))
     tokens = [token for sentence, _ in sentences for token in sentence]
-    return Batch(
+    checks = [tags.get(at, ("", 1)) for sentence, tags in sentences for at in range(len(sentence))]
+    joined = np.array([joined for _, joined in tokens], bool)
+    return CorpusBatch(
         Spans.of([word for word, _ in tokens]),
         np.cumsum([0, *(len(sentence) for sentence, _ in sentences)], dtype=np.int32),
-        Spans.of([tag for _, tags in sentences for tag in tags]),
-        np.array([joined for _, joined in tokens], bool) if "raw_text" in names else None,
+        Spans.of([tag for tag, _ in checks]),
+        joined if joined.any() else None,
+        source_lines=np.array([line for _, line in checks], np.int64),
     )
+
+
+def sheet_notes(header: Sequence[str], rows: Rows, source: str) -> Iterator[str]:
+    records = _records(header, rows, source)
+    unread = [
+        f"{source}:{line}: {cell[:40]!r} in the column {name} was not read"
+        for line, row in records.items()
+        for name, cell in _unread(row, *_unpacked(row)[:2]).items()
+    ]
+    if unread:
+        yield f"{unread[0]}; cells like it: {len(unread):,}"
+    if not any(row["raw_text"] for row in records.values()):
+        yield f"{source}: has no raw_text, so `tagger refine` on the text would teach more"
+
+
+def _records(header: Sequence[str], rows: Rows, source: str) -> dict[int, dict[str, str]]:
+    """Each row by its line. A column with no name goes by its number."""
+    names = [re.sub(r"\W+", "_", name.strip().lower()) for name in header]
+    if twice := {name for name in names if name and names.count(name) > 1}:
+        raise CorpusError(f"{source}: two columns are named {min(twice)}; rename or delete one")
+    records: dict[int, dict[str, str]] = {line: defaultdict(str) for line, _ in rows}
+    for line, cells in rows:
+        for number, (name, cell) in enumerate(zip_longest(names, cells, fillvalue=""), 1):
+            records[line][name or str(number)] = cell.strip()
+    return records
+
+
+def _unpacked(row: Mapping[str, str]) -> tuple[_Sentence, int, list[_Sentence]]:
+    """A row's own sentence, its word's place there, and the row's other sentences.
+
+    One of the cells on show may differ from `raw_text`, as spreadsheets turn 007 into 7.
+    """
+    sentences = [*_sentences_of(row["raw_text"])]
+    words = [word for sentence in sentences[:1] for word, _ in sentence]
+    shown = row["left"], row["word"], row["right"]
+    agreeing = [sum(map(eq, shown, _in_context(words, at))) for at in range(len(words))]
+    if max(agreeing, default=0) >= 2:
+        return sentences[0], agreeing.index(max(agreeing)), sentences[1:]
+    left, right = row["left"].split(), row["right"].split()
+    return tuple((word, False) for word in [*left, row["word"], *right]), len(left), sentences
 
 
 def _sentences_of(text: str) -> Iterator[_Sentence]:
@@ -128,43 +171,10 @@ def _sentences_of(text: str) -> Iterator[_Sentence]:
             words = []
 
 
-def _place_in(sentence: _Sentence, shown: tuple[str, str, str]) -> int | None:
-    """The word that a row shows. A spreadsheet may have made one cell a number, date or TRUE."""
-    words = [word for word, _ in sentence]
-    agreeing = [sum(map(str.__eq__, shown, _in_context(words, at))) for at in range(len(words))]
-    return agreeing.index(max(agreeing)) if max(agreeing) >= 2 else None
-
-
-def _unread_cells(names: Sequence[str], rows: Rows) -> Iterator[tuple[int, str, str]]:
-    """The line, column and text of whatever was typed beside the tag, even over `raw_text`."""
-    for line, cells in rows:
-        for number, cell in enumerate(map(str.strip, cells)):
-            name = "".join(names[number : number + 1]) or str(number + 1)
-            is_text = name == "raw_text" and (cell in cells[:number] or re.search("[ |]", cell))
-            if cell and name not in ("row", *REQUIRED_COLUMNS) and not is_text:
-                yield line, name, cell
-
-
-def _refuse_stray_tags(names: Sequence[str], rows: Rows, source: str) -> None:
-    if any(names.count(name) > 1 for name in REQUIRED_COLUMNS):
-        raise CorpusError(f"{source}: two columns have the same name; rename or delete one")
-    tags = {line: "".join(cells[names.index("tag") :][:1]).strip().lower() for line, cells in rows}
-    known = {*tags.values()}
-    for line, name, cell in _unread_cells(names, rows):
-        if cell.lower() in known and cell.lower() != tags[line]:
-            raise CorpusError(
-                f"{source}:{line}: the tag {cell!r} is in the column {name}, but only the column "
-                "`tag` is read. Move it there, or delete it"
-            )
-
-
-def sheet_notes(header: Sequence[str], rows: Rows, source: str) -> Iterator[str]:
-    names = [name.strip().lower() for name in header]
-    if unread := [*_unread_cells(names, rows)]:
-        line, name, cell = unread[0]
-        yield (
-            f"{source}:{line}: {cell[:40]!r} in the column {name} was not read as a tag; cells "
-            f"like it: {len(unread):,}"
-        )
-    if "raw_text" not in names:
-        yield f"{source}: has no column raw_text, so `tagger refine` on the text would add to it"
+def _unread(row: Mapping[str, str], own: _Sentence, at: int) -> dict[str, str]:
+    """Whatever was typed outside the column of tags, beside the sheet's own cells or over them."""
+    written = dict(zip(REQUIRED_COLUMNS, _in_context([w for w, _ in own], at), strict=False))
+    written["tag"] = row["tag"]
+    written["row"] = row["row"] if row["row"].isdigit() else ""
+    written["raw_text"] = row["raw_text"] if re.search(r"[\s|]", row["raw_text"]) else row["word"]
+    return {name: cell for name, cell in row.items() if cell and cell != written.get(name)}
