@@ -22,6 +22,7 @@ from cython.cimports.tagger.native import (
 
 from tagger.arrays import grown
 from tagger.collector import Uncollected
+from tagger.decoding.posteriors import distributions
 from tagger.model.model import Model
 
 # Warming the decoder pays for this many sentences.
@@ -41,6 +42,7 @@ class ListTagger:
     """
 
     decoder = cython.declare(Decoder, visibility="readonly")
+    model: object
     tag_names: list
     slots: list
     # The block's words are held here, since another thread may change the caller's lists.
@@ -52,7 +54,7 @@ class ListTagger:
     path: cython.int[::1]
 
     def __init__(self, model: Model) -> None:
-        self.decoder = Decoder(model)
+        self.model, self.decoder = model, Decoder(model)
         self.tag_names = [model.tags[tag] for tag in model.tag_of_state.tolist()]
         self.slots = [(None, None)] * (2 * len(model.vocabulary.words) + 2)
         self.words, self.keys = [], np.zeros(0, np.uint64)
@@ -91,6 +93,24 @@ class ListTagger:
         self._find()
         self._decode(0, self.filled)
         return self._pairs(0, self.filled)
+
+    def probabilities(self, words: list, given: cython.const_int[::1] = None) -> list | None:
+        """Each word's distribution, or None unless all are strings. `given` has tags, or -1."""
+        self.filled = 0
+        if not self._read(words):
+            return None
+        self._find()
+        self.decoder.lattice.clear()
+        self.decoder.decode(
+            self.decoder.lattice,
+            self.decoder.words,
+            self.filled,
+            cython.address(self.numbers[0]),
+            cython.NULL if given is None else cython.address(given[0]),
+            cython.NULL,
+            cython.NULL,
+        )
+        return distributions(self.model, self.decoder)
 
     @cython.cfunc
     def _read(self, words: list) -> cython.bint:

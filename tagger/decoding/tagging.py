@@ -10,13 +10,19 @@ from tagger.arrays import Ints
 from tagger.corpus.batch import Batch, Spans, Tagging
 from tagger.corpus.splice import take
 from tagger.decoding.decoder import Decoder
-from tagger.decoding.posteriors import allow_for_pruning, likeliest, probability_of, soften
-from tagger.decoding.windows import in_windows
+from tagger.decoding.posteriors import likeliest, probability_of, tag_posteriors
+from collections.abc import Callable
 from tagger.errors import TaggerError
 from tagger.lattice.lattice import Columns, Lattice
 from tagger.limits import MAX_ALTERNATIVES
 from tagger.model.lexicon import unknown_tag
 from tagger.model.model import Model
+
+# A huge sentence is tagged in overlapping windows, so that its lattice and trellis stay small.
+# A window's tags are kept for so many words. It reads a margin more on each side, which is far
+# beyond what any word has a say in.
+WINDOW, MARGIN = 100_000, 1_000
+PER_WORD = "tags", "guessed", "confidence", "alternatives", "alternative_probabilities"
 
 
 class Request(NamedTuple):
@@ -40,7 +46,7 @@ def tag_batch(model: Model, decoder: Decoder, batch: Batch, request: Request) ->
     request.check()
     given = given_tags(model, batch) if request.keep_tags else None
     decode = partial(_decode, model, decoder, request)
-    tagging = in_windows(decode, batch.words, batch.bounds, given)
+    tagging = _in_windows(decode, batch.words, batch.bounds, given)
     if not request.layers:
         return tagging
     kept = batch.layers if request.keep_tags else None
@@ -68,16 +74,28 @@ def _decode(
     return Tagging(model.tags, tags, guessed, probability_of(posteriors, tags), *others)
 
 
-def tag_posteriors(model: Model, decoder: Decoder, lattice: Lattice, bounds: Ints) -> Columns:
-    """P(tag | sentence) for the words of a lattice. A column has each tag once."""
-    columns = lattice.columns()
-    probabilities = decoder.forward_backward.posteriors(lattice, bounds)
-    posteriors = Columns(columns.bounds, model.tag_of_state.take(columns.labels), probabilities)
-    settings, priors = model.parameters.settings, model.emission_tables.state_priors
-    if settings.confidence_power != 1:
-        soften(posteriors, settings.confidence_power)
-    allow_for_pruning(probabilities, columns, priors, settings.beam, settings.pruned_doubt)
-    return posteriors
+def _in_windows(
+    decode: Callable[[Spans, Ints, Ints | None], Tagging],
+    words: Spans,
+    bounds: Ints,
+    given: Ints | None,
+) -> Tagging:
+    if len(words) <= WINDOW or np.diff(bounds).max() <= WINDOW:
+        return decode(words, bounds, given)
+    whole: dict[str, np.ndarray] = {}
+    for first in range(0, len(words), WINDOW):
+        start, stop = max(first - MARGIN, 0), min(first + WINDOW + MARGIN, len(words))
+        part = decode(
+            Spans(words.data, words.starts[start:stop], words.ends[start:stop]),
+            np.unique(bounds.clip(start, stop)) - np.int32(start),
+            None if given is None else given[start:stop],
+        )
+        for name in PER_WORD:
+            if (values := getattr(part, name)) is not None:
+                if name not in whole:
+                    whole[name] = np.empty((len(words), *values.shape[1:]), values.dtype)
+                whole[name][first : first + WINDOW] = values[first - start :][:WINDOW]
+    return replace(part, **whole)  # type: ignore[arg-type]
 
 
 def given_tags(model: Model, batch: Batch) -> Ints | None:

@@ -11,7 +11,7 @@ from tagger.arrays import Doubles, Flags, Ints, Longs
 from tagger.corpus.batch import Batch, Spans
 from tagger.corpus.splice import take
 from tagger.decoding.decoder import Decoder
-from tagger.decoding.tagging import tag_posteriors
+from tagger.decoding.posteriors import tag_posteriors
 from tagger.errors import TaggerError
 from tagger.explain.explanation import Arc, Candidate, Cell, Column, Explanation, Guess, Route
 from tagger.hmm.display import BEST, OTHER, RUNNER_UP

@@ -9,7 +9,7 @@ import pytest
 
 from tagger import Tagger, TaggerError, read_corpus
 from tagger.corpus.batch import Batch, Spans
-from tagger.decoding import windows
+from tagger.decoding import tagging
 from tagger.decoding.tagging import Request
 from tagger.errors import ModelError
 from tagger.model.rescorers.network.templates import Trait
@@ -110,10 +110,10 @@ def test_windows_give_the_answers_of_the_whole_sentence(small, corpora, monkeypa
         local = network.templates[network.templates[:, :, 0].max(axis=1) < Trait.CAPITALS]
         small = Tagger(parameters._replace(network=network._replace(templates=local)))
     whole = small.tag_batch(batch, asked)
-    monkeypatch.setattr(windows, "WINDOW", 50)
-    monkeypatch.setattr(windows, "MARGIN", 25)
+    monkeypatch.setattr(tagging, "WINDOW", 50)
+    monkeypatch.setattr(tagging, "MARGIN", 25)
     parts = small.tag_batch(batch, asked)
     assert len(words) > 150
-    for name in windows.PER_WORD:
+    for name in tagging.PER_WORD:
         if getattr(whole, name) is not None:
             np.testing.assert_allclose(getattr(parts, name), getattr(whole, name), atol=1e-6)
