@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain, starmap, tee
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -12,9 +13,8 @@ from tagger.corpus.parsing import LAYERS
 from tagger.corpus.sentences import batches_of
 from tagger.corpus.tag_column import TagColumn
 from tagger.decoding.engine import Engine
-from tagger.decoding.probabilities import tag_probabilities
-from tagger.decoding.results import Pairs, Token, pairs_of, tokens_of, with_spaced_offsets
-from tagger.decoding.tagging import Request
+from tagger.decoding.results import Pairs, Token, pairs_of, tokens_of
+from tagger.decoding.tagging import Request, given_tags
 from tagger.decoding.texts import tag_text, tag_texts
 from tagger.errors import DictionaryWarning, needs_extra
 from tagger.files import StrPath
@@ -305,10 +305,38 @@ class Tagger(Engine):
 
         Their offsets are those of the words joined by spaces.
         """
-        names = self.layers if layers == "all" else self.choose_layers(layers)
-        [batch] = batches_of([self._one_sentence(words)], self.column, LAYERS if keep_tags else ())
-        tagging = self.tag_batch(batch, Request(decoder, confidence, 0, keep_tags, names))
-        return tokens_of(with_spaced_offsets(batch), tagging)[0]
+        if type(words) is list and decoder == "viterbi" and not confidence:
+            workspace = self._take()
+            tokens = workspace.tokens(words, self._annotated(layers))
+            self._idle.append(workspace)
+            if tokens is not None:
+                return tokens
+        sentences = [self._one_sentence(words)]
+        return self.annotate_sents(
+            sentences, layers=layers, decoder=decoder, confidence=confidence, keep_tags=keep_tags
+        )[0]
+
+    def annotate_sents(
+        self,
+        sentences: Iterable[Any],
+        *,
+        layers: LayerNames = "all",
+        decoder: str = "viterbi",
+        confidence: bool = False,
+        keep_tags: bool = False,
+    ) -> list[list[Token]]:
+        """What `annotate` gives for each sentence."""
+        request = Request(decoder, confidence, 0, keep_tags, self._annotated(layers))
+        batches = batches_of(_sentence(sentences), self.column, LAYERS if keep_tags else ())
+        return [
+            tokens
+            for batch in batches
+            for tokens in tokens_of(replace(batch, offsets=None), self.tag_batch(batch, request))
+        ]
+
+    def _annotated(self, layers: LayerNames) -> tuple[str, ...]:
+        """Here "all" may be none."""
+        return self.layers if layers == "all" else self.choose_layers(layers)
 
     def tag_files(
         self,
@@ -340,9 +368,14 @@ class Tagger(Engine):
         self, words: Iterable[Any], *, keep_tags: bool = False
     ) -> list[dict[str, float]]:
         """P(tag | sentence) for each word, likeliest first. Negligible tags are left out."""
-        [batch] = batches_of([self._one_sentence(words)], self.column)
-        with self._borrowed() as workspace:
-            return tag_probabilities(self.model, workspace.decoder, batch, keep_tags)
+        workspace = self._take()
+        found = workspace.probabilities(words) if type(words) is list else None
+        if found is None:
+            [batch] = batches_of([self._one_sentence(words)], self.column)
+            given = given_tags(self.model, batch) if keep_tags else None
+            found = workspace.probabilities(batch.words.strings(), given) or []
+        self._idle.append(workspace)
+        return found
 
     def explain(self, words: Iterable[Any]) -> "Explanation":
         """The trellis behind the tags of one sentence. A notebook draws it."""

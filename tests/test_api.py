@@ -154,3 +154,22 @@ def test_a_long_run_of_nonsense_under_a_brown_model(data):
     bounds = brown.language_model.emissions.bounds
     assert bounds[-1] - bounds[-2] <= 64
     assert brown.score(words[:2_000]) == pytest.approx(2 * brown.score(words[:1_000]), rel=0.01)
+
+
+@pytest.mark.parametrize("preset", [None, "fast"])
+def test_one_call_a_sentence_gives_what_a_batch_gives(preset, corpora):
+    tagger = Tagger.load(preset=preset).with_lexicon({"wugs": ["NOUN", "VERB"]})
+    sentences = [[word for word, _ in s] for s in read_corpus(corpora / "sample-test.conllu")]
+    sentences += [
+        [],
+        ["It", "wasn’t", "Two", "wugs", "caf\u0065\u0301", "\ud83d", ""],
+        ["x"] * 1500,
+    ]
+    assert [tagger.annotate(words) for words in sentences] == tagger.annotate_sents(sentences)
+    assert tagger.annotate_sents(sentences[:2])[1][0].start == 0
+    texts = [" ".join(words) for words in sentences] + ["One ends. Another can't."]
+    batched = list(tagger.tag_texts(texts, layers="all"))
+    assert [tagger.tag_text(text, layers="all") for text in texts] == batched
+    for words in sentences:
+        assert tagger.probabilities(words) == tagger.probabilities(tuple(words))
+        assert all(sum(word.values()) == pytest.approx(1) for word in tagger.probabilities(words))

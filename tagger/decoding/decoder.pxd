@@ -18,6 +18,7 @@ cdef class Decoder:
     cdef readonly Respeller respeller
     # Only a model of the accurate preset has one.
     cdef Rescorer rescorer
+    cdef readonly bint chooses_analyses
     cdef WordTable known_words
     cdef Lattice known_columns
     cdef const unsigned char[::1] unlabelled

@@ -35,6 +35,7 @@ class Decoder:
         self.forward_backward = ForwardBackward(model.search_automaton, settings.beam)
         self.emissions = Emissions(model.emission_tables, settings)
         self.respeller, self.rescorer = Respeller(), model.new_rescorer()
+        self.chooses_analyses = self.rescorer is not None and self.rescorer.chooses_analyses
         self.known_words, self.known_columns = model.vocabulary.words, model.ready_columns
         # Its last entry is for unknown words.
         self.unlabelled = np.append(model.unlabelled, True).view(np.uint8)
@@ -62,6 +63,32 @@ class Decoder:
         """
         path = np.empty(len(words), np.int32)
         return path, self._read(self.lattice, words, bounds, given, path)
+
+    def analyses(
+        self, words: Spans, bounds: cython.const_int[::1], tags: cython.const_int[::1]
+    ) -> Ints:
+        """If it `chooses_analyses`: that of each word that has these tags, or else -1."""
+        data: cython.p_const_uchar = words.data
+        starts: cython.const_int[:] = words.starts
+        ends: cython.const_int[:] = words.ends
+        known: cython.const_int[::1] = self.known_words.number(words)
+        chosen: cython.int[::1] = np.empty(len(words), np.int32)
+        self.make_room(np.diff(bounds).max(initial=0))
+        k: cython.Py_ssize_t
+        i: cython.Py_ssize_t
+        with cython.nogil:
+            for k in range(bounds.shape[0] - 1):
+                first: cython.Py_ssize_t = bounds[k]
+                for i in range(first, bounds[k + 1]):
+                    self.words[i - first] = Word(text=data + starts[i], size=ends[i] - starts[i])
+                self.rescorer.analyse(
+                    self.words,
+                    bounds[k + 1] - first,
+                    cython.address(known[first]),
+                    cython.address(tags[first]),
+                    cython.address(chosen[first]),
+                )
+        return np.asarray(chosen)
 
     def _read(
         self,

@@ -3,17 +3,22 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, Self
 
 from tagger.corpus.batch import Batch, Tagging
 from tagger.corpus.tag_column import TagColumn
 from tagger.decoding.list_tagging import ListTagger
+from tagger.decoding.results import Token, tokens_of
 from tagger.decoding.tagging import Request, tag_batch
 from tagger.model.layers.names import LayerNames, lacking, named_layers
 from tagger.model.model import Model, Parameters
 
 if TYPE_CHECKING:
     from tagger.tokenizer import Tokenizer
+
+# So few words are tagged sooner as lists than as a batch, which has a fixed cost.
+FEW_WORDS = 400
 
 
 class Engine:
@@ -36,7 +41,7 @@ class Engine:
         """The CoNLL-U column that it was trained on, if it was."""
         return self.model.parameters.column
 
-    @property
+    @cached_property
     def layers(self) -> tuple[str, ...]:
         """Those of lemma, xpos and feats that it predicts beside its tags."""
         layers = self.model.parameters.layers
@@ -62,6 +67,18 @@ class Engine:
         """Tag sentences that are held as arrays. Files are tagged this way."""
         with self._borrowed() as workspace:
             return tag_batch(self.model, workspace.decoder, batch, request)
+
+    def tokens(self, batch: Batch, request: Request) -> list[list[Token]]:
+        """The tagged sentences of running text."""
+        if len(batch.words) > FEW_WORDS or request.decoder != "viterbi" or request.confidence:
+            return tokens_of(batch, self.tag_batch(batch, request))
+        words, workspace = batch.words.strings(), self._take()
+        sentences = [
+            workspace.tokens(words[first:stop], request.layers, batch.offsets[first:stop])
+            for first, stop in pairwise(batch.bounds.tolist())
+        ]
+        self._idle.append(workspace)
+        return sentences
 
     def _take(self) -> ListTagger:
         try:

@@ -1,4 +1,7 @@
-"""From lists of words straight to lists of (word, tag) pairs: the path behind `tag_sents`."""
+"""From lists of words straight to pairs, tokens or probabilities, with no batch between.
+
+Building a batch costs as much as tagging several sentences, and many callers bring only one.
+"""
 
 import cython
 import numpy as np
@@ -20,9 +23,10 @@ from cython.cimports.tagger.native import (
     utf8_or_null,
 )
 
-from tagger.arrays import grown
+from tagger.arrays import Longs, grown
 from tagger.collector import Uncollected
 from tagger.decoding.posteriors import distributions
+from tagger.decoding.results import make_tokens
 from tagger.model.model import Model
 
 # Warming the decoder pays for this many sentences.
@@ -43,21 +47,28 @@ class ListTagger:
 
     decoder = cython.declare(Decoder, visibility="readonly")
     model: object
+    word_count: cython.int
+    tag_of_state: cython.const_int[::1]
     tag_names: list
     slots: list
     # The block's words are held here, since another thread may change the caller's lists.
     words: list
+    encoded: dict
     filled: cython.Py_ssize_t
     # For each word: its key in the vocabulary, its number there or -1, and its state.
     keys: cython.ulonglong[::1]
     numbers: cython.int[::1]
     path: cython.int[::1]
+    # Only for tokens: whether it was guessed, and the analysis that a student chose.
+    guessed: cython.uchar[::1]
+    analyses: cython.int[::1]
 
     def __init__(self, model: Model) -> None:
         self.model, self.decoder = model, Decoder(model)
         self.tag_names = [model.tags[tag] for tag in model.tag_of_state.tolist()]
-        self.slots = [(None, None)] * (2 * len(model.vocabulary.words) + 2)
-        self.words, self.keys = [], np.zeros(0, np.uint64)
+        self.word_count, self.tag_of_state = len(model.vocabulary.words), model.tag_of_state
+        self.slots = [(None, None)] * (2 * self.word_count + 2)
+        self.words, self.encoded, self.keys = [], {}, np.zeros(0, np.uint64)
         self._make_room(2 * BLOCK_WORDS)
 
     def all_pairs(self, sentences: list) -> list | None:
@@ -86,31 +97,59 @@ class ListTagger:
         return tagged
 
     def pairs(self, words: list) -> list | None:
-        """Each word with its Viterbi tag, or None unless all are plain, well-formed strings."""
-        self.filled = 0
-        if not self._read(words):
+        """Each word with its Viterbi tag. Here and below, None means that some word is no str."""
+        if not self._start(words):
             return None
-        self._find()
         self._decode(0, self.filled)
         return self._pairs(0, self.filled)
 
+    def tokens(self, words: list, layers: tuple, offsets: Longs | None = None) -> list | None:
+        """Each word's `Token`, with its Viterbi tag and the named layers."""
+        if not self._start(words):
+            return None
+        decoder, known = self.decoder, cython.address(self.numbers[0])
+        words, values = self.words[: self.filled], {}
+        # The path is turned from states into tags where it lies.
+        tags: cython.p_int = cython.address(self.path[0])
+        guessed: cython.p_uchar = cython.address(self.guessed[0])
+        i: cython.Py_ssize_t
+        for i in range(self.filled):
+            guessed[i] = decoder.unlabelled[known[i] if known[i] >= 0 else self.word_count]
+        decoder.decode(
+            decoder.lattice, decoder.words, self.filled, known, cython.NULL, guessed, tags
+        )
+        for i in range(self.filled):
+            tags[i] = self.tag_of_state[tags[i]]
+        if layers:
+            analyses = self.analyses if decoder.chooses_analyses else None
+            if analyses is not None:
+                chosen: cython.p_int = cython.address(self.analyses[0])
+                decoder.rescorer.analyse(decoder.words, self.filled, known, tags, chosen)
+            found = self.model.annotator.strings(words, self.path[: self.filled], layers, analyses)
+            values = dict(zip(layers, found))  # noqa: B905
+        bounds = [0, self.filled]
+        return make_tokens(words, bounds, self.model.tags, self.path, self.guessed, values, offsets)
+
     def probabilities(self, words: list, given: cython.const_int[::1] = None) -> list | None:
-        """Each word's distribution, or None unless all are strings. `given` has tags, or -1."""
+        """Each word's distribution over tags. `given` has a tag to keep, or -1, for each."""
+        if not self._start(words):
+            return None
+        decoder, known = self.decoder, cython.address(self.numbers[0])
+        kept: cython.p_const_int = cython.NULL if given is None else cython.address(given[0])
+        decoder.lattice.clear()
+        decoder.decode(
+            decoder.lattice, decoder.words, self.filled, known, kept, cython.NULL, cython.NULL
+        )
+        return distributions(self.model, decoder)
+
+    @cython.cfunc
+    def _start(self, words: list) -> cython.bint:
+        """Make one sentence the block."""
         self.filled = 0
         if not self._read(words):
-            return None
+            return False
         self._find()
-        self.decoder.lattice.clear()
-        self.decoder.decode(
-            self.decoder.lattice,
-            self.decoder.words,
-            self.filled,
-            cython.address(self.numbers[0]),
-            cython.NULL if given is None else cython.address(given[0]),
-            cython.NULL,
-            cython.NULL,
-        )
-        return distributions(self.model, self.decoder)
+        return True
 
     @cython.cfunc
     def _read(self, words: list) -> cython.bint:
@@ -122,7 +161,7 @@ class ListTagger:
         for i in range(length):
             word: cython.pointer[Word] = self.decoder.words + self.filled
             word.text = _utf8(words, i, cython.address(word.size))
-            if word.text == cython.NULL:
+            if word.text == cython.NULL and not self._read_odd(words, i, word):
                 return False
             self.keys[self.filled] = self.decoder.known_words.expect(word.text, word.size)
             self.words[self.filled] = words[i]
@@ -130,9 +169,22 @@ class ListTagger:
         return True
 
     @cython.cfunc
+    def _read_odd(
+        self, words: list, i: cython.Py_ssize_t, word: cython.pointer[Word]
+    ) -> cython.bint:
+        """A str with a lone surrogate has no UTF-8 of its own, so its bytes are held here."""
+        if i >= len(words) or type(words[i]) is not str:
+            return False
+        text: bytes = words[i].encode(errors="surrogatepass")
+        self.encoded[self.filled] = text
+        word.text, word.size = text, len(text)
+        return True
+
+    @cython.cfunc
     def _make_room(self, size: cython.Py_ssize_t) -> cython.int:
         self.keys = grown(self.keys, size)
-        self.numbers, self.path = np.zeros((2, self.keys.shape[0]), np.int32)
+        self.numbers, self.path, self.analyses = np.zeros((3, self.keys.shape[0]), np.int32)
+        self.guessed = np.zeros(self.keys.shape[0], np.uint8)
         self.words += [None] * (self.keys.shape[0] - len(self.words))
         return self.decoder.make_room(self.keys.shape[0])
 

@@ -30,7 +30,10 @@ def _calibrated(model: Model, decoder: Decoder, lattice: Lattice, bounds: Ints) 
     The weights of a column, times their states' priors, add up to the share that its candidates
     cover. A candidate that fell out of the beam may have had up to `beam` of its own share.
     """
-    probabilities, settings = decoder.forward_backward.posteriors(lattice, bounds), model.parameters.settings
+    probabilities, settings = (
+        decoder.forward_backward.posteriors(lattice, bounds),
+        model.parameters.settings,
+    )
     posteriors: cython.double[::1] = probabilities
     priors: cython.const_double[::1] = model.emission_tables.state_priors
     power: cython.float = settings.confidence_power

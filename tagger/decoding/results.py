@@ -3,7 +3,6 @@
 Tuples of strings and numbers cannot form a cycle, so they are hidden from the garbage collector.
 """
 
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ import numpy as np
 from cython.cimports.tagger.native import PyObject_GC_UnTrack
 
 from tagger.collector import Uncollected
-from tagger.corpus.batch import Batch, Tagging
+from tagger.corpus.batch import Batch, Spans, Tagging
 from tagger.corpus.splice import distinct
 
 Pairs = list[tuple[str, str]]
@@ -56,52 +55,67 @@ def pairs_of(batch: Batch, tagging: Tagging) -> list[Pairs]:
 
 
 def tokens_of(batch: Batch, tagging: Tagging) -> list[list[Token]]:
-    words, numbers = distinct(batch.words)
-    names: list = list(tagging.names)
-    word_of: cython.const_int[::1] = numbers
-    tags: cython.const_int[::1] = tagging.tags
-    offsets: cython.const_longlong[:, :] = batch.offsets
-    guessed: list = tagging.guessed.tolist()
-    confidence: list = (
-        [None] * len(tags) if tagging.confidence is None else tagging.confidence.tolist()
+    """If the batch has no offsets, each sentence's words are placed as if spaces joined them."""
+    layers = {name: _strings(values) for name, values in tagging.layers.items()}
+    tokens = make_tokens(
+        _strings(batch.words),
+        batch.bounds.tolist(),
+        list(tagging.names),
+        tagging.tags,
+        tagging.guessed.view(np.uint8),
+        layers,
+        batch.offsets,
+        tagging.confidence,
     )
-    lemmas: list = _layer(tagging, "lemma")
-    xpos: list = _layer(tagging, "xpos")
-    feats: list = _layer(tagging, "feats")
-    new, tokens = tuple.__new__, []
-    i: cython.Py_ssize_t
-    for i in range(tags.shape[0]):
-        text, tag = words[word_of[i]], names[tags[i]]
-        token = new(
-            Token,
-            (
-                text,
-                tag,
-                offsets[i, 0],
-                offsets[i, 1],
-                guessed[i],
-                confidence[i],
-                lemmas[i],
-                xpos[i],
-                feats[i],
-            ),
-        )
-        PyObject_GC_UnTrack(token)
-        tokens.append(token)
     return _by_sentence(batch, tokens)
 
 
-def with_spaced_offsets(batch: Batch) -> Batch:
-    """Words that come already split are placed as if single spaces joined them."""
-    lengths = np.array([len(word) for word in batch.words.strings()], np.int64)
-    ends = (lengths + 1).cumsum() - 1
-    return replace(batch, offsets=np.column_stack((ends - lengths, ends)))
+def make_tokens(
+    words: list,
+    bounds: list,
+    names: list,
+    tags: cython.const_int[::1],
+    guessed: cython.const_uchar[::1],
+    layers: dict,
+    offsets: cython.const_longlong[:, :] = None,
+    confidence: cython.const_double[::1] = None,
+) -> list[Token]:
+    """`tokens_of` as one flat list, from the parts of a batch and its tagging."""
+    lemmas: list = layers.get("lemma")
+    xpos: list = layers.get("xpos")
+    feats: list = layers.get("feats")
+    new, tokens = tuple.__new__, []
+    start: cython.longlong
+    end: cython.longlong
+    k: cython.Py_ssize_t
+    i: cython.Py_ssize_t
+    for k in range(len(bounds) - 1):
+        end = -1
+        for i in range(bounds[k], bounds[k + 1]):
+            if offsets is None:
+                start, end = end + 1, end + 1 + len(words[i])
+            else:
+                start, end = offsets[i, 0], offsets[i, 1]
+            fields = (
+                words[i],
+                names[tags[i]],
+                start,
+                end,
+                guessed[i] != 0,
+                None if confidence is None else confidence[i],
+                None if lemmas is None else lemmas[i],
+                None if xpos is None else xpos[i],
+                None if feats is None else feats[i],
+            )
+            token = new(Token, fields)
+            PyObject_GC_UnTrack(token)
+            tokens.append(token)
+    return tokens
 
 
-def _layer(tagging: Tagging, name: str) -> list[str | None]:
-    if name not in tagging.layers:
-        return [None] * len(tagging.tags)
-    values, numbers = distinct(tagging.layers[name])
+def _strings(spans: Spans) -> list[str]:
+    """Equal ones are one object."""
+    values, numbers = distinct(spans)
     return np.array(values, object).take(numbers).tolist()
 
 

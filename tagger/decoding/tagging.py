@@ -1,5 +1,6 @@
 """Tag a batch: build its lattice, search it, and report what was asked for."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -11,9 +12,7 @@ from tagger.corpus.batch import Batch, Spans, Tagging
 from tagger.corpus.splice import take
 from tagger.decoding.decoder import Decoder
 from tagger.decoding.posteriors import likeliest, probability_of, tag_posteriors
-from collections.abc import Callable
 from tagger.errors import TaggerError
-from tagger.lattice.lattice import Columns, Lattice
 from tagger.limits import MAX_ALTERNATIVES
 from tagger.model.lexicon import unknown_tag
 from tagger.model.model import Model

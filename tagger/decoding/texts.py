@@ -22,7 +22,7 @@ def tag_text(tagger: Engine, text: Any, request: Request) -> list[list[Token]]:
     data = text.encode(errors="surrogatepass")
     check_spaces(data, "the text")
     batch = tagger.tokenizer.tokenize(data)
-    return tokens_of(batch, tagger.tag_batch(batch, request))
+    return tagger.tokens(batch, request)
 
 
 def tag_texts(
