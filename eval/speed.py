@@ -133,6 +133,32 @@ def trained_rows(bench: Bench) -> Iterator[Row]:
     yield "`accurate`, `tag_sents`", lists(unseen, bench.model("accurate")), *bench.peer(unseen), 3
 
 
+def call_rows(bench: Bench) -> Iterator[Row]:
+    """One call a sentence, as in `df.text.apply(...)`."""
+    sentences = first_words(bench.unseen, 200_000)
+    tokens = sum(map(len, sentences))
+    texts = write_as("lines", sentences, bench.folder / "sentences")
+
+    def timed(call: Callable[[Tagger, list], object], as_texts: bool) -> Trial:
+        def trial() -> float:
+            tagger, lines = Tagger.load(), texts.read_text(encoding="utf-8").splitlines()
+            tagger.tag_text("The tables are built by now.", layers="all")
+            return seconds(call, tagger, lines if as_texts else words_of(sentences)) / tokens
+
+        return trial
+
+    batch = timed(lambda tagger, lines: list(tagger.tag_texts(lines, layers="all")), True)
+    calls = {
+        "tag_text": lambda tagger, lines: [tagger.tag_text(s, layers="all") for s in lines],
+        "annotate": lambda tagger, lists: [*map(tagger.annotate, lists)],
+        "probabilities": lambda tagger, lists: [*map(tagger.probabilities, lists)],
+    }
+    for name, call in calls.items():
+        ours = timed(call, name == "tag_text")
+        yield f"`en`, `{name}`, a call a sentence", ours, "`tag_texts`, every layer", batch, 3
+    yield "`en`, `annotate_sents`", timed(Tagger.annotate_sents, False), "the same", batch, 3
+
+
 def document_rows(bench: Bench) -> Iterator[Row]:
     sentences = first_words(bench.unseen, 3_000_000)
     tokens = sum(map(len, sentences))
@@ -181,6 +207,7 @@ def training_rows(bench: Bench) -> Iterator[Row]:
 PARTS = {
     "english": english_rows,
     "trained": trained_rows,
+    "calls": call_rows,
     "documents": document_rows,
     "training": training_rows,
 }

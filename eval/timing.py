@@ -83,14 +83,14 @@ def first_words(sentences: list[Sentence], count: int) -> list[Sentence]:
 
 
 def write_as(format: str, sentences: list[Sentence], path: Path) -> Path:
-    """Write untagged `text`, `tokens` or `vertical`."""
+    """Write untagged `text`, `lines`, `tokens` or `vertical`."""
     with path.open("w", encoding="utf-8") as stream:
         for sentence in sentences:
             words = [word for word, _ in sentence]
-            if format == "text":
+            if format in ("text", "lines"):
                 joined = sentence.joined or [not word[0].isalnum() for word in [*words[1:], "x"]]
                 spaced = (w if j else f"{w} " for w, j in zip(words, joined, strict=True))
-                stream.write("".join(spaced).rstrip() + " ")
+                stream.write("".join(spaced).rstrip() + (" " if format == "text" else "\n"))
             else:
                 stream.write(" ".join(words) if format == "tokens" else "\n".join(words) + "\n")
                 stream.write("\n")
