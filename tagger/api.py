@@ -21,8 +21,7 @@ from tagger.files import StrPath
 from tagger.languages.named_models import locate
 from tagger.model.layers.names import LayerNames
 from tagger.model.lexicon import Lexicon, unknown_tag
-from tagger.model.model import Parameters
-from tagger.model.presets import with_preset
+from tagger.model.model import Parameters, with_preset
 from tagger.parallel import Workers
 from tagger.storage import model_file
 
@@ -349,6 +348,7 @@ class Tagger(Engine):
         alternatives: int = 0,
         keep_tags: bool = False,
         layers: LayerNames = None,
+        multiwords: str = "split",
         jobs: int = 1,
         client: Any = None,
     ) -> list[str]:
@@ -356,12 +356,13 @@ class Tagger(Engine):
 
         `inputs` are paths, or `read_corpus(...)` to name their format or encoding. `output` is a
         file, a binary stream, or a folder (existing, or ending in a slash) for one result each.
+        With `multiwords="whole"`, a contraction such as `du` is written as one word.
         """
         from tagger.decoding.files import as_corpus, tag_files
 
         request = Request(decoder, confidence, alternatives, keep_tags, self.choose_layers(layers))
         corpus = as_corpus(inputs)
-        tag_files(self, corpus, output, request, to, Workers(jobs, client))
+        tag_files(self, corpus, output, request, to, Workers(jobs, client), multiwords=multiwords)
         return corpus.notes
 
     def probabilities(

@@ -8,7 +8,7 @@ import numpy as np
 
 from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.sources import abridge
-from tagger.corpus.splice import distinct, take
+from tagger.corpus.splice import distinct, is_empty, take
 from tagger.corpus.tagsets import is_well_known
 from tagger.limits import MAX_TAGS
 
@@ -24,12 +24,15 @@ MIN_MEANT_COUNT = 5
 class Findings:
     """They can be gathered for each batch apart, and merged in order."""
 
+    # How far the reading has come, or None before it has begun.
+    bytes_read: int | None = None
     remarks: list[str] = field(default_factory=list)
     # For each format that was guessed, the sources.
     guesses: dict[str, list[str]] = field(default_factory=dict)
     malformed: int = 0
     first_malformed: str = ""
     tag_counts: Counter[str] = field(default_factory=Counter)
+    tags_by_source: Counter[str] = field(default_factory=Counter)
     # The file and line where each tag is first seen.
     tag_places: dict[str, str] = field(default_factory=dict)
     # The tags that a tagset kept as they were, for want of a new name.
@@ -44,11 +47,16 @@ class Findings:
             findings.first_malformed = f"{word[:40]!r} at {batch.locate(batch.malformed[0])}"
         return findings
 
+    def restart(self) -> None:
+        """Forget an earlier reading."""
+        vars(self).update(vars(Findings(bytes_read=0)))
+
     def count_tags(self, batch: CorpusBatch) -> None:
         if not batch.tags or batch.chunk is None or len(self.tag_counts) > MAX_TAGS:
             return
         names, ids = distinct(batch.tags)
         self.tag_counts.update(dict(zip(names, np.bincount(ids).tolist(), strict=True)))
+        self.tags_by_source[batch.chunk.source] += int(np.count_nonzero(~is_empty(batch.tags)))
         if not self.tag_places.keys() >= set(names):
             # Tags are numbered in order of appearance.
             firsts = np.searchsorted(np.maximum.accumulate(ids), np.arange(len(names)))
@@ -62,6 +70,7 @@ class Findings:
         self.malformed += later.malformed
         self.first_malformed = self.first_malformed or later.first_malformed
         self.tag_counts.update(later.tag_counts)
+        self.tags_by_source.update(later.tags_by_source)
         for tag, place in later.tag_places.items():
             self.tag_places.setdefault(tag, place)
 

@@ -13,12 +13,25 @@ from tagger.corpus.tag_column import TagColumn, output_column
 from tagger.decoding.engine import Engine
 from tagger.decoding.foreign_text import foreign_text
 from tagger.decoding.tagging import Request
-from tagger.files import StrPath, atomic_write, is_folder, refuse_overwrite, whole_writer
-from tagger.formats.base import Format, Piece
-from tagger.formats.reader import Corpus, Reading, read_corpus
-from tagger.formats.registry import check_output_format, format_of_name
-from tagger.formats.vertical import VERTICAL
-from tagger.formats.writer import default_output, join_pieces, render_piece
+from tagger.errors import TaggerError
+from tagger.files import (
+    StrPath,
+    atomic_write,
+    check_writable,
+    is_folder,
+    refuse_overwrite,
+    whole_writer,
+)
+from tagger.formats.base import Piece
+from tagger.formats.reader import Corpus, read_corpus
+from tagger.formats.registry import BINARY, FORMATS, extension_of, find_format
+from tagger.formats.writer import (
+    default_output,
+    join_pieces,
+    output_format,
+    render_piece,
+    result_paths,
+)
 from tagger.parallel import THIS_THREAD, Workers
 
 
@@ -29,6 +42,7 @@ class Job(NamedTuple):
     request: Request
     # The column that holds the tags to keep, and in CoNLL-U takes the new ones.
     column: TagColumn
+    multiwords: str
 
 
 class Order(NamedTuple):
@@ -52,34 +66,42 @@ def tag_files(
     to: str | None = None,
     workers: Workers = THIS_THREAD,
     protected: Iterable[str] = (),
+    multiwords: str = "split",
 ) -> None:
     """Write to a stream, a file, or a folder of one result a source. See `Tagger.tag_files`.
 
     `protected` are files besides the corpus that no result may replace.
     """
     request.check()
-    to = to and check_output_format(to)
+    if multiwords not in ("split", "whole"):
+        raise TaggerError(f"unknown choice of multiwords {multiwords!r}; choose split or whole")
+    to = to and find_format(to, to_write=True).name
     inputs = [*(source.path for source in corpus.sources), *protected]
-    job = Job(tagger, request, corpus.column)
+    job = Job(tagger, request, corpus.column, multiwords)
     if not isinstance(output, str | os.PathLike):
+        if to in BINARY and getattr(output, "isatty", bool)():
+            raise TaggerError(f"{to} cannot be shown on a terminal; name a file with -o")
         _tag_into_stream(job, corpus, whole_writer(output), to, workers)
     elif is_folder(output):
-        from tagger.formats.result_names import result_paths
-
         paths = result_paths(corpus, output, to, _needs_room(request))
         refuse_overwrite(paths, inputs)
+        for path in paths:
+            check_writable(path)
         if workers.client is not None:
             from tagger.parallel.shards import shared_drafts, write_on_workers
 
             with shared_drafts(workers, corpus, output) as drafts:
                 if drafts:
-                    write = partial(tag_files, tagger, request=request, to=to)
+                    write = partial(
+                        tag_files, tagger, request=request, to=to, multiwords=multiwords
+                    )
                     return write_on_workers(workers, write, corpus, drafts, paths)
         _tag_into_files(job, corpus, paths, to, workers)
     else:
         refuse_overwrite([output], inputs)
+        shown, extension = output_format(output, to), "" if to else extension_of(output)
         with atomic_write(output) as stream:
-            _tag_into_stream(job, corpus, stream, to, workers, format_of_name(output))
+            _tag_into_stream(job, corpus, stream, shown, workers, extension)
 
 
 def _tag_into_stream(
@@ -88,39 +110,38 @@ def _tag_into_stream(
     stream: BinaryIO,
     to: str | None,
     workers: Workers,
-    shown: Format | None = None,
+    extension: str = "",
 ) -> None:
-    reading = corpus.reading()
-    orders = _in_one_format(reading, _chunks(job, reading), to, shown, _needs_room(job.request))
-    with closing(_tag_orders(job, reading, orders, workers)) as pieces:
-        _write(pieces, stream, len(corpus.sources) > 1)
+    """`extension` is the output's, if that is all that chose the format `to`."""
+    orders = _in_one_format(corpus, _chunks(job, corpus), to, extension, _needs_room(job.request))
+    with closing(_tag_orders(job, corpus, orders, workers)) as pieces:
+        _write(pieces, stream, to, len(corpus.sources) > 1)
 
 
 def _tag_into_files(
     job: Job, corpus: Corpus, paths: list[str], to: str | None, workers: Workers
 ) -> None:
-    reading = corpus.reading()
-    orders = (Order(chunk, to) for chunk in _chunks(job, reading, mark_ends=True))
-    with closing(_tag_orders(job, reading, orders, workers)) as pieces:
+    orders = (Order(chunk, to) for chunk in _chunks(job, corpus, apart=True))
+    with closing(_tag_orders(job, corpus, orders, workers)) as pieces:
         for path in paths:
             with atomic_write(path, make_folders=True) as stream:
-                _write(takewhile(bool, pieces), stream)
+                _write(takewhile(bool, pieces), stream, to)
 
 
 def _needs_room(request: Request) -> bool:
     return request.confidence or request.alternatives > 0 or bool(request.layers)
 
 
-def _chunks(job: Job, reading: Reading, mark_ends: bool = False) -> Iterator[Chunk]:
+def _chunks(job: Job, corpus: Corpus, apart: bool = False) -> Iterator[Chunk]:
     expects_tags = job.request.keep_tags
     # Only running text pays for building the tokenizer.
-    chunks = reading.chunks(
-        lambda data: job.tagger.tokenizer.cut(data), expects_tags=expects_tags, mark_ends=mark_ends
+    chunks = corpus.chunks(
+        lambda data: job.tagger.tokenizer.cut(data), expects_tags=expects_tags, apart=apart
     )
     for chunk in chunks:
         if expects_tags and chunk.data and not chunk.parser.has_tags:
             expects_tags = False
-            reading.findings.remarks.append(
+            corpus.findings.remarks.append(
                 f"{chunk.source} was read as {chunk.parser.format}, which has no tags to keep; "
                 "if some words are written word/TAG, pass --from slash"
             )
@@ -128,23 +149,23 @@ def _chunks(job: Job, reading: Reading, mark_ends: bool = False) -> Iterator[Chu
 
 
 def _in_one_format(
-    reading: Reading,
+    corpus: Corpus,
     chunks: Iterable[Chunk],
     to: str | None,
-    shown: Format | None,
+    extension: str,
     needs_room: bool,
 ) -> Iterator[Order]:
     """Unless the user has chosen the output's format, its extension or the first input does."""
     settled = to is not None
     for chunk in chunks:
         usual = default_output(chunk.parser, needs_room)
-        stays_vertical = shown and shown.names_vertical and chunk.parser.format == VERTICAL.name
-        if to is None and shown and shown.write and not stays_vertical:
-            to, settled = shown.name, True
-        to = to or usual
+        # A vertical file may be called .tsv or .vrt, and under those names it stays what it is.
+        if extension in FORMATS[usual].extensions:
+            to = usual
+        to, extension = to or usual, ""
         if usual != to and not settled:
             settled = True
-            reading.findings.remarks.append(
+            corpus.findings.remarks.append(
                 f"the inputs differ in format, and all were written as {to}, even {chunk.source} "
                 f"({chunk.parser.format}); choose with --to, or keep them apart with -o FOLDER/"
             )
@@ -152,16 +173,16 @@ def _in_one_format(
 
 
 def _tag_orders(
-    job: Job, reading: Reading, orders: Iterable[Order], workers: Workers
+    job: Job, corpus: Corpus, orders: Iterable[Order], workers: Workers
 ) -> Generator[Piece | None, None, None]:
-    live = any(source.once for source in reading.corpus.sources)
+    live = any(source.once for source in corpus.sources)
     for piece, findings in workers.map(tag_chunk, job, orders, live=live):
-        reading.findings.merge(findings)
+        corpus.findings.merge(findings)
         yield piece
 
 
 def tag_chunk(job: Job, order: Order) -> tuple[Piece | None, Findings]:
-    (tagger, request, column), (chunk, to) = job, order
+    (tagger, request, column, multiwords), (chunk, to) = job, order
     if not chunk.data:
         return None, Findings()
     # In CoNLL-U the tags to keep stand where the new ones go.
@@ -177,10 +198,12 @@ def tag_chunk(job: Job, order: Order) -> tuple[Piece | None, Findings]:
             f"{chunk.source} does not look like the model's language: {sign}. Choose a model "
             "with -m; `tagger download --list` shows the languages to be had"
         )
-    return render_piece(batch, tagging, to, target), findings
+    return render_piece(batch, tagging, to, target, multiwords), findings
 
 
-def _write(pieces: Iterable[Piece | None], stream: BinaryIO, several_sources: bool = False) -> None:
-    for data in join_pieces(filter(None, pieces), several_sources):
+def _write(
+    pieces: Iterable[Piece | None], stream: BinaryIO, to: str | None, several_sources: bool = False
+) -> None:
+    for data in join_pieces(filter(None, pieces), several_sources, to):
         stream.write(data)
         stream.flush()

@@ -303,6 +303,9 @@ def test_running_text_goes_through_the_tokenizer(save, monkeypatch):
         def cut(self, data):
             return data.rfind(b"\n") + 1
 
+        def check(self, data, source):
+            pass
+
         def tokenize(self, data, offset):
             lines = data.decode().splitlines(keepends=True)
             edges = offset + np.cumsum([0, *map(len, lines)])
