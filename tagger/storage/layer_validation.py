@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 
-from tagger.model.layers.choice import TAG_PARTS
+from tagger.model.layers.choice import ATTRIBUTES, TAG_PARTS
 from tagger.model.layers.parameters import (
     NONE,
     RULE_CASES,
@@ -43,11 +43,14 @@ def _check_morphology(morphology: MorphologyWeights, tag_count: int) -> None:
     check_range("settling counts", settling, 1, 1e6)
     _check_entries("analyses", morphology.words, len(settling))
     _check_entries("endings", morphology.endings, len(settling))
-    _check_weights(morphology.weights)
+    if morphology.attributes is not None:
+        whole = morphology.attributes.shape == (len(settling), ATTRIBUTES)
+        require(whole, "the attributes do not line up")
+    _check_weights(morphology.weights, morphology.unit)
 
 
 def _check_lemmatiser(lemmatiser: LemmatiserWeights, tag_count: int) -> None:
-    rules, letters, readings, words, stems, cuts, reaches, weights = lemmatiser
+    rules, letters, readings, words, stems, cuts, reaches, weights, unit = lemmatiser
     whole = rules.shape[1] == 6 and readings.shape[1] == 4 and reaches.shape == (tag_count, 3)
     require(whole and len(rules) and not rules[0].any(), "the edit rules do not line up")
     check_range("rules' cases", rules[:, 0], 0, len(RULE_CASES) - 1)
@@ -61,7 +64,7 @@ def _check_lemmatiser(lemmatiser: LemmatiserWeights, tag_count: int) -> None:
     _check_entries("readings", words, len(readings))
     _check_entries("stems", stems, len(readings))
     _check_entries("cuts", cuts, len(rules))
-    _check_weights(weights)
+    _check_weights(weights, unit)
 
 
 def _check_entries(name: str, entries: Entries, value_count: int) -> None:
@@ -72,5 +75,6 @@ def _check_entries(name: str, entries: Entries, value_count: int) -> None:
     check_range(f"counts of {name}", entries.counts, 1, 2**15)
 
 
-def _check_weights(weights: np.ndarray) -> None:
+def _check_weights(weights: np.ndarray, unit: int) -> None:
+    require(0 <= unit <= 127, "a layer's unit is out of range")
     require(TAG_PARTS < len(weights) < 2**31, "a layer's table has the wrong size")

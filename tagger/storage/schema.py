@@ -123,6 +123,8 @@ MORPHOLOGY = Record(
     endings=Record("endings", Entries, **ENTRIES),
     weights=Array("weights", int8),
     reads_lemmas=Value("reads_lemmas", bool),
+    attributes=Maybe(Array("attributes", int8, 2)),
+    unit=Maybe(Value("unit", int), 0),
 )
 LEMMATISER = Record(
     "lemmatiser",
@@ -135,6 +137,7 @@ LEMMATISER = Record(
     cuts=Record("cuts", Entries, **ENTRIES),
     reaches=Array("reaches", int32, 2),
     weights=Array("weights", int8),
+    unit=Maybe(Value("unit", int), 0),
 )
 LAYERS = Record(
     "layers",

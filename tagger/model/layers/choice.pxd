@@ -1,5 +1,3 @@
-cimport cython
-
 from tagger.machine cimport prefetch
 from tagger.model.hashing cimport window
 
@@ -8,23 +6,26 @@ cpdef enum:
     TAG_PARTS = 128
     # So many parts are scored at once.
     LANES = 16
+    # Neighbours may agree in so many attributes.
+    ATTRIBUTES = 4
 
 cdef enum:
     MAX_CANDIDATES = 640
-    MAX_OWN_FEATURES = 4096
+    MAX_OWN_FEATURES = 8192
     MAX_WINDOWS = 96
     # The two sets of parts.
     OWN = 0
     SHARED = 1
 
 
-@cython.final
 cdef class Choice:
     cdef const signed char[::1] weights
     cdef Py_ssize_t cells
+    cdef int unit
 
     cdef int size
     cdef int labels[MAX_CANDIDATES]
+    cdef float scores[MAX_CANDIDATES]
     cdef const int* parts[MAX_CANDIDATES]
     cdef int part_counts[MAX_CANDIDATES]
     cdef int own_bounds[MAX_CANDIDATES + 1]
@@ -34,6 +35,8 @@ cdef class Choice:
     cdef int window_counts[2]
     cdef int windows[2][MAX_WINDOWS]
 
+    cdef void score(self) noexcept nogil
+    cdef float total(self, const int* cells, int count) noexcept nogil
     cdef int best(self) noexcept nogil
 
 

@@ -10,22 +10,22 @@ from cython.cimports.tagger.model.layers.choice import LANES, OWN, TAG_PARTS
 from tagger.arrays import Bytes
 
 
-@cython.final
 @cython.cclass
 class Choice:
     """A reusable list of candidates. `choice.pxd` has the functions that fill it.
 
     A candidate's score is the sum of its own features' weights and of its parts' scores. A part's
     score is the sum of its weight in each window, which is a feature of the word or its context.
-    So `Case=Gen` is learned from every analysis that has it. All of this is done in integers.
+    So `Case=Gen` is learned from every analysis that has it. All of this is done in integers,
+    of which `unit` make one in the natural logarithm of the odds.
     """
 
-    def __init__(self, weights: Bytes) -> None:
-        self.weights = weights
+    def __init__(self, weights: Bytes, unit: int) -> None:
+        self.weights, self.unit = weights, unit
         self.cells = len(weights) - TAG_PARTS
 
-    def best(self) -> cython.int:
-        """The place of the candidate with the highest score. A tie goes to the earlier."""
+    def score(self) -> None:
+        """Fill `scores`."""
         part_scores = cython.declare(cython.short[256])
         candidate: cython.int
         at: cython.int
@@ -47,14 +47,27 @@ class Choice:
                     for lane in range(LANES):
                         sums[lane] += weights[lane]
                 memcpy(part_scores + parts * TAG_PARTS + part, sums, cython.sizeof(sums))
-        best: cython.int = 0
-        highest: cython.int = -(1 << 30)
         for candidate in range(self.size):
             score: cython.int = 0
             for at in range(self.own_bounds[candidate], self.own_bounds[candidate + 1]):
                 score += self.weights[self.own[at]]
             for at in range(self.part_counts[candidate]):
                 score += part_scores[self.parts[candidate][at]]
-            if score > highest:
-                best, highest = candidate, score
+            self.scores[candidate] = score
+
+    def total(self, cells: cython.p_const_int, count: cython.int) -> cython.float:
+        """The sum of some weights."""
+        total: cython.int = 0
+        at: cython.int
+        for at in range(count):
+            total += self.weights[cells[at]]
+        return total
+
+    def best(self) -> cython.int:
+        """The place of the highest of `scores`. A tie goes to the earlier."""
+        best: cython.int = 0
+        at: cython.int
+        for at in range(1, self.size):
+            if self.scores[at] > self.scores[best]:
+                best = at
         return best

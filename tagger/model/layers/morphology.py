@@ -1,7 +1,8 @@
 """Choose each word's analysis, its XPOS and features, among those that occur with its tag.
 
-A lookup settles most words. The rest are classified from left to right, so that each can agree
-with the analyses before it.
+A lookup settles most words. For each of the rest, a classifier shortlists a few analyses. Viterbi
+then finds the best sequence of those, with weights for how each goes with the one before, so that
+an article learns its case from its noun. This is a pruned conditional random field.
 """
 
 # Some attributes are declared only in the .pxd file.
@@ -11,6 +12,7 @@ import cython
 import numpy as np
 from cython.cimports.tagger.model.hashing import mix
 from cython.cimports.tagger.model.layers.choice import (
+    ATTRIBUTES,
     LANES,
     OWN,
     SHARED,
@@ -22,13 +24,22 @@ from cython.cimports.tagger.model.layers.choice import (
     both,
     clear,
     magnitude,
+    place,
 )
-from cython.cimports.tagger.model.layers.dictionary import Dictionary, expect, value_at
+from cython.cimports.tagger.model.layers.lookup import Lookup, expect, value_at
 from cython.cimports.tagger.model.layers.forms import AHEAD, PREFIXES, SUFFIXES, Form, Forms
-from cython.cimports.tagger.model.layers.morphology import Known
-from cython.cimports.tagger.model.words.spelling import Spelling
+from cython.cimports.tagger.model.layers.morphology import (
+    LINK_FEATURES,
+    MAX_STEPS,
+    OPEN,
+    SHORTLIST,
+    Context,
+    Feature,
+    Known,
+    Step,
+)
 
-from tagger.arrays import Ints
+from tagger.arrays import grown
 from tagger.model.layers.parameters import MorphologyWeights
 
 # A word seen less often with its tag is rare, and may have an analysis that it never had.
@@ -40,7 +51,8 @@ NOISE_RATIO = cython.declare(cython.int, 200)
 # How many words to the left and to the right can be heard.
 LEFT_REACH = cython.declare(cython.int, 7)
 RIGHT_REACH = cython.declare(cython.int, 3)
-UNSETTLED = cython.declare(cython.int, -2)
+# An analysis is shortlisted if its log-odds against the best are less than this.
+BEAM = cython.declare(cython.int, 6)
 
 
 @cython.final
@@ -53,9 +65,10 @@ class Morphology:
         # In training, words without a tag have one more, which has no analyses.
         self.tag_bounds = np.pad(stored.tag_bounds, (0, 1), "edge")
         self.part_bounds, self.parts = stored.part_bounds, stored.parts
-        self.settling_counts, self.words = stored.settling_counts, Dictionary(stored.words)
-        self.reads_lemmas = stored.reads_lemmas
-        self.endings = Dictionary(stored.endings)
+        self.settling_counts, self.words = stored.settling_counts, Lookup(stored.words)
+        self.reads_lemmas, self.endings = stored.reads_lemmas, Lookup(stored.endings)
+        none = np.zeros((len(stored.settling_counts), ATTRIBUTES), np.int8)
+        self.attributes = none if stored.attributes is None else stored.attributes
         widths = np.full(len(stored.tag_bounds), LANES, np.int32)
         tags = np.repeat(np.arange(len(widths) - 1), np.diff(stored.part_bounds[stored.tag_bounds]))
         owners = np.where(stored.parts < TAG_PARTS, tags, -1)
@@ -65,7 +78,7 @@ class Morphology:
     def look_up(self, form: cython.pointer[cython.const[Form]], held_out: cython.int) -> Known:
         """What training saw of a form, leaving out one use of the analysis `held_out`."""
         known = cython.declare(Known)
-        known.rows = self.words.find(form.family)
+        known.rows, known.held_out = self.words.find(form.family), held_out
         known.count, known.usual, known.second, known.elsewhere = 0, -1, -1, -1
         first: cython.int = self.tag_bounds[form.tag]
         stop: cython.int = self.tag_bounds[form.tag + 1]
@@ -90,99 +103,186 @@ class Morphology:
         return known
 
 
-@cython.final
 @cython.cclass
 class Analyser:
-    """The analyses of some text, as far as they have been chosen.
+    """One thread's workspace, which remembers what was looked up of each of its `forms`.
 
-    For each form, `settled` is its only analysis or else UNSETTLED. `expected` is its usual one,
-    which is all that a word knows of those on its right. Each kind of feature has a number, which
-    goes into its hash.
+    Token i is the form `ids[i]`, and its sentence goes from `first` up to `stop`. The words with
+    attributes make a chain, whose `steps` go back to the last one that had no choice.
     """
 
-    def __init__(self, model: Morphology, forms: Forms, analyses: Ints) -> None:
-        self.model, self.forms, self.ids, self.analyses = model, forms, forms.ids, analyses
-        self.choice, self.edge.tag = Choice(model.stored.weights), -1
-        self.spelling = Spelling()
-        self.memory = np.empty((forms.size + 1, cython.sizeof(Known) // 4), np.int32)
+    def __init__(self, model: Morphology, forms: Forms, choice: Choice | None = None) -> None:
+        self.model, self.forms, self.edge.tag = model, forms, -1
+        self.choice = choice or Choice(model.stored.weights, model.stored.unit)
+        self.memory = np.zeros((1, cython.sizeof(Known) // 4), np.int32)
+
+    def look_up_new_forms(self) -> cython.int:
+        if self.forms.size >= self.memory.shape[0]:
+            with cython.gil:
+                self.memory = grown(self.memory, self.forms.size + 1)
         self.known = cython.cast(cython.pointer[Known], cython.address(self.memory[0, 0]))
-        self.settled, self.expected = np.empty((2, forms.size), np.int32)
-        number: cython.Py_ssize_t
-        with cython.nogil:
-            for number in range(forms.size):
-                form: cython.pointer[Form] = forms.items + number
-                expect(model.words, form[2 * AHEAD].family, form[AHEAD].family)
-                known = self.known[number] = model.look_up(form, -1)
-                self.settled[number] = known.usual if known.settled else UNSETTLED
-                # In training every word has been seen once, so that must count for nothing.
-                self.expected[number] = known.usual if known.count > 1 else -1
+        while self.looked_up < self.forms.size:
+            form: cython.pointer[Form] = self.forms.items + self.looked_up
+            expect(self.model.words, form[2 * AHEAD].family, form[AHEAD].family)
+            self.known[self.looked_up] = self.model.look_up(form, -1)
+            self.looked_up += 1
+        return 0
 
     def analyse(
-        self,
-        bounds: cython.const_int[::1],
-        values: cython.const_int[:, ::1] = None,
-        given: cython.const_int[:, ::1] = None,
+        self, first: cython.Py_ssize_t, stop: cython.Py_ssize_t, needed: cython.Py_ssize_t
     ) -> None:
-        """Fill the analyses of the sentences between `bounds`.
-
-        `values[analysis]` numbers its value in each layer, and `given[token]` those that it must
-        have, with -1 for any.
-        """
-        constrained: cython.bint = given is not None
-        k: cython.Py_ssize_t
+        """Choose the sentence's `analyses` that are OPEN, at least of the tokens before `needed`."""
+        self.first, self.stop, self.length = first, stop, 0
+        gap: cython.int = -1
         i: cython.Py_ssize_t
-        with cython.nogil:
-            for k in range(bounds.shape[0] - 1):
-                for i in range(bounds[k], bounds[k + 1]):
-                    self.analyses[i] = self.settled[self.ids[i]]
-                    free: cython.bint = not constrained or (
-                        given[i, 0] < 0 and given[i, given.shape[1] - 1] < 0
-                    )
-                    if self.analyses[i] == -1 or (self.analyses[i] >= 0 and free):
-                        continue
-                    self.describe(i, bounds[k], bounds[k + 1], self.known[self.ids[i]], -1)
-                    if not free:
-                        self._add_matching(values, cython.address(given[i, 0]))
-                    self.analyses[i] = self.choice.labels[self.choice.best()]
+        for i in range(first, stop):
+            step: cython.pointer[Step] = self.steps + self.length
+            self._shortlist(i, step)
+            self.analyses[i] = step.analyses[0]
+            if step.size == 1 and not self._has_attributes(step.analyses[0]):
+                gap = self._form(i).tag
+                continue
+            step.token, step.tag, step.gap, gap = i, self._form(i).tag, gap, -1
+            best: cython.int = self._advance(step)
+            self.analyses[i] = step.analyses[best]
+            self.length += 1
+            if step.size == 1 or self.length == MAX_STEPS:
+                if self.length > 1:
+                    self.trace_back()
+                if i >= needed - 1:
+                    return
+                self._start_from(step)
+        self.trace_back()
 
-    def describe(
-        self,
-        i: cython.Py_ssize_t,
-        first: cython.Py_ssize_t,
-        stop: cython.Py_ssize_t,
-        known: Known,
-        held_out: cython.int,
-    ) -> None:
-        """Set up the choice for token i, whose sentence goes from `first` up to `stop`."""
-        form: cython.pointer[Form] = self.forms.items + self.ids[i]
+    def recall(self, i: cython.Py_ssize_t) -> Known:
+        return self.known[self.ids[i]]
+
+    def _shortlist(self, i: cython.Py_ssize_t, step: cython.pointer[Step]) -> None:
+        """The token's best few analyses. In training, the one that is held out comes first."""
+        step.size, step.analyses[0], step.scores[0] = 1, self.analyses[i], 0
+        if self.analyses[i] != OPEN:
+            return
+        known: Known = self.recall(i)
+        step.analyses[0] = known.usual if known.held_out < 0 else known.held_out
+        limited: cython.bint = self.given != cython.NULL and (
+            max(self.given[2 * i], self.given[2 * i + 1]) >= 0
+        )
+        if known.settled and not (limited and known.usual >= 0):
+            return
+        self.describe(i, known)
+        if limited:
+            self._keep_matching(self.given + 2 * i)
+        self.choice.score()
+        at: cython.int = self.choice.best()
+        floor: cython.float = self.choice.scores[at] - BEAM * self.choice.unit
+        if known.held_out >= 0:
+            at = self._place_of(known.held_out)
+        step.size = at < 0
+        while at >= 0:
+            step.places[step.size], step.analyses[step.size] = at, self.choice.labels[at]
+            step.scores[step.size], self.choice.scores[at] = self.choice.scores[at], floor
+            step.size += 1
+            at = self.choice.best()
+            if step.size == SHORTLIST or self.choice.scores[at] <= floor:
+                return
+
+    def _has_attributes(self, analysis: cython.int) -> cython.bint:
+        attribute: cython.int
+        for attribute in range(ATTRIBUTES if analysis >= 0 else 0):
+            if self.model.attributes[analysis, attribute]:
+                return True
+        return False
+
+    def _advance(self, step: cython.pointer[Step]) -> cython.int:
+        """One step of Viterbi. Return the place of the analysis that is best so far."""
+        cells = cython.declare(cython.int[LINK_FEATURES])
+        previous: cython.pointer[Step] = step - 1
+        linked: cython.bint = self.length > 0 and previous.size * step.size > 1
+        best: cython.int = 0
+        at: cython.int
+        before: cython.int
+        for at in range(step.size):
+            highest: cython.float = 0
+            step.back[at] = 0
+            for before in range(previous.size if linked else 0):
+                count: cython.int = self.describe_link(step, before, at, cells)
+                step.links[before][at] = self.choice.total(cells, count)
+                if before == 0 or previous.totals[before] + step.links[before][at] > highest:
+                    highest = previous.totals[before] + step.links[before][at]
+                    step.back[at] = before
+            step.totals[at] = highest + step.scores[at]
+            if step.totals[at] > step.totals[best]:
+                best = at
+        step.best = best
+        return best
+
+    def trace_back(self) -> None:
+        """Give the tokens of `steps` the analyses of the best path."""
+        at: cython.int = self.steps[self.length - 1].best if self.length else 0
+        number: cython.int
+        for number in range(self.length - 1, -1, -1):
+            self.analyses[self.steps[number].token] = self.steps[number].analyses[at]
+            at = self.steps[number].back[at]
+
+    def _start_from(self, last: cython.pointer[Step]) -> None:
+        step: cython.pointer[Step] = self.steps
+        step.token, step.tag, step.analyses[0] = last.token, last.tag, last.analyses[last.best]
+        step.best, step.scores[0], step.totals[0] = 0, 0, 0
+        self.length = step.size = 1
+
+    def describe_link(
+        self, step: cython.pointer[Step], before: cython.int, at: cython.int, cells: cython.p_int
+    ) -> cython.int:
+        """Find the weights for two analyses in a row, and return how many there are."""
+        left: cython.int = step[-1].analyses[before]
+        right: cython.int = step.analyses[at]
+        tags: cython.ulonglong = both(both(step[-1].tag, step.tag), step.gap)
+        agreement: cython.int = 0
+        count: cython.int = 2
+        attribute: cython.int
+        for attribute in range(ATTRIBUTES):
+            old: cython.int = self.model.attributes[left, attribute]
+            new: cython.int = self.model.attributes[right, attribute]
+            agreement *= 3
+            if old and new:
+                agreement += 1 + (old == new)
+                values: cython.int = (attribute * 256 + old) * 256 + new
+                cells[count] = place(self.choice, both(tags, values), Feature.LINKED_VALUES)
+                count += 1
+        cells[0] = place(self.choice, both(both(left, right), step.gap), Feature.LINKED_ANALYSES)
+        cells[1] = place(self.choice, both(tags, agreement), Feature.AGREEMENT)
+        return count
+
+    def describe(self, i: cython.Py_ssize_t, known: Known) -> None:
+        """Set up the choice for token i."""
+        form = self._form(i)
         self.tag = form.tag
         clear(self.choice)
         self.choice.widths[OWN] = self.model.widths[form.tag]
         self.choice.widths[SHARED] = self.model.shared_width if known.count < NEW_COUNT else 0
-        self._add_candidates(form, known, held_out)
-        self._add(0, both(known.usual, known.second))
-        self._add(1, both(form.shape, i == first))
+        self._add_candidates(form, known)
+        self._add(Context.USUAL_ANALYSES, both(known.usual, known.second))
+        self._add(Context.SHAPE, both(form.shape, i == self.first))
         if known.count < COMMON_COUNT:
             self._describe_spelling(form, known)
         if known.count < NEW_COUNT:
             self._describe_inside(self.ids[i])
-        self._describe_neighbours(i, first, stop, known)
-        self._describe_far(i, max(i - LEFT_REACH, first) - 1, -1, 50)
-        self._describe_far(i, min(i + RIGHT_REACH + 1, stop), 1, 55)
+        self._describe_neighbours(i, known)
+        self._describe_far(i, max(i - LEFT_REACH, self.first) - 1, -1)
+        self._describe_far(i, min(i + RIGHT_REACH + 1, self.stop), 1)
 
-    def _add_candidates(
-        self, form: cython.pointer[cython.const[Form]], known: Known, held_out: cython.int
-    ) -> None:
+    def _add_candidates(self, form: cython.pointer[cython.const[Form]], known: Known) -> None:
         """The word's own analyses, and for a rare word those of others with its ending."""
         row: cython.int
         analysis: cython.int
         for row in range(known.rows.first, known.rows.stop if known.count else 0):
             analysis = value_at(self.model.words, row)
-            count: cython.int = self.model.words.counts[row] - (analysis == held_out)
+            count: cython.int = self.model.words.counts[row] - (analysis == known.held_out)
             if self._has(analysis) and count * NOISE_RATIO >= known.count:
                 self._add_candidate(analysis)
-                add_own(self.choice, 1, magnitude(count) * 8 + magnitude(known.count - count))
-                add_own(self.choice, 2, analysis * 8 + 4 * count // known.count)
+                counts: cython.int = magnitude(count) * 8 + magnitude(known.count - count)
+                add_own(self.choice, Feature.COUNTS, counts)
+                add_own(self.choice, Feature.SHARE, analysis * 8 + 4 * count // known.count)
         own: cython.int = self.choice.size
         if own and known.count >= COMMON_COUNT:
             return
@@ -206,16 +306,20 @@ class Analyser:
     def _has(self, analysis: cython.int) -> cython.bint:
         return self.model.tag_bounds[self.tag] <= analysis < self.model.tag_bounds[self.tag + 1]
 
-    def _add_matching(self, values: cython.const_int[:, ::1], given: cython.p_const_int) -> None:
-        """Keep to the analyses that have the given values, if the tag has any such."""
-        last: cython.Py_ssize_t = values.shape[1] - 1
+    def _place_of(self, analysis: cython.int) -> cython.int:
+        at: cython.int
+        for at in range(self.choice.size):
+            if self.choice.labels[at] == analysis:
+                return at
+        return -1
+
+    def _keep_matching(self, given: cython.p_const_int) -> None:
+        """Keep to the analyses that have the two given values, if the tag has any such."""
         found: cython.bint = False
         analysis: cython.int
         for analysis in range(self.model.tag_bounds[self.tag], self.model.tag_bounds[self.tag + 1]):
-            if given[0] in (-1, values[analysis, 0]) and given[last] in (
-                -1,
-                values[analysis, last],
-            ):
+            values: cython.p_const_int = self.values + 2 * analysis
+            if given[0] in (-1, values[0]) and given[1] in (-1, values[1]):
                 if not found:
                     found, self.choice.size = True, 0
                 self._add_candidate(analysis)
@@ -224,82 +328,80 @@ class Analyser:
         at: cython.int = self.model.part_bounds[analysis]
         count: cython.int = self.model.part_bounds[analysis + 1] - at
         add_candidate(self.choice, analysis, cython.address(self.model.parts[at]), count)
-        add_own(self.choice, 0, analysis)
+        add_own(self.choice, Feature.ANALYSIS, analysis)
 
     def _describe_spelling(self, form: cython.pointer[cython.const[Form]], known: Known) -> None:
         at: cython.int
         for at in range(SUFFIXES):
-            self._add(2, form.suffixes[at] + at)
+            self._add(Context.SUFFIX, form.suffixes[at] + at)
             if at < 4 and known.count < NEW_COUNT:
-                self._add_shared(3, form.suffixes[at] + at)
+                self._add_shared(Context.SUFFIX_OF_ANY_TAG, form.suffixes[at] + at)
         for at in range(PREFIXES):
-            self._add(4, form.prefixes[at] + at)
-        self._add(5, form.lemma)
-        self._add(6, form.edit)
-        self._add(7, known.elsewhere)
+            self._add(Context.PREFIX, form.prefixes[at] + at)
+        self._add(Context.LEMMA, form.lemma if self.model.reads_lemmas else form.family)
+        self._add(Context.EDIT, form.edit if self.model.reads_lemmas else 0)
+        self._add(Context.ANALYSIS_ELSEWHERE, known.elsewhere)
 
     def _describe_inside(self, number: cython.Py_ssize_t) -> None:
         """What lies between the stem and the last letters, where there may be more suffixes."""
-        self.forms.spell(number, self.spelling)
-        length: cython.int = self.spelling.length
-        letters: cython.p_uint = cython.address(self.spelling.letters[0])
+        self.forms.spell(number)
+        length: cython.int = self.forms.spelling.length
+        letters: cython.p_uint = cython.address(self.forms.spelling.letters[0])
         stem: cython.int = length - self.forms.items[number].cut
         if not self.model.reads_lemmas:
             stem = min(length, max(length - 8, 2))
         at: cython.int
         for at in range(max(stem, length - 11), length - 2):
-            self._add(8, both(letters[at], letters[at + 1]))
+            self._add(Context.INNER_LETTERS, both(letters[at], letters[at + 1]))
         key: cython.ulonglong = 0
         for at in range(stem, min(stem + 3, length)):
             key = both(key, letters[at])
-            self._add(9, key)
-        self._add(10, min(length - stem, 9))
+            self._add(Context.ENDING_START, key)
+        self._add(Context.ENDING_LENGTH, min(length - stem, 9))
         key = 0
         for at in range(1, min(stem, 3) + 1 if stem < length else 0):
             key = both(key, letters[stem - at])
-            self._add(11, key)
+            self._add(Context.STEM_END, key)
 
-    def _describe_neighbours(
-        self, i: cython.Py_ssize_t, first: cython.Py_ssize_t, stop: cython.Py_ssize_t, known: Known
-    ) -> None:
-        form = self._form(i, first, stop)
-        before, after = self._form(i - 1, first, stop), self._form(i + 1, first, stop)
-        earlier, later = self._form(i - 2, first, stop), self._form(i + 2, first, stop)
-        previous: cython.int = self.analyses[i - 1] if i > first else -1
-        following: cython.int = self.expected[self.ids[i + 1]] if i + 1 < stop else -1
+    def _describe_neighbours(self, i: cython.Py_ssize_t, known: Known) -> None:
+        form = self._form(i)
+        before, after = self._form(i - 1), self._form(i + 1)
+        earlier, later = self._form(i - 2), self._form(i + 2)
+        previous: cython.int = self.analyses[i - 1] if i > self.first else -1
+        following: cython.int = self._expected(i + 1) if i + 1 < self.stop else -1
         # What kind of doubt this is: the word's analyses if it has several, or else its ending.
         doubt: cython.ulonglong = form.suffixes[1]
         if known.second >= 0:
             doubt = both(min(known.usual, known.second), max(known.usual, known.second))
-        self._add(12, before.family)
-        self._add(13, after.family)
-        self._add(14, previous)
-        self._add(15, both(after.tag, following))
-        self._add(16, both(before.tag, after.tag))
-        self._add(17, both(before.tag, earlier.tag))
-        self._add(18, both(after.tag, later.tag))
-        self._add(19, both(after.tag, after.suffixes[1]))
-        self._add(20, both(doubt, before.tag))
-        self._add(21, both(doubt, after.tag))
-        self._add(22, both(doubt, previous))
-        self._add(23, both(earlier.family, before.tag))
-        self._add(24, both(doubt, before.family))
-        self._add(25, both(doubt, both(before.tag, after.tag)))
-        self._add(26, self._form(stop - 1, first, stop).family)
-        self._add(27, both(doubt, after.family))
+        self._add(Context.WORD_BEFORE, before.family)
+        self._add(Context.WORD_AFTER, after.family)
+        self._add(Context.ANALYSIS_BEFORE, previous)
+        self._add(Context.ANALYSIS_AFTER, both(after.tag, following))
+        self._add(Context.TAGS_AROUND, both(before.tag, after.tag))
+        self._add(Context.TAGS_BEFORE, both(before.tag, earlier.tag))
+        self._add(Context.TAGS_AFTER, both(after.tag, later.tag))
+        self._add(Context.SUFFIX_AFTER, both(after.tag, after.suffixes[1]))
+        self._add(Context.DOUBT_TAG_BEFORE, both(doubt, before.tag))
+        self._add(Context.DOUBT_TAG_AFTER, both(doubt, after.tag))
+        self._add(Context.DOUBT_ANALYSIS_BEFORE, both(doubt, previous))
+        self._add(Context.SECOND_WORD_BEFORE, both(earlier.family, before.tag))
+        self._add(Context.DOUBT_WORD_BEFORE, both(doubt, before.family))
+        self._add(Context.DOUBT_TAGS_AROUND, both(doubt, both(before.tag, after.tag)))
+        self._add(Context.LAST_WORD, self._form(self.stop - 1).family)
+        self._add(Context.DOUBT_WORD_AFTER, both(doubt, after.family))
         if known.count > 1:
-            self._add(28, form.family)
-            self._add(29, both(form.family, before.tag))
-            self._add(30, both(form.family, after.tag))
+            self._add(Context.WORD, form.family)
+            self._add(Context.WORD_TAG_BEFORE, both(form.family, before.tag))
+            self._add(Context.WORD_TAG_AFTER, both(form.family, after.tag))
         if known.count >= COMMON_COUNT:
-            self._add(31, both(form.family, before.family))
-            self._add(32, both(form.family, after.family))
-            self._add(33, both(form.family, previous))
-            self._add(34, both(form.family, both(after.tag, following)))
+            self._add(Context.WORD_WORD_BEFORE, both(form.family, before.family))
+            self._add(Context.WORD_WORD_AFTER, both(form.family, after.family))
+            self._add(Context.WORD_ANALYSIS_BEFORE, both(form.family, previous))
+            self._add(Context.WORD_ANALYSIS_AFTER, both(form.family, both(after.tag, following)))
         else:
-            self._add(35, both(before.tag, before.suffixes[1]))
-            self._describe_parts(36, previous)
-            self._describe_parts(37, following)
+            self._add(Context.SUFFIX_BEFORE, both(before.tag, before.suffixes[1]))
+            self._describe_parts(Context.PART_BEFORE, previous)
+            self._describe_parts(Context.PART_AFTER, following)
 
     def _describe_parts(self, kind: cython.int, analysis: cython.int) -> None:
         """A neighbour's attributes one by one, for agreement."""
@@ -309,9 +411,7 @@ class Analyser:
                 if self.model.parts[at] >= TAG_PARTS:
                     self._add(kind, self.model.parts[at])
 
-    def _describe_far(
-        self, i: cython.Py_ssize_t, end: cython.Py_ssize_t, step: cython.int, kind: cython.int
-    ) -> None:
+    def _describe_far(self, i: cython.Py_ssize_t, end: cython.Py_ssize_t, step: cython.int) -> None:
         """The nearest word of each tag on one side: an auxiliary, say, or a subject.
 
         It matters less once a word with this word's own tag has come between.
@@ -321,22 +421,26 @@ class Analyser:
         while at != end:
             form: cython.pointer[Form] = self.forms.items + self.ids[at]
             if not heard >> (form.tag & 63) & 1:
-                analysis: cython.int = (
-                    self.analyses[at] if step < 0 else self.expected[self.ids[at]]
-                )
+                analysis: cython.int = self.analyses[at] if step < 0 else self._expected(at)
                 screened: cython.bint = heard >> (self.tag & 63) & 1
-                self._add(kind, both(both(form.tag, analysis), screened))
-                if step < 0 and self.expected[self.ids[at]] >= 0:
-                    self._add(kind + 1, both(form.lemma, screened))
+                side: cython.int = Context.NEAREST_BEFORE if step < 0 else Context.NEAREST_AFTER
+                self._add(side, both(both(form.tag, analysis), screened))
+                if step < 0 and self._expected(at) >= 0:
+                    lemma: cython.ulonglong = form.lemma if self.model.reads_lemmas else form.family
+                    self._add(Context.NEAREST_LEMMA, both(lemma, screened))
                 if step < 0 and form.tag == self.tag:
-                    self._add(kind + 2, both(analysis, self.forms.items[self.ids[i - 1]].tag))
+                    self._add(Context.NEAREST_ALIKE, both(analysis, self._form(i - 1).tag))
                 heard |= cython.cast(cython.ulonglong, 1) << (form.tag & 63)
             at += step
 
-    def _form(
-        self, i: cython.Py_ssize_t, first: cython.Py_ssize_t, stop: cython.Py_ssize_t
-    ) -> cython.pointer[cython.const[Form]]:
-        return self.forms.items + self.ids[i] if first <= i < stop else cython.address(self.edge)
+    def _expected(self, i: cython.Py_ssize_t) -> cython.int:
+        """The word's usual analysis. In training every word was seen once, so that is too few."""
+        known: cython.pointer[Known] = self.known + self.ids[i]
+        return known.usual if known.count > 1 else -1
+
+    def _form(self, i: cython.Py_ssize_t) -> cython.pointer[cython.const[Form]]:
+        inside: cython.bint = self.first <= i < self.stop
+        return self.forms.items + self.ids[i] if inside else cython.address(self.edge)
 
     def _add(self, kind: cython.int, key: cython.ulonglong) -> None:
         add_window(self.choice, OWN, self.tag * 64 + kind, key)

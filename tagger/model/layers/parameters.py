@@ -12,18 +12,17 @@ from numpy.typing import NDArray
 from tagger.arrays import Bytes, Ints, Longs
 from tagger.corpus.batch import Spans
 from tagger.corpus.parsing import LAYERS
-from tagger.model.layers.edit_rules import CASES
 
 Keys = NDArray[np.uint64]
 
 NONE = -1
 # The last is for a word whose lemma is the word as it was typed, and not its canonical spelling.
-RULE_CASES = (*CASES, "verbatim")
+RULE_CASES = ("lower", "keep", "capitalize", "verbatim")
 VALUE_MASK = np.uint64(0xFFFFFF)
 
 
 class Entries(NamedTuple):
-    """A `Dictionary`. A row is 40 bits of a key and then a value. A key's commonest comes first."""
+    """A `Lookup`. A row is 40 bits of a key and then a value. A key's commonest comes first."""
 
     rows: Keys
     counts: NDArray[np.int16]
@@ -58,6 +57,11 @@ class MorphologyWeights(NamedTuple):
     weights: Bytes
     # Whether its features include what the lemmatiser makes of each word.
     reads_lemmas: bool
+    # [analysis, attribute]: a number for its value of each attribute in which words may agree,
+    # such as the case, or 0 if it has none.
+    attributes: Bytes | None = None
+    # As in `Choice`. With 0, as in format 2, no analysis but a word's best is ever considered.
+    unit: int = 0
 
 
 class LemmatiserWeights(NamedTuple):
@@ -79,6 +83,8 @@ class LemmatiserWeights(NamedTuple):
     # cut an ending that was never seen.
     reaches: Ints
     weights: Bytes
+    # As in `Choice`. With 0, as in format 2, a guess heeds only the word's letters and its tag.
+    unit: int = 0
 
 
 class ListedLemmas(NamedTuple):

@@ -2,14 +2,14 @@
 
 import cython
 import numpy as np
-from cython.cimports.tagger.model.layers.dictionary import VALUE_BITS, Range
+from cython.cimports.tagger.model.layers.lookup import VALUE_BITS, Range
 
 from tagger.model.layers.parameters import Entries
 
 
 @cython.final
 @cython.cclass
-class Dictionary:
+class Lookup:
     """`buckets` says where the rows with each value of the first few bits start."""
 
     def __init__(self, entries: Entries) -> None:
