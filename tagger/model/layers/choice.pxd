@@ -1,4 +1,4 @@
-from tagger.machine cimport prefetch
+from tagger.native cimport prefetch
 from tagger.model.hashing cimport window
 
 cpdef enum:
