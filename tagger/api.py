@@ -381,7 +381,7 @@ def _listed(
 def _with_lemmas(parameters: Parameters, lemmas: Mapping[tuple[str, str], str]) -> Parameters:
     if not lemmas:
         return parameters
-    from tagger.training.layers.lexicon import with_listed_lemmas
+    from tagger.training.layers import with_listed_lemmas
 
     return with_listed_lemmas(parameters, lemmas)
 

@@ -45,7 +45,7 @@ def tag_batch(model: Model, decoder: Decoder, batch: Batch, request: Request) ->
         return tagging
     kept = batch.layers if request.keep_tags else None
     words = batch.words, batch.bounds, tagging.tags
-    layers = model.annotator.annotate(*words, request.layers, kept, decoder.respeller)
+    layers = model.annotator.annotate(*words, request.layers, kept)
     return replace(tagging, layers=layers)
 
 

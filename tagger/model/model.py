@@ -97,7 +97,8 @@ class Model:
         """Only those who ask for layers pay for loading it."""
         from tagger.model.layers.annotator import Annotator
 
-        return Annotator(self.parameters.layers or Layers(self.tags), self.parameters.column)
+        layers = self.parameters.layers or Layers(self.tags)
+        return Annotator(layers, self.parameters.column, self.dictionary)
 
     @cached_property
     def known_columns(self) -> Lattice:

@@ -50,7 +50,7 @@ def _check_morphology(morphology: MorphologyWeights, tag_count: int) -> None:
 
 
 def _check_lemmatiser(lemmatiser: LemmatiserWeights, tag_count: int) -> None:
-    rules, letters, readings, words, stems, cuts, reaches, weights, unit = lemmatiser
+    rules, letters, readings, words, stems, cuts, reaches, weights, unit, _ = lemmatiser
     whole = rules.shape[1] == 6 and readings.shape[1] == 4 and reaches.shape == (tag_count, 3)
     require(whole and len(rules) and not rules[0].any(), "the edit rules do not line up")
     check_range("rules' cases", rules[:, 0], 0, len(RULE_CASES) - 1)

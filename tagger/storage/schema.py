@@ -150,6 +150,7 @@ LEMMATISER = Record(
     reaches=Array("reaches", int32, 2),
     weights=Array("weights", int8),
     unit=Maybe(Value("unit", int), 0),
+    reads_dictionary=Maybe(Value("reads_dictionary", bool), False),
 )
 LAYERS = Record(
     "layers",
@@ -158,6 +159,7 @@ LAYERS = Record(
     morphologies=Many(MORPHOLOGY),
     lemmatiser=Maybe(LEMMATISER),
     listed=Maybe(Record("listed", ListedLemmas, keys=Strings("keys"), lemmas=Strings("lemmas"))),
+    dotless_i=Maybe(Value("dotless_i", bool), False),
 )
 
 

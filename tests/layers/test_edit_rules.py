@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from tagger.model.layers.edit_rules import EditRule
+from tagger.training.layers.edit_rules import EditRule
 
 
 @pytest.mark.parametrize(

@@ -5,14 +5,14 @@ import random
 import numpy as np
 import pytest
 from conllu import TokenList
+from tagger.model.layers.editing import edited
 
 from tagger import Tagger, TaggerError, read_corpus
 from tagger.corpus.batch import Spans
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus, IndexedLayer
 from tagger.model.layers.annotator import Annotator
-from tagger.model.layers.edit_rules import EditRule
-from tagger.model.layers.editing import edited
 from tagger.training.layers import train_layers
+from tagger.training.layers.edit_rules import EditRule
 from tagger.training.layers.lemmas import _rule_table
 
 

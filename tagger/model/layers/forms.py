@@ -1,5 +1,8 @@
 """The distinct pairs of a word and a tag in some text. Most work is done once for each pair."""
 
+# Some attributes are declared only in the .pxd file.
+# mypy: disable-error-code="attr-defined"
+
 import cython
 import numpy as np
 from cython.cimports.tagger.corpus.word_table import WordTable
@@ -9,44 +12,35 @@ from cython.cimports.tagger.model.words.respelling import Respeller
 from cython.cimports.tagger.model.words.spelling import Spelling
 from cython.cimports.tagger.model.words.word import Word
 
-from tagger.arrays import Ints
+from tagger.arrays import Ints, grown
 from tagger.corpus.batch import Spans
-from tagger.corpus.splice import take
 from tagger.model.layers.parameters import Keys
 
 
 @cython.final
 @cython.cclass
 class Forms:
-    """Token i has the form `ids[i]`. Form k is `words[k]` with `tags[k]`.
+    """One thread's numbering of the pairs that it has met, with what their spelling says."""
 
-    It is built from distinct, canonical words, and each token's word and tag. `word_ids[k]` is
-    the place of a form's word among those.
-    """
+    def __init__(self, dotless_i: bool = False) -> None:
+        self.dotless_i, self.spelling = dotless_i, Spelling(dotless_i)
+        self.words, self.respeller = WordTable(), Respeller()
+        self.heads = np.zeros(0, np.int32)
+        self.memory = np.zeros((0, cython.sizeof(Form) // 8), np.uint64)
+        self._make_room()
 
-    def __init__(self, words: Spans, word_ids: Ints, tags: Ints) -> None:
-        self.ids, firsts = _number_pairs(word_ids, tags, len(words))
-        self.word_ids, self.tags, self.size = word_ids[firsts], tags[firsts], len(firsts)
-        self.words = take(words, self.word_ids)
-        self.text, self.starts, self.ends = words.data, self.words.starts, self.words.ends
-        self.memory = np.zeros((self.size + 2 * AHEAD) * cython.sizeof(Form) // 8, np.uint64)
-        memory: cython.ulonglong[::1] = self.memory
-        self.items = cython.cast(cython.pointer[Form], cython.address(memory[0]))
-        form_tags: cython.const_int[::1] = self.tags
-        spelling: Spelling = Spelling()
-        number: cython.Py_ssize_t
-        at: cython.int
+    def number(self, words: Spans, tags: cython.const_int[::1]) -> Ints:
+        """The form of each token."""
+        text: cython.p_const_uchar = words.data
+        starts: cython.const_int[:] = words.starts
+        ends: cython.const_int[:] = words.ends
+        numbers = np.empty(tags.shape[0], np.int32)
+        ids: cython.int[::1] = numbers
+        i: cython.Py_ssize_t
         with cython.nogil:
-            for number in range(self.size):
-                self.spell(number, spelling)
-                form: cython.pointer[Form] = self.items + number
-                form.family = form.lemma = spelling.prefixes[spelling.length]
-                form.shape = spelling.shape
-                form.tag, form.casing = form_tags[number], spelling.casing
-                for at in range(SUFFIXES):
-                    form.suffixes[at] = spelling.suffixes[min(at + 1, spelling.length)]
-                for at in range(PREFIXES):
-                    form.prefixes[at] = spelling.prefixes[min(at + 1, spelling.length)]
+            for i in range(ids.shape[0]):
+                ids[i] = self.add(text + starts[i], ends[i] - starts[i], tags[i])
+        return numbers
 
     def endings(self, size: cython.int) -> Keys:
         """The hash of so many last letters of each form."""
@@ -56,59 +50,68 @@ class Forms:
             keys[number] = self.items[number].suffixes[size - 1]
         return np.asarray(keys)
 
-    def spell(self, form: cython.Py_ssize_t, spelling: Spelling) -> None:
-        spelling.read(self.text + self.starts[form], self.ends[form] - self.starts[form])
+    def clear(self) -> None:
+        self.words.clear()
+        self.heads[:], self.size = 0, 0
+
+    def add(
+        self, text: cython.p_const_uchar, size: cython.Py_ssize_t, tag: cython.int
+    ) -> cython.int:
+        word: cython.int = self.words.add(text, size)
+        number: cython.int = self.heads[word] - 1
+        while number >= 0 and self.items[number].tag != tag:
+            number = self.items[number].next - 1
+        return number if number >= 0 else self._add_form(word, tag)
+
+    def typed(self, form: cython.Py_ssize_t) -> Word:
+        offsets: cython.p_longlong = cython.address(self.words.offsets[self.items[form].word])
+        return Word(text=cython.address(self.words.text[offsets[0]]), size=offsets[1] - offsets[0])
+
+    def canonical(self, form: cython.Py_ssize_t) -> Word:
+        """It lasts until the next call."""
+        word: Word = self.typed(form)
+        self.respeller.respell(cython.address(word))
+        return word
+
+    def spell(self, form: cython.Py_ssize_t) -> None:
+        word: Word = self.canonical(form)
+        self.spelling.read(word.text, word.size)
+
+    def _add_form(self, word: cython.int, tag: cython.int) -> cython.int:
+        if self.size + 2 * AHEAD + 1 >= self.memory.shape[0]:
+            with cython.gil:
+                self._make_room()
+        form: cython.pointer[Form] = self.items + self.size
+        form.word, form.tag, form.next = word, tag, self.heads[word]
+        self.spell(self.size)
+        length: cython.int = self.spelling.length
+        form.family = form.lemma = self.spelling.prefixes[length]
+        form.shape, form.casing = self.spelling.shape, self.spelling.casing
+        form.paradigm, form.lemma_ending, form.edit, form.cut = cython.NULL, 0, 0, 0
+        at: cython.int
+        for at in range(SUFFIXES):
+            form.suffixes[at] = self.spelling.suffixes[min(at + 1, length)]
+        for at in range(PREFIXES):
+            form.prefixes[at] = self.spelling.prefixes[min(at + 1, length)]
+        self.size += 1
+        self.heads[word] = self.size
+        return self.size - 1
+
+    def _make_room(self) -> cython.int:
+        self.memory = grown(self.memory, 256)
+        self.heads = grown(self.heads, self.memory.shape[0])
+        self.items = cython.cast(cython.pointer[Form], cython.address(self.memory[0, 0]))
+        return 0
 
 
-def _number_pairs(
-    words: cython.const_int[::1], tags: cython.const_int[::1], word_count: int
-) -> tuple[Ints, Ints]:
-    """The number of each token's pair, and the first token of each pair."""
-    ids: cython.int[::1] = np.empty(words.shape[0], np.int32)
-    firsts: cython.int[::1] = np.empty(words.shape[0], np.int32)
-    # The pairs of a word form a linked list.
-    heads: cython.int[::1] = np.full(word_count, -1, np.int32)
-    links: cython.int[:, ::1] = np.empty((words.shape[0], 2), np.int32)
-    size: cython.int = 0
-    i: cython.Py_ssize_t
-    with cython.nogil:
-        for i in range(words.shape[0]):
-            link: cython.p_int = cython.address(heads[words[i]])
-            while link[0] >= 0 and links[link[0], 0] != tags[i]:
-                link = cython.address(links[link[0], 1])
-            if link[0] < 0:
-                link[0], firsts[size], links[size, 0], links[size, 1] = size, i, tags[i], -1
-                size += 1
-            ids[i] = link[0]
-    return np.asarray(ids), np.asarray(firsts)[:size]
-
-
-def canonical_words(words: Spans, respeller: Respeller) -> Spans:
-    if words.data.isascii():
-        return words
-    text: cython.p_const_uchar = words.data
-    starts: cython.const_int[:] = words.starts
-    ends: cython.const_int[:] = words.ends
-    table: WordTable = WordTable(capacity=len(words))
-    numbers: cython.int[::1] = np.empty(len(words), np.int32)
-    word = cython.declare(Word)
-    i: cython.Py_ssize_t
-    with cython.nogil:
-        for i in range(numbers.shape[0]):
-            word.text, word.size = text + starts[i], ends[i] - starts[i]
-            respeller.respell(cython.address(word))
-            numbers[i] = table.add(word.text, word.size)
-    return take(table.spans(), np.asarray(numbers))
-
-
-def families_of(words: Spans) -> tuple[Keys, Ints]:
+def families_of(words: Spans, dotless_i: bool = False) -> tuple[Keys, Ints]:
     """The hash of each word's letters in lower case, and its casing."""
     text: cython.p_const_uchar = words.data
     starts: cython.const_int[:] = words.starts
     ends: cython.const_int[:] = words.ends
     keys: cython.ulonglong[::1] = np.empty(len(words), np.uint64)
     casings: cython.int[::1] = np.empty(len(words), np.int32)
-    spelling: Spelling = Spelling()
+    spelling: Spelling = Spelling(dotless_i)
     i: cython.Py_ssize_t
     for i in range(keys.shape[0]):
         spelling.read(text + starts[i], ends[i] - starts[i])

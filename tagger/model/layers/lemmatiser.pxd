@@ -1,77 +1,109 @@
 cimport cython
 
 from tagger.model.layers.choice cimport Choice
-from tagger.model.layers.dictionary cimport Dictionary, Range
 from tagger.model.layers.forms cimport Form, Forms
+from tagger.model.layers.lookup cimport Lookup, Range
+from tagger.model.words.dictionary cimport Dictionary, Listing
 from tagger.model.words.spelling cimport Spelling
 
-cpdef enum:
+cdef enum:
     # The places of `parameters.RULE_CASES`.
     LOWER, KEEP, CAPITALIZE, VERBATIM
 
 cdef enum:
     MAX_GUESSES = 96
+    # `Spelling` reads no more of a word.
+    MAX_LETTERS = 64
+
+
+# The ways in which the dictionary may lead to a lemma: from the word, from the lemma that it gives
+# for the word, or from the last part of a word that it lacks.
+cdef enum Route:
+    OF_WORD = 1, OF_LEMMA = 2, OF_LAST_PART = 4
+
+
+# The kinds of feature. Their numbers go into hashes, so they are part of the file format.
+cdef enum Feature:
+    EDIT, EDIT_SHAPE, EDIT_OF_ANY_TAG, STEM_END_EDIT, STEM_END_EDIT_OF_ANY_TAG, STEM_END_ADDED
+    ENDING_START, RULE_COUNT, ADDED_LENGTH, STEM_LENGTH
+    LEMMA_COUNT, LEMMA_TAG, KNOWN_LENGTH, TAG_LENGTH, KNOWN_CUT, KNOWN_RULE_COUNT, KNOWN_EDIT
+    CUT_WITH_THAT_TAG, CUT_WITH_OTHER_TAG
+    CASE, CASE_TAG, CASE_SHAPE, CASE_SUFFIX, CASE_LONG_SUFFIX, CASE_LENGTH
+    LEMMA_CASE, LEMMA_CASE_TAG, LISTED_CASE, LISTED_CASE_TAG
+    LISTING, LISTING_TAG, LISTING_EDIT, LISTING_KNOWN, LISTING_LENGTH, ROUTE_CLASS
+    WORD_CLASS, PARADIGM, PARADIGM_SIZE, PARADIGM_EDIT, PARADIGM_EDIT_EDIT
+    ANALYSIS_EDIT, ANALYSIS_EDITS, ANALYSIS_LISTING
 
 
 cdef struct Rule:
-    int recasing
-    int cut_start
-    int cut
-    int add_start
-    int add
-    int stop
+    int recasing, cut_start, cut
+    # The letters that it adds at the start, and then those that it adds at the end.
+    const int* add_start
+    const int* add
+    const int* stop
 
 
 cdef struct Reading:
-    int tag
-    int casing
-    int analysis
-    int rule
+    int tag, casing, analysis, rule
 
 
 cdef struct Guess:
     Rule rule
-    unsigned long long lemma
-    unsigned long long edit
+    unsigned long long lemma, edit
     # How many words of the tag have this rule, and how many have any that cuts the same letters.
-    int count
-    int uses
+    int count, uses
+    # A sum of `Route`s, and the word class of the last entry that gave one.
+    int routes, word_class
 
 
 @cython.final
 cdef class Lemmatiser:
     cdef readonly object stored
-    cdef const Rule* rules
+    cdef const int[:, ::1] rules, reaches
     cdef const Reading* readings
     cdef const int[::1] letters
-    cdef Dictionary words
-    cdef Dictionary stems
-    cdef Dictionary cuts
-    cdef const int[:, ::1] reaches
+    cdef Lookup words, stems, cuts
+    cdef Dictionary dictionary
+
+    cdef Rule rule(self, int number) noexcept nogil
 
 
 @cython.final
 cdef class RuleChooser:
     cdef Lemmatiser model
-    cdef readonly Choice choice
+    cdef Choice choice
     cdef Forms forms
-    cdef Spelling spelling
+    cdef Spelling spelling, listed
     cdef Form* form
     cdef Range rows
+    cdef Listing listing
+    cdef int analysis
     cdef const Rule* held_out
     cdef int guess_count
     cdef Guess guesses[MAX_GUESSES]
+    # What each guess that came from the dictionary adds.
+    cdef int additions[MAX_GUESSES + 1][MAX_LETTERS]
 
-    cdef void read(self, Py_ssize_t form, const Rule* held_out) noexcept nogil
-    cdef Rule _guess(self, Py_ssize_t form, int other_casing) noexcept nogil
+    cdef Rule choose(self, Py_ssize_t form, int analysis) noexcept nogil
+    cdef void read(self, Py_ssize_t form, int analysis, const Rule* held_out) noexcept nogil
     cdef void note_lemma(self, const Rule* rule) noexcept nogil
     cdef void describe_edits(self) noexcept nogil
-    cdef void describe_cases(self) noexcept nogil
+    cdef void describe_cases(self, unsigned long long lemma) noexcept nogil
+    cdef unsigned long long lemma_key(self, const Rule* rule) noexcept nogil
+    cdef Rule _guess(self, int other_casing) noexcept nogil
+    cdef bint _is_literal(self) noexcept nogil
     cdef void _add_cuts(self, int cut_start) noexcept nogil
     cdef void _add_stems(self, int cut, int uses) noexcept nogil
-    cdef void _add_guess(self, Rule rule, int count, int uses) noexcept nogil
+    cdef void _add_listed(self, Listing listing, int skipped, int route) noexcept nogil
+    cdef void _add_last_part(self) noexcept nogil
+    cdef Guess* _add_guess(self, Rule rule, int count, int uses) noexcept nogil
     cdef void _describe_edit(self, Guess* guess) noexcept nogil
-    cdef void _describe_lemma(self, Guess* guess) noexcept nogil
-    cdef unsigned long long _lemma_key(self, const Rule* rule) noexcept nogil
+    cdef int _describe_lemma(self, Guess* guess) noexcept nogil
+    cdef int _describe_listing(self, Guess* guess, int known) noexcept nogil
+    cdef void _describe_analysis(self, Guess* guess, int listing) noexcept nogil
+    cdef inline void _add(self, int feature, unsigned long long key) noexcept nogil
     cdef unsigned long long _edit_key(self, const Rule* rule) noexcept nogil
-    cdef unsigned long long _extend(self, unsigned long long key, int first, int stop) noexcept nogil
+    cdef unsigned long long _extend(self, unsigned long long key, const int* letter, const int* stop) noexcept nogil
+
+
+cdef unsigned int recased(unsigned int letter, bint capital, bint dotless_i) noexcept nogil

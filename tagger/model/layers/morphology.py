@@ -26,8 +26,8 @@ from cython.cimports.tagger.model.layers.choice import (
     magnitude,
     place,
 )
-from cython.cimports.tagger.model.layers.lookup import Lookup, expect, value_at
 from cython.cimports.tagger.model.layers.forms import AHEAD, PREFIXES, SUFFIXES, Form, Forms
+from cython.cimports.tagger.model.layers.lookup import Lookup, expect, value_at
 from cython.cimports.tagger.model.layers.morphology import (
     LINK_FEATURES,
     MAX_STEPS,
@@ -38,6 +38,7 @@ from cython.cimports.tagger.model.layers.morphology import (
     Known,
     Step,
 )
+from cython.cimports.tagger.model.words.dictionary import PARADIGM_EDITS
 
 from tagger.arrays import grown
 from tagger.model.layers.parameters import MorphologyWeights
@@ -341,6 +342,17 @@ class Analyser:
         self._add(Context.LEMMA, form.lemma if self.model.reads_lemmas else form.family)
         self._add(Context.EDIT, form.edit if self.model.reads_lemmas else 0)
         self._add(Context.ANALYSIS_ELSEWHERE, known.elsewhere)
+        if not (self.choice.unit and self.model.reads_lemmas):
+            return
+        self._add(Context.LEMMA_ENDING, both(form.lemma_ending, form.edit))
+        if form.paradigm:
+            paradigm: cython.ulonglong = form.paradigm.word_class
+            for at in range(PARADIGM_EDITS):
+                paradigm = both(paradigm, form.paradigm.edits[at])
+                if form.paradigm.edits[at]:
+                    self._add(Context.PARADIGM_EDIT, form.paradigm.edits[at])
+            self._add(Context.PARADIGM, paradigm)
+            self._add(Context.PARADIGM_FORM, both(paradigm, form.edit))
 
     def _describe_inside(self, number: cython.Py_ssize_t) -> None:
         """What lies between the stem and the last letters, where there may be more suffixes."""

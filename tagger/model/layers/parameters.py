@@ -85,6 +85,8 @@ class LemmatiserWeights(NamedTuple):
     weights: Bytes
     # As in `Choice`. With 0, as in format 2, a guess heeds only the word's letters and its tag.
     unit: int = 0
+    # Whether its guesses were learned with the model's dictionary.
+    reads_dictionary: bool = False
 
 
 class ListedLemmas(NamedTuple):
@@ -101,6 +103,8 @@ class Layers(NamedTuple):
     morphologies: tuple[MorphologyWeights, ...] = ()
     lemmatiser: LemmatiserWeights | None = None
     listed: ListedLemmas | None = None
+    # Whether the words were hashed, and lemmas are written, with ı as the small letter of I.
+    dotless_i: bool = False
 
     @property
     def names(self) -> tuple[str, ...]:

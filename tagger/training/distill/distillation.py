@@ -31,7 +31,7 @@ from tagger.training.distill.labelling import TAG, Labeller, sentences_of
 from tagger.training.distill.progress import Comparison, Listener, Progress
 from tagger.training.distill.student_training import train_student
 from tagger.training.indexing import index_corpus, select
-from tagger.training.layers.gaps import with_gaps_marked
+from tagger.training.layers import with_gaps_marked
 from tagger.training.network.examples import with_network
 from tagger.training.supervised import train_indexed
 from tagger.training.unsupervised.raw_text import RawText, read_raw_text

@@ -14,11 +14,11 @@ import torch
 from tagger.arrays import Ints, Longs
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus, IndexedLayer
 from tagger.files import StrPath
-from tagger.model.layers.edit_rules import EditRule
 from tagger.training.distill.encoders import identity
 from tagger.training.distill.optimization import Saved, fingerprint
 from tagger.training.distill.progress import Listener, Progress
 from tagger.training.distill.teacher import LABELS_KEPT, SoftLabels, Teacher
+from tagger.training.layers.edit_rules import EditRule
 
 TAG = "tag"
 # The student learns the teacher's doubts about these. Of the other layers only the best is kept.

@@ -1,6 +1,5 @@
 """Edit rules: the way from a word to its lemma, in a form that carries over to other words."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 # A shorter run of letters in the middle of a word may be in its lemma by chance.
@@ -9,16 +8,14 @@ MIN_INNER_STEM = 3
 MAX_START_CUT, MAX_WORD = 10, 100
 
 
-def _lower(word: str) -> str:
-    """Letter by letter, as the kernels do it. `str.lower` treats these two otherwise."""
-    return word.replace("İ", "i").replace("Σ", "σ").lower()
-
-
-def _capitalize(word: str) -> str:
-    return word[:1].upper()[:1] + _lower(word[1:])
-
-
-CASES: dict[str, Callable[[str], str]] = {"lower": _lower, "keep": str, "capitalize": _capitalize}
+def recase(word: str, case: str, dotless_i: bool) -> str:
+    """Letter by letter, as the kernels do it. `str.lower` treats İ and Σ otherwise."""
+    if case == "keep":
+        return word
+    first, rest = (word[:1], word[1:]) if case == "capitalize" else ("", word)
+    if dotless_i:
+        first, rest = first.replace("i", "İ"), rest.replace("I", "ı")
+    return first.upper()[:1] + rest.replace("İ", "i").replace("Σ", "σ").lower()
 
 
 class EditRule(NamedTuple):
@@ -34,11 +31,11 @@ class EditRule(NamedTuple):
     add_start: str = ""
 
     @classmethod
-    def between(cls, word: str, lemma: str) -> "EditRule":
+    def between(cls, word: str, lemma: str, dotless_i: bool = False) -> "EditRule":
         """The rule with the longest stem. A tie goes to the earlier case."""
         best, longest, tried = cls("lower", "", lemma), -1, None
-        for case, recase in CASES.items():
-            cased = recase(word)
+        for case in "lower", "keep", "capitalize":
+            cased = recase(word, case, dotless_i)
             if cased == lemma:
                 return cls(case, "", "")
             if cased != tried:
@@ -52,7 +49,7 @@ class EditRule(NamedTuple):
 
     def apply(self, word: str) -> str | None:
         """The lemma, or None where the word lacks what is to be cut or nothing would be left."""
-        word = CASES[self.case](word)
+        word = recase(word, self.case, False)
         rest = word.removeprefix(self.cut_start)
         if not (word.startswith(self.cut_start) and rest.endswith(self.cut)):
             return None

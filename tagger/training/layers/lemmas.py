@@ -1,21 +1,22 @@
 """Learn the edit rules of a corpus, and a classifier among them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
-from tagger.arrays import Doubles, Ints
+from tagger.arrays import Doubles, Flags, Ints
 from tagger.corpus.batch import Spans
-from tagger.corpus.indexed import IndexedLayer
+from tagger.corpus.indexed import UNLABELLED, IndexedCorpus, IndexedLayer
 from tagger.corpus.splice import take
-from tagger.model.layers.edit_rules import EditRule
-from tagger.model.layers.forms import Forms, families_of, with_tags
+from tagger.model.layers.forms import families_of, with_tags
 from tagger.model.layers.lemmatiser import Lemmatiser
 from tagger.model.layers.parameters import NONE, RULE_CASES, Entries, Keys, LemmatiserWeights
 from tagger.model.words.canonical import canonical
-from tagger.training.layers.examples import LemmaExamples
-from tagger.training.layers.regression import blank_weights, fit
-from tagger.training.layers.tallies import entries_of, ranks, tally
+from tagger.model.words.dictionary import Dictionary
+from tagger.training.layers.edit_rules import EditRule
+from tagger.training.layers.regression import Regression, blank_weights, learn_lemmas, reviewed
+from tagger.training.layers.tallies import CorpusForms, entries_of, ranks, tally
 
 PASSES, RATE = 3, 0.2
 CELLS_PER_WORD, MIN_CELLS, MAX_CELLS = 8, 1 << 16, 1 << 18
@@ -27,44 +28,125 @@ RULES_PER_CUT, MIN_SHARE = 8, 0.002
 MAX_CUT = 16
 # A tag's endings are open-ended if this share of its words has an ending that no other has.
 OPEN_SHARE = 0.01
+# This share of the examples is posed without its analysis.
+UNANALYSED_SHARE = 0.5
+# A gold lemma outweighs this many that a model gave.
+GOLD_WEIGHT = 1000
+# A companion follows the corpus's conventions for a tag if they agree on this share of its words.
+MIN_AGREEMENT = 0.8
 
 UNCHANGED = EditRule("lower", "", "")
 
 
-class LemmaTrainer:
-    """It takes two steps, since the analyses are learned between them.
+def with_companion_lemmas(corpus: IndexedCorpus, companion: IndexedCorpus) -> IndexedCorpus:
+    """Add a sentence of the companion's lemmas for new words, under the tags where they agree."""
+    if "lemma" not in corpus.layers or "lemma" not in companion.layers:
+        return corpus
+    own, offered = _usual_lemmas(corpus), _usual_lemmas(companion)
+    if not own:
+        return corpus
+    shared, differing = np.zeros((2, len(corpus.tags)))
+    for (word, tag), (lemma, _) in offered.items():
+        # That both leave a word as it is says little of their conventions.
+        if (word, tag) in own and not word == lemma == own[word, tag][0]:
+            shared[tag] += 1
+            differing[tag] += lemma != own[word, tag][0]
+    trusted = differing <= (1 - MIN_AGREEMENT) * shared
+    new = [found for key, found in offered.items() if key not in own and trusted[key[1]]]
+    if not new:
+        return corpus
+    tokens, (values, ids) = [token for _, token in new], corpus.layers["lemma"]
+    blank = np.full(len(new), UNLABELLED, np.int32)
+    layers = {
+        name: IndexedLayer(v, np.append(at, blank)) for name, (v, at) in corpus.layers.items()
+    }
+    layers["lemma"] = IndexedLayer(
+        [*values, *(lemma for lemma, _ in new)],
+        np.append(ids, len(values) + np.arange(len(new), dtype=np.int32)),
+    )
+    return replace(
+        corpus,
+        word_ids=np.append(corpus.word_ids, companion.word_ids[tokens]),
+        tag_ids=np.append(corpus.tag_ids, companion.tag_ids[tokens]),
+        bounds=np.append(corpus.bounds, len(ids) + len(new)),
+        layers=layers,
+    )
 
-    To the lemmatiser a word is a family, a casing and a tag, so `PhD` and `PHD` are one.
+
+def _usual_lemmas(corpus: IndexedCorpus) -> dict[tuple[str, int], tuple[str, int]]:
+    """From a word in lower case and a tag, to its commonest lemma and a token that has that."""
+    lemmas, ids = corpus.layers["lemma"]
+    tokens = np.flatnonzero((ids != UNLABELLED) & (corpus.tag_ids != UNLABELLED) & ~_typos(corpus))
+    uses = tally(corpus.word_ids[tokens], corpus.tag_ids[tokens], ids[tokens])
+    return {
+        (corpus.words[corpus.word_ids[i]].lower(), int(corpus.tag_ids[i])): (lemmas[ids[i]], i)
+        for i in tokens[uses.places[np.argsort(uses.totals, kind="stable")]].tolist()
+    }
+
+
+def _typos(corpus: IndexedCorpus) -> Flags:
+    values, ids = corpus.layers.get("feats", ([], np.full_like(corpus.word_ids, UNLABELLED)))
+    return np.array(["Typo=Yes" in value for value in [*values, ""]])[ids]
+
+
+def lemma_weights(
+    corpus: IndexedCorpus, forms: CorpusForms, gold: Flags, dictionary: Dictionary | None
+) -> tuple[Doubles, Flags]:
+    """How much each token's lemma counts, and which tokens are typos.
+
+    A typo keeps its lemma, as `teh` has `the`, unless it is also a word in its own right. That is
+    the first half of a word that was typed as two, or a listed word that was misused only once.
     """
+    (lemmas, ids), typos = corpus.layers["lemma"], _typos(corpus)
+    labelled = (ids != UNLABELLED) & (corpus.tag_ids != UNLABELLED) & forms.remembered[forms.ids]
+    usable = labelled.copy()
+    # The second half has no lemma, and the first has that of the whole.
+    for i in np.flatnonzero(labelled[:-1] & (ids[1:] == UNLABELLED) & gold[1:]).tolist():
+        first, second = (corpus.words[word].lower() for word in corpus.word_ids[i : i + 2])
+        usable[i] = not (typos[i] or lemmas[ids[i]].lower().startswith(first + second[:1]))
+    if dictionary is not None:
+        for i in np.flatnonzero(typos & (forms.counts[forms.ids] == 1)).tolist():
+            usable[i] &= corpus.words[corpus.word_ids[i]] not in dictionary
+    usable &= gold | ~typos
+    if not (usable & ~typos).any():
+        usable, typos = labelled, np.zeros_like(typos)
+    return np.where(gold, GOLD_WEIGHT, 1.0) * usable, typos
+
+
+class LemmaTrainer:
+    """To the lemmatiser a word is a family, a casing and a tag, so `PhD` and `PHD` are one."""
 
     def __init__(
-        self, forms: Forms, spellings: Sequence[str], lemmas: IndexedLayer, weights: Doubles
+        self, forms: CorpusForms, lemmas: IndexedLayer, weights: Doubles, typos: Flags
     ) -> None:
         """`weights[i]` is how much token i counts, which is 0 where it has no lemma."""
         self.forms, self.tokens = forms, np.flatnonzero(weights)
-        self.weights = weights[self.tokens]
-        self.families, self.casings = families_of(forms.words)
-        self.lemma_families, self.lemma_casings = families_of(Spans.of(lemmas.values))
+        self.weights, self.dotless_i = weights[self.tokens], forms.compiled.dotless_i
+        self.families, self.casings = forms.families, forms.casings
+        self.lemma_families, self.lemma_casings = families_of(
+            Spans.of(lemmas.values), self.dotless_i
+        )
         self.numbers = {UNCHANGED: 0}
         uses = tally(forms.ids[self.tokens], lemmas.ids[self.tokens], weights=self.weights)
         samples = self.tokens[uses.places]
         form_ids, lemma_ids = forms.ids[samples], lemmas.ids[samples]
-        pairs = zip(forms.word_ids[form_ids].tolist(), lemma_ids.tolist(), strict=True)
-        rules = self._number(_rule(spellings[word], lemmas.values[lemma]) for word, lemma in pairs)
+        pairs = zip(take(forms.words, form_ids).strings(), lemma_ids.tolist(), strict=True)
+        rules = self._number(_rule(word, lemmas.values[at], self.dotless_i) for word, at in pairs)
         self.token_rules = rules[uses.ids]
 
-        caseless = tally(np.unique(self.families, return_inverse=True)[1], forms.tags).ids
-        self.word_of = tally(caseless, self.casings).ids
-        # For each word: a form of it, and the rule, lemma and weight of its commonest use.
+        self.word_of = tally(forms.caseless, self.casings).ids
+        # For each word: a token and a form of it, and the rule, lemma and weight of its commonest use.
         usual = ranks(self.word_of[form_ids], uses.totals) == 0
-        self.words, self.rules = form_ids[usual], rules[usual]
+        self.samples, self.words, self.rules = samples[usual], form_ids[usual], rules[usual]
         self.lemma_ids, self.totals = lemma_ids[usual], uses.totals[usual]
-        # Of the words that differ only in case, the guesses count one.
-        self.counted = ranks(caseless[self.words], self.totals) == 0
+        # Of the words that differ only in case, the guesses count one. A typo teaches them nothing.
+        self.sound = (np.bincount(uses.ids, ~typos[self.tokens]) > 0)[usual]
+        self.counted = self.sound & (ranks(forms.caseless[self.words], self.totals) == 0)
 
-    def train(self, tag_count: int) -> LemmatiserWeights:
+    def train(self, analyses: Ints, dictionary: Dictionary | None) -> LemmatiserWeights:
+        """`analyses` has that of each token, or NONE."""
         forms, size = self.forms, len(self.words)
-        cuts, reaches = self._cuts(tag_count)
+        cuts, reaches = self._cuts(forms.tag_count)
         stem_keys, stem_readings = self._stems()
         known = np.full((size, 4), NONE, np.int32)
         known[:, 0], known[:, 1] = forms.tags[self.words], self.casings[self.words]
@@ -79,21 +161,29 @@ class LemmaTrainer:
             cuts,
             reaches,
             blank_weights(CELLS_PER_WORD * size, MIN_CELLS, MAX_CELLS),
+            reads_dictionary=dictionary is not None,
         )
-        answers = np.zeros(forms.size, np.int32)
-        answers[self.words] = self.rules
-        counts = np.bincount(forms.ids)[self.words]
-        rare = counts <= max(RARE_COUNT, np.median(counts))
-        shuffled = np.random.default_rng(0).permutation
-        edits = shuffled(self.words[rare & self.counted])[:MAX_EDIT_EXAMPLES]
-        cases = shuffled(self.words[rare])[:MAX_CASE_EXAMPLES]
-        numbers = np.concatenate((2 * edits, 2 * cases + 1), dtype=np.int64)
-        examples = LemmaExamples(Lemmatiser(stored), forms, answers)
-        return stored._replace(weights=fit(examples, numbers, PASSES, RATE))
+        counts = forms.counts[self.words]
+        rare = self.sound & (counts <= max(RARE_COUNT, np.median(counts)))
+        random = np.random.default_rng(0)
+        edits = random.permutation(np.flatnonzero(rare & self.counted))[:MAX_EDIT_EXAMPLES]
+        cases = random.permutation(np.flatnonzero(rare))[:MAX_CASE_EXAMPLES]
+        shown = np.append(edits, cases)
+        columns = self.words[shown], self.rules[shown], analyses[self.samples[shown]]
+        examples = np.column_stack((*columns, np.arange(len(shown)) >= len(edits))).astype(np.int32)
+        model, regression = Lemmatiser(stored, dictionary), Regression(stored.weights, RATE)
+        for _ in range(PASSES):
+            examples = random.permutation(examples)
+            # Guesses are made both before the analysis is known and after.
+            posed = examples.copy()
+            posed[random.random(len(posed)) < UNANALYSED_SHARE, 2] = NONE
+            errors = learn_lemmas(model, forms.compiled, regression, posed)
+            examples = examples[reviewed(errors, random)]
+        return self._with_exceptions(stored._replace(**regression.quantized()), analyses)
 
-    def with_exceptions(self, stored: LemmatiserWeights, analyses: Ints) -> LemmatiserWeights:
+    def _with_exceptions(self, stored: LemmatiserWeights, analyses: Ints) -> LemmatiserWeights:
         """Add the readings of words whose lemma depends on their token's analysis."""
-        usual = np.zeros(self.forms.size, np.int32)
+        usual = np.zeros(len(self.word_of), np.int32)
         usual[self.word_of[self.words]] = self.rules
         words, analyses = self.word_of[self.forms.ids[self.tokens]], analyses[self.tokens]
         unusual = self.token_rules != usual[words]
@@ -139,7 +229,9 @@ class LemmaTrainer:
         readings[:, 0], readings[:, 2] = self.forms.tags[np.append(words, words[partial])], NONE
         readings[: len(words), 1] = self.lemma_casings[lemmas]
         readings[len(words) :, 3] = additions[partial]
-        return np.append(self.lemma_families[lemmas], families_of(stems)[0]), readings
+        return np.append(
+            self.lemma_families[lemmas], families_of(stems, self.dotless_i)[0]
+        ), readings
 
     def _cuts(self, tag_count: int) -> tuple[Entries, Ints]:
         """The rules that a guess tries, and how far into a word it looks for them."""
@@ -148,7 +240,7 @@ class LemmaTrainer:
         pairs, listed = tally(tags, edits), list(self.numbers)
         tags, edits, counts = tags[pairs.places], edits[pairs.places], pairs.totals
         rules = [listed[edit] for edit in edits.tolist()]
-        keys = _keys([f"{rule.cut_start}\0{rule.cut[::-1]}" for rule in rules], tags)
+        keys = self._keys([f"{rule.cut_start}\0{rule.cut[::-1]}" for rule in rules], tags)
         cuts = np.unique(keys, return_inverse=True)[1]
         uses = np.bincount(cuts, counts)[cuts]
         novel, total = np.bincount(tags, uses == 1, tag_count), np.bincount(tags, counts, tag_count)
@@ -163,22 +255,21 @@ class LemmaTrainer:
         reaches[:, 2] = open_ended
         # A start that is ever cut is a key by itself, so that the others need no search.
         marked = np.flatnonzero(kept & prefixed)
-        starts = _keys([rules[at].cut_start for at in marked], tags[marked])
+        starts = self._keys([rules[at].cut_start for at in marked], tags[marked])
         values = np.append(edits[kept], np.zeros_like(marked))
         counts = np.append(counts[kept], counts[marked])
         return entries_of(np.append(keys[kept], starts), values, counts), reaches
 
+    def _keys(self, strings: list[str], tags: Ints) -> Keys:
+        return with_tags(families_of(Spans.of(strings), self.dotless_i)[0], tags)
 
-def _keys(strings: list[str], tags: Ints) -> Keys:
-    return with_tags(families_of(Spans.of(strings))[0], tags)
 
-
-def _rule(word: str, lemma: str) -> EditRule:
+def _rule(word: str, lemma: str, dotless_i: bool) -> EditRule:
     if word == lemma and word.isascii() and word.islower():
         return UNCHANGED
     if not lemma.isascii() and word != lemma and canonical(lemma) == word:
         return EditRule("verbatim", "", "")
-    return EditRule.between(word, lemma)
+    return EditRule.between(word, lemma, dotless_i)
 
 
 def _rule_table(rules: Iterable[EditRule]) -> tuple[Ints, Ints]:

@@ -1,20 +1,21 @@
 """Learn the analyses of a corpus, and a classifier among them."""
 
-from collections.abc import Mapping
-from itertools import chain
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import chain, pairwise
 
 import numpy as np
 
-from tagger.arrays import Doubles, Flags, Ints, Longs
+from tagger.arrays import Bytes, Doubles, Flags, Ints, Longs
 from tagger.corpus.batch import Spans
 from tagger.corpus.indexed import IndexedLayer
-from tagger.model.layers.forms import Forms, families_of, with_tags
-from tagger.model.layers.morphology import Morphology
+from tagger.model.layers.choice import ATTRIBUTES, LANES, TAG_PARTS
+from tagger.model.layers.forms import with_tags
+from tagger.model.layers.morphology import OPEN, Morphology
 from tagger.model.layers.parameters import NONE, Entries, MorphologyWeights
-from tagger.training.layers.examples import AnalysisExamples
-from tagger.training.layers.parts import number_parts
-from tagger.training.layers.regression import blank_weights, fit
-from tagger.training.layers.tallies import entries_of, ranks, tally
+from tagger.training.layers.regression import AnalysisLearner, Regression, blank_weights, reviewed
+from tagger.training.layers.tallies import CorpusForms, entries_of, ranks, tally
 
 PASSES, RATE = 4, 0.07
 CELLS_PER_TOKEN, MIN_CELLS, MAX_CELLS = 64, 1 << 16, 1 << 21
@@ -23,33 +24,29 @@ RARE_COUNT = 30
 # An ending of two letters, or of one, stands alone if it has this many words for each analysis.
 WORDS_PER_ANALYSIS = 8, 3
 MAX_ANALYSES, MIN_SHARE = 256, 0.001
-# Words seen at most this often are also shown as if they were new.
-HIDDEN_COUNT = 3
-# A common word gives about this many examples, or more in a large corpus.
-MAX_USES, USES_PER_TOKEN = 2_000, 0.002
-MAX_EXAMPLES = 2_000_000
+# Words seen at most this often are shown as if they were new, this share of the time.
+HIDDEN_COUNT, HIDDEN_SHARE = 3, 0.5
+# Of a larger corpus, a pass takes sentences with about this many tokens.
+MAX_PASS_TOKENS = 1_000_000
 # The context is ignored where a lookup is expected to be wrong less often than this.
 SETTLED_ERRORS = 0.01
 SETTLING_COUNTS = (1, 2, 4, 8, 16, 32)
+# A part of a tag is worth its weights if it tells this share of the tag's tokens from the others.
+MIN_PART_SHARE = 0.004
+# A tag's commonest analyses are also parts of themselves.
+WHOLE_PARTS = 4
+# Fine tags are taken apart where one tag has more of them than this.
+FEW_FINE_TAGS = 24
+SHARED_PARTS = 48
 
 
-def train_morphology(
-    forms: Forms,
-    bounds: Longs,
-    layers: Mapping[str, IndexedLayer],
-    labelled: Flags,
-    remembered: Flags,
-    tag_count: int,
-    reads_lemmas: bool,
+def count_analyses(
+    forms: CorpusForms, layers: Mapping[str, IndexedLayer], labelled: Flags
 ) -> tuple[MorphologyWeights, Ints]:
-    """The classifier for these layers, and each token's analysis, or NONE if not `labelled`.
-
-    Only the forms that are `remembered` go into its dictionary.
-    """
+    """A classifier that is still blank, and each token's analysis, or NONE if not `labelled`."""
     tokens = np.flatnonzero(labelled)
-    families = families_of(forms.words)[0]
     # A word is a family with a tag. A use is a word with one value in each layer.
-    word_of = tally(np.unique(families, return_inverse=True)[1], forms.tags).ids[forms.ids[tokens]]
+    word_of = forms.caseless[forms.ids[tokens]]
     uses = tally(word_of, *(layer.ids[tokens] for layer in layers.values()))
     samples, words = tokens[uses.places], word_of[uses.places]
     use_forms, word_counts = forms.ids[samples], np.bincount(words, uses.totals)[words]
@@ -61,10 +58,10 @@ def train_morphology(
     columns = {
         name: [values[i] for i in ids[samples[shown]]] for name, (values, ids) in layers.items()
     }
-    tag_bounds = np.searchsorted(tags[shown], np.arange(tag_count + 1)).astype(np.int32)
-    parts = number_parts(columns, tag_bounds, kinds.totals[order])
+    tag_bounds = np.searchsorted(tags[shown], np.arange(forms.tag_count + 1)).astype(np.int32)
+    parts = _number_parts(columns, tag_bounds, kinds.totals[order])
 
-    kept, rare = remembered[use_forms], word_counts <= RARE_COUNT
+    kept, rare = forms.remembered[use_forms], word_counts <= RARE_COUNT
     # A tag without rare words makes do with its common ones.
     rare |= np.bincount(tags, rare)[tags] == 0
     stored = MorphologyWeights(
@@ -74,31 +71,42 @@ def train_morphology(
         np.cumsum([0, *map(len, parts)], dtype=np.int32),
         np.fromiter(chain.from_iterable(parts), np.int32),
         _settling_counts(words, use_analyses, uses.totals, len(order)),
-        entries_of(families[use_forms[kept]], use_analyses[kept], uses.totals[kept]),
+        entries_of(forms.families[use_forms[kept]], use_analyses[kept], uses.totals[kept]),
         _endings(forms, use_forms[rare], use_analyses[rare]),
         blank_weights(CELLS_PER_TOKEN * len(tokens), MIN_CELLS, MAX_CELLS),
-        reads_lemmas,
+        reads_lemmas=False,
+        attributes=_attributes(columns, tags[shown], kinds.totals[order]),
     )
     analyses = np.full(len(labelled), NONE, np.int32)
     analyses[tokens] = use_analyses[uses.ids]
-
-    settled = (
-        kept & (uses.totals == word_counts) & (uses.totals > stored.settling_counts[use_analyses])
-    )
-    chances = ~settled * max(MAX_USES, USES_PER_TOKEN * len(tokens)) / word_counts
-    hidden = kept & (word_counts > 1) & (word_counts <= HIDDEN_COUNT)
-    random = np.random.default_rng(0)
-    drawn = random.random(len(tokens)) < chances[uses.ids]
-    numbers = random.permutation(np.append(2 * tokens[drawn], 2 * tokens[hidden[uses.ids]] + 1))
-    examples = AnalysisExamples(Morphology(stored), forms, analyses, bounds)
-    return stored._replace(weights=fit(examples, numbers[:MAX_EXAMPLES], PASSES, RATE)), analyses
+    return stored, analyses
 
 
-def _endings(forms: Forms, uses: Ints, analyses: Ints) -> Entries:
+def fit_analyses(
+    stored: MorphologyWeights, forms: CorpusForms, bounds: Longs, analyses: Ints
+) -> MorphologyWeights:
+    """The blank classifier with its weights."""
+    regression = Regression(stored.weights, RATE)
+    learner = AnalysisLearner(Morphology(stored), forms.compiled, regression, analyses)
+    words, labelled = forms.caseless[forms.ids], analyses != NONE
+    rare = np.bincount(words, labelled)[words] <= HIDDEN_COUNT
+    sentences = np.column_stack((bounds[:-1], bounds[1:])).astype(np.int64)
+    sentences = sentences[np.logical_or.reduceat(labelled, bounds[:-1])]
+    size = 1 + int(len(sentences) * MAX_PASS_TOKENS / labelled.sum())
+    random, asked = np.random.default_rng(0), labelled
+    for _ in range(PASSES):
+        hidden = rare & (random.random(len(rare)) < HIDDEN_SHARE)
+        posed = np.where(asked, np.int32(OPEN), analyses)
+        errors = learner.learn(forms.ids, random.permutation(sentences)[:size], posed, hidden)
+        asked = labelled & (reviewed(errors, random) | rare | (posed == OPEN))
+    return stored._replace(**regression.quantized())
+
+
+def _endings(forms: CorpusForms, uses: Ints, analyses: Ints) -> Entries:
     """The analyses that go with each ending. Row i says that form `uses[i]` had `analyses[i]`."""
     chosen = []
     for size, needed in enumerate((0, *reversed(WORDS_PER_ANALYSIS))):
-        keys = with_tags(forms.endings(size)[uses], forms.tags[uses])
+        keys = with_tags(forms.compiled.endings(size)[uses], forms.tags[uses])
         endings = np.unique(keys, return_inverse=True)[1]
         pairs = tally(endings, analyses)
         owners = endings[pairs.places]
@@ -126,3 +134,78 @@ def _settling_counts(words: Longs, analyses: Ints, counts: Doubles, size: int) -
         # With little evidence, only a word that was seen often is settled.
         settling[wrong + 1 / count <= SETTLED_ERRORS * (right + wrong + 8)] = count
     return settling
+
+
+def _attributes(columns: Mapping[str, list[str]], tags: Ints, counts: Doubles) -> Bytes:
+    """Words may agree in the attributes that best tell apart the analyses of a tag."""
+    if "feats" in columns:
+        held = [dict(re.findall(r"([^|=]+)=?([^|]*)", value)) for value in columns["feats"]]
+    else:
+        held = [dict(pieces) for pieces in _pieces(columns["xpos"])]
+    values: dict[tuple[object, int], Counter[str]] = defaultdict(Counter)
+    for attributes, tag, count in zip(held, tags.tolist(), counts.tolist(), strict=True):
+        for name, value in attributes.items():
+            values[name, tag][value] += count
+    worth: Counter[object] = Counter()
+    for (name, _), uses in values.items():
+        worth[name] += uses.total() - max(uses.values())
+    table = np.zeros((len(held), ATTRIBUTES), np.int8)
+    for column, (name, _) in enumerate(worth.most_common(ATTRIBUTES)):
+        numbers: dict[str | None, int] = {None: 0}
+        found = (numbers.setdefault(each.get(name), len(numbers)) for each in held)
+        table[:, column] = np.fromiter(found, np.int64).clip(max=127)
+    return table
+
+
+def _number_parts(
+    columns: Mapping[str, list[str]], tag_bounds: Ints, counts: Doubles
+) -> list[list[int]]:
+    """The parts of each analysis: its tag's own, and then the attributes that all tags share."""
+    features = columns.get("feats", [""] * len(counts))
+    attributes = [list(dict.fromkeys(value.split("|"))) if value else [] for value in features]
+    parts: list[list[int]] = [[] for _ in attributes]
+    for first, stop in pairwise(tag_bounds.tolist()):
+        pieces = (
+            _pieces(columns["xpos"][first:stop]) if "xpos" in columns else [[]] * (stop - first)
+        )
+        held = [[*a, *b] for a, b in zip(attributes[first:stop], pieces, strict=True)]
+        for number, group in enumerate(_groups(held, counts[first:stop].tolist())):
+            for analysis in group:
+                parts[first + analysis].append(number)
+    holders = Counter(attribute for held in attributes for attribute in held)
+    shared = {
+        name: number
+        for number, (name, _) in enumerate(holders.most_common(SHARED_PARTS), TAG_PARTS)
+    }
+    for own, names in zip(parts, attributes, strict=True):
+        own += [shared[name] for name in names if name in shared]
+    return parts
+
+
+def _groups(held: Sequence[Sequence[object]], counts: list[float]) -> list[tuple[int, ...]]:
+    """The parts of one tag, most useful first, each as the analyses that have it."""
+    holders: dict[object, list[int]] = defaultdict(list)
+    for analysis, names in enumerate(held):
+        for name in names:
+            holders[name].append(analysis)
+    groups = [*map(tuple, holders.values()), *((at,) for at in range(min(len(held), WHOLE_PARTS)))]
+    shares = {group: sum(counts[at] for at in group) / sum(counts) for group in groups}
+    worth = {
+        group: min(share, 1 - share) for group, share in shares.items() if len(group) < len(held)
+    }
+    needed = sum(share >= MIN_PART_SHARE for share in worth.values())
+    # Lesser parts fill up the last lanes, which cost nothing more.
+    size = min(max(-(-needed // LANES), 1) * LANES, TAG_PARTS)
+    return sorted(worth, key=worth.__getitem__, reverse=True)[:size]
+
+
+def _pieces(fine_tags: list[str]) -> list[list[tuple[int, str]]]:
+    """A tag of a large set is a row of fields, as in `ncn+jca`, or else of letters."""
+    if len(set(fine_tags)) <= FEW_FINE_TAGS:
+        return [[(0, tag)] for tag in fine_tags]
+    if len(set(map(len, fine_tags))) == 1:
+        return [list(enumerate(tag)) for tag in fine_tags]
+    rows = [re.findall(r"\w+", tag) for tag in fine_tags]
+    if all(len(row) < 2 for row in rows):
+        return [list(enumerate(tag)) for tag in fine_tags]
+    return [[*enumerate(row[:1]), *enumerate(row[:0:-1], 1)] for row in rows]

@@ -1,14 +1,45 @@
-"""Counting the rows of a few columns of numbers."""
+"""Counting: the forms of a corpus, and the rows of a few columns of numbers."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tagger.arrays import Doubles, Longs
+from tagger.arrays import Doubles, Flags, Ints, Longs
+from tagger.corpus.batch import Spans
+from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
+from tagger.corpus.splice import take
+from tagger.model.layers.forms import Forms, families_of
 from tagger.model.layers.parameters import VALUE_MASK, Entries, Keys
 
 Numbers = NDArray[Any]
+
+# Of the pairs of a word and a tag that only a model has labelled, the commonest are remembered.
+MAX_MODEL_LABELLED_FORMS = 60_000
+
+
+class CorpusForms:
+    """Token i is the form `ids[i]`, and the other arrays have a row for each form."""
+
+    def __init__(self, corpus: IndexedCorpus, gold: Flags, dotless_i: bool) -> None:
+        # Words without a tag are only context, under one more tag.
+        self.tag_count = len(corpus.tags)
+        tags = np.where(corpus.tag_ids == UNLABELLED, np.int32(self.tag_count), corpus.tag_ids)
+        pairs = tally(corpus.word_ids, tags)
+        self.ids: Ints = pairs.ids.astype(np.int32)
+        self.tags, self.counts = tags[pairs.places], pairs.totals
+        self.words = take(Spans.of(corpus.words), corpus.word_ids[pairs.places])
+        self.compiled = Forms(dotless_i)
+        numbers = self.compiled.number(self.words, self.tags)
+        assert self.compiled.size == len(numbers), "the corpus's words must be distinct"
+        self.families, self.casings = families_of(self.words, dotless_i)
+        # A number that the forms share if they differ only in case.
+        self.caseless = tally(np.unique(self.families, return_inverse=True)[1], self.tags).ids
+        seen = np.bincount(self.ids[gold], minlength=len(self.tags)) > 0
+        counts = np.where(seen, 0, self.counts)
+        too_rare = np.sort(counts)[-MAX_MODEL_LABELLED_FORMS - 1 :][0]
+        # Which of them go into the lookups.
+        self.remembered = seen | (counts > too_rare * (len(counts) > MAX_MODEL_LABELLED_FORMS))
 
 
 class Tally(NamedTuple):
@@ -45,7 +76,7 @@ def ranks(groups: Numbers, totals: Numbers) -> Longs:
 
 
 def entries_of(keys: Keys, values: Numbers, counts: Numbers | None = None) -> Entries:
-    """A dictionary, in which the counts of equal keys and values are added up."""
+    """A lookup, in which the counts of equal keys and values are added up."""
     rows, ids = np.unique(keys & ~VALUE_MASK | values.astype(np.uint64), return_inverse=True)
     totals = np.bincount(ids, counts, len(rows))
     order = np.lexsort((-totals, rows & ~VALUE_MASK))
