@@ -7,6 +7,7 @@ from contextlib import contextmanager
 EXTRAS = {
     "spacy": ["spacy>=3.8.2"],
     "dask": ["dask[distributed]>=2025.1"],
+    "cjk": ["wordfreq>=3.1"],
     "distill": ["torch>=2.13", "transformers>=5"],
 }
 
@@ -31,6 +32,10 @@ class MissingExtraError(TaggerError, ImportError):
     """An optional dependency is not installed."""
 
 
+class DictionaryWarning(UserWarning):
+    """A dictionary that is missing, or hardly fits the corpus."""
+
+
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     """Turn a failed import into advice.
@@ -45,3 +50,8 @@ def needs_extra(extra: str) -> Iterator[None]:
         raise MissingExtraError(
             f"{error}; this needs the {extra} extra. Install it with: pip install {requirements}"
         ) from error
+
+
+def check_count(name: str, value: int) -> None:
+    if not hasattr(value, "__index__") or value < 0:
+        raise TaggerError(f"{name} must be a whole number from 0 up, not {value!r}")
