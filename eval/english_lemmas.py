@@ -1,41 +1,52 @@
-"""WordNet's irregular forms, whose lemmas no teacher can work out from their spelling."""
+"""WordNet as English's dictionary: its lemmas, each with its word class and its inflected forms."""
 
-from collections import Counter
-from dataclasses import replace
+import re
+from collections import defaultdict
+from collections.abc import Iterator
 
-import numpy as np
 from english_text import WORDNET
 
-from tagger.corpus.indexed import IndexedCorpus, IndexedLayer
-
-# Each of WordNet's lists, and the fine tags of the forms in it.
-INFLECTED = {"noun": "NNS", "verb": "VBD VBG VBN VBZ", "adj": "JJR JJS", "adv": "RBR RBS"}
+# To the tagger, a word class is only its place here, counted from 1.
+WORD_CLASSES = "noun", "verb", "adj", "adv"
 
 
-def irregular_forms(counts: Counter[str]) -> dict[tuple[str, str], str]:
-    """From a form and its fine tag to its lemma, or of several to the commonest."""
-    lemmas = {}
-    for name, tags in INFLECTED.items():
-        for form, *bases in map(str.split, (WORDNET / f"{name}.exc").read_text().splitlines()):
-            # The lists also have old and doubtful ones, such as `fortes` from `fortis`.
-            if counts[base := max(bases, key=counts.__getitem__)] >= counts[form] / 20:
-                lemmas |= {(form, tag): base for tag in tags.split()}
-    return lemmas
+def wordnet_entries() -> Iterator[tuple[str, str, int]]:
+    """Each form with its lemma and its word class. Phrases are left out."""
+    for number, name in enumerate(WORD_CLASSES, 1):
+        irregular = defaultdict(list)
+        for form, *lemmas in _rows(f"{name}.exc"):
+            for lemma in lemmas:
+                irregular[lemma].append(form)
+        for lemma, *_ in _rows(f"index.{name}"):
+            if "_" not in lemma:
+                for form in lemma, *irregular[lemma], *_regular_forms(lemma, name, irregular[lemma]):
+                    yield form, lemma, number
 
 
-def with_irregular_lemmas(corpus: IndexedCorpus, gold_tokens: int) -> IndexedCorpus:
-    """Correct the lemmas of the model-labelled tokens, which follow the gold ones."""
-    counts = np.bincount(corpus.word_ids).tolist()
-    irregular = irregular_forms(Counter(dict(zip(corpus.words, counts, strict=False))))
-    (lemmas, ids), (tags, tag_ids) = corpus.layers["lemma"], corpus.layers["xpos"]
-    numbers = {lemma: number for number, lemma in enumerate(lemmas)}
-    pairs = corpus.word_ids.astype(np.int64) * len(tags) + tag_ids
-    pairs, pair_of = np.unique(pairs[gold_tokens:], return_inverse=True)
-    found = (
-        irregular.get((corpus.words[word].lower(), tags[tag]))
-        for word, tag in zip(*np.divmod(pairs, len(tags)), strict=True)
-    )
-    listed = np.array([numbers.setdefault(each, len(numbers)) if each else -1 for each in found])
-    ids = ids.copy()
-    np.copyto(ids[gold_tokens:], listed[pair_of], where=listed[pair_of] >= 0)
-    return replace(corpus, layers={**corpus.layers, "lemma": IndexedLayer([*numbers], ids)})
+def _rows(name: str) -> list[list[str]]:
+    """The fields of each line, but for the licence, which is indented."""
+    lines = (WORDNET / name).read_text(encoding="utf-8").splitlines()
+    return [line.split() for line in lines if not line.startswith(" ")]
+
+
+def _regular_forms(lemma: str, word_class: str, irregular: list[str]) -> list[str]:
+    """Those that WordNet leaves to rules. `tapped` is listed, so `tap` has no `taped`."""
+    endings = {"noun": ["s"], "verb": ["s", "ed", "ing"], "adj": ["er", "est"], "adv": []}
+    forms = [
+        _inflected(lemma, ending)
+        for ending in endings[word_class]
+        if ending == "s" or lemma + lemma[-1] + ending not in irregular
+    ]
+    if word_class == "noun" and lemma.endswith("man"):
+        forms.append(lemma.removesuffix("man") + "men")
+    return forms if lemma[-1].isalpha() and len(lemma) > 1 else []
+
+
+def _inflected(lemma: str, ending: str) -> str:
+    if re.search("[^aeiou]y$", lemma) and ending != "ing":
+        return lemma[:-1] + ("ies" if ending == "s" else "i" + ending)
+    if ending == "s":
+        return lemma + ("es" if re.search("([sxz]|[cs]h)$", lemma) else "s")
+    if ending == "ing" and re.search("[eoyi]e$", lemma):
+        return lemma + ending
+    return lemma.removesuffix("e") + ending

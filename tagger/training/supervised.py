@@ -17,6 +17,7 @@ from tagger.model.layers.names import LayerNames, named_layers
 from tagger.model.lexicon import Lexicon
 from tagger.model.model import Parameters
 from tagger.model.settings import Settings
+from tagger.model.words.dictionary import Dictionary
 from tagger.model.words.spelling import has_dotless_i
 from tagger.parallel import THIS_THREAD, Workers
 from tagger.tokenizer import learn_conventions
@@ -107,8 +108,10 @@ def train_indexed(
     if corpus.layers or required_layers:
         from tagger.training.layers import layers_of
 
-        main, *_ = _members(corpus, sizes) if len(sizes) > 1 else [corpus]
-        parameters = parameters._replace(layers=layers_of(main, column, required_layers, name))
+        main, *companions = _members(corpus, sizes) if len(sizes) > 1 else [corpus]
+        dictionary = parameters.dictionary and Dictionary(parameters.dictionary)
+        layers = layers_of(main, column, required_layers, name, dictionary, companions)
+        parameters = parameters._replace(layers=layers)
     return parameters
 
 

@@ -1,5 +1,7 @@
 """Predict the layers of words whose main tags are already chosen."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -105,7 +107,7 @@ class Annotator:
         workspace: _Workspace = self._borrow(tags, analyses)
         workspace.read(words)
         edges: cython.const_int[::1] = bounds
-        limits = [_limits(stored, kept) for stored in self.layers.morphologies] if kept else None
+        limits = [_limits(stored, kept) for stored in self.layers.morphologies] if kept else []
         workspace.predict(cython.address(edges[0]), edges.shape[0] - 1, names, limits)
         found = {}
         for name in names:
@@ -123,9 +125,8 @@ class Annotator:
         workspace: _Workspace = self._borrow(tags, analyses)
         workspace.read_strings(words)
         bounds = cython.declare(cython.int[2], [0, workspace.size])
-        workspace.predict(bounds, 1, names, None)
+        workspace.predict(bounds, 1, names, [])
         found = []
-        i: cython.Py_ssize_t
         for name in names:
             source = self.sources.get(name)
             row: cython.int = source[0] if source else LEMMAS
@@ -139,7 +140,7 @@ class Annotator:
         return found
 
     @cython.cfunc
-    def _borrow(self, tags: Ints, analyses: Ints | None) -> "_Workspace":
+    def _borrow(self, tags: Ints, analyses: Ints | None) -> _Workspace:
         try:
             workspace: _Workspace = self.idle.pop()
         except IndexError:
@@ -184,8 +185,8 @@ class _Workspace:
         self.key_endings = [f"\t{tag}".encode(errors="surrogatepass") for tag in layers.tags]
 
     @cython.cfunc
-    def start(self, tags: cython.const_int[::1], chosen: cython.const_int[::1]) -> cython.int:
-        """Check and copy what the caller has chosen. `chosen` may be None."""
+    def start(self, tags: cython.const_int[::1], analyses: Ints | None) -> cython.int:
+        """Check and copy what the caller has chosen."""
         analyser: Analyser
         if (
             self.forms.size > MAX_FORMS
@@ -207,7 +208,8 @@ class _Workspace:
             self.rows[TAGS, i] = tags[i]
         for row in range(ANALYSES, self.rows.shape[0]):
             self.rows[row, : self.size] = OPEN
-        if chosen is not None and self.analysers:
+        if analyses is not None and self.analysers:
+            chosen: cython.const_int[::1] = analyses
             analyser = self.analysers[0]
             bounds: cython.p_const_int = cython.address(analyser.model.tag_bounds[0])
             for i in range(min(self.size, chosen.shape[0])):

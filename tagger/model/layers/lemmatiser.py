@@ -269,10 +269,11 @@ class RuleChooser:
                 added[at - stem] = recased(self.listed.letters[at], capital, self.forms.dotless_i)
             stop: cython.p_int = added + self.listed.length - stem
             guess = self._add_guess(Rule(LOWER, 0, length - stem, added, added, stop), 0, 0)
-            if guess:
-                guess.routes, guess.word_class = guess.routes | route, entry.paradigm.word_class
-            # The corpus may go a step further than the dictionary, as from a participle to its verb.
-            if guess and entry.edit and route == Route.OF_WORD:
+            if guess == cython.NULL:
+                return
+            guess.routes, guess.word_class = guess.routes | route, entry.paradigm.word_class
+            # The corpus may go further than the dictionary, as from a participle to its verb.
+            if entry.edit and route == Route.OF_WORD:
                 self._add_listed(self.model.dictionary.find(guess.lemma), 0, Route.OF_LEMMA)
 
     def _add_last_part(self) -> None:

@@ -235,9 +235,9 @@ class Analyser:
         self, step: cython.pointer[Step], before: cython.int, at: cython.int, cells: cython.p_int
     ) -> cython.int:
         """Find the weights for two analyses in a row, and return how many there are."""
-        left: cython.int = step[-1].analyses[before]
+        left: cython.int = (step - 1).analyses[before]
         right: cython.int = step.analyses[at]
-        tags: cython.ulonglong = both(both(step[-1].tag, step.tag), step.gap)
+        tags: cython.ulonglong = both(both((step - 1).tag, step.tag), step.gap)
         agreement: cython.int = 0
         count: cython.int = 2
         attribute: cython.int

@@ -199,12 +199,15 @@ class AnalysisLearner(Analyser):
     # Which tokens are shown as if their words were new, and each one's chance of a wrong answer.
     hidden: cython.const_uchar[::1]
     losses: cython.float[::1]
+    # [step, place]: the chance of each analysis, given the steps so far.
+    forward: cython.double[:, ::1]
 
     def __init__(
         self, model: Morphology, forms: Forms, regression: Regression, answers: Ints
     ) -> None:
         Analyser.__init__(self, model, forms, regression)
         self.regression, self.answers = regression, answers
+        self.forward = np.zeros((MAX_STEPS, SHORTLIST))
         self.look_up_new_forms()
 
     def learn(
@@ -237,7 +240,6 @@ class AnalysisLearner(Analyser):
     @cython.exceptval(check=False)
     def trace_back(self) -> cython.void:
         """First learn, by forward-backward, that the first analysis of each step is right."""
-        forward = cython.declare(cython.double[MAX_STEPS][SHORTLIST])
         backward = cython.declare(cython.double[SHORTLIST])
         earlier = cython.declare(cython.double[SHORTLIST])
         cells = cython.declare(cython.int[LINK_FEATURES])
@@ -249,29 +251,29 @@ class AnalysisLearner(Analyser):
             step: cython.pointer[Step] = self.steps + number
             sums[number] = 0
             for at in range(step.size):
-                forward[number][at] = 0 if number else exp(step.scores[at] - step.scores[0])
-                for before in range(step[-1].size if number else 0):
-                    forward[number][at] += forward[number - 1][before] * _odds(step, before, at)
-                sums[number] += forward[number][at]
+                self.forward[number, at] = 0 if number else exp(step.scores[at] - step.scores[0])
+                for before in range((step - 1).size if number else 0):
+                    self.forward[number, at] += self.forward[number - 1, before] * _odds(step, before, at)
+                sums[number] += self.forward[number, at]
             for at in range(step.size):
-                forward[number][at] /= sums[number]
+                self.forward[number, at] /= sums[number]
                 backward[at] = 1
         for number in range(self.length - 1, -1, -1):
             step = self.steps + number
-            self.losses[step.token] += 1 - forward[number][0] * backward[0]
-            if 1 - forward[number][0] * backward[0] > TOLERANCE:
+            self.losses[step.token] += 1 - self.forward[number, 0] * backward[0]
+            if 1 - self.forward[number, 0] * backward[0] > TOLERANCE:
                 self.describe(step.token, self.recall(step.token))
                 memset(self.regression.errors, 0, self.choice.size * cython.sizeof(cython.float))
                 for at in range(step.size):
-                    chance: cython.double = forward[number][at] * backward[at]
+                    chance: cython.double = self.forward[number, at] * backward[at]
                     self.regression.errors[step.places[at]] = chance - (at == 0)
                 self.regression.step()
-            for before in range(step[-1].size if number else 0):
+            for before in range((step - 1).size if number else 0):
                 earlier[before] = 0
                 for at in range(step.size):
                     onward: cython.double = _odds(step, before, at) * backward[at] / sums[number]
                     earlier[before] += onward
-                    error: cython.float = forward[number - 1][before] * onward - (before == at == 0)
+                    error: cython.float = self.forward[number - 1, before] * onward - (before == at == 0)
                     if fabsf(error) > TOLERANCE / 4:
                         count: cython.int = self.describe_link(step, before, at, cells)
                         self.regression.step_cells(cells, count, error)
