@@ -43,6 +43,8 @@ def _check_morphology(morphology: MorphologyWeights, tag_count: int) -> None:
     check_range("settling counts", settling, 1, 1e6)
     _check_entries("analyses", morphology.words, len(settling))
     _check_entries("endings", morphology.endings, len(settling))
+    if morphology.lemmas:
+        _check_entries("lemmas", morphology.lemmas, len(settling))
     if morphology.attributes is not None:
         whole = morphology.attributes.shape == (len(settling), ATTRIBUTES)
         require(whole, "the attributes do not line up")
@@ -50,7 +52,8 @@ def _check_morphology(morphology: MorphologyWeights, tag_count: int) -> None:
 
 
 def _check_lemmatiser(lemmatiser: LemmatiserWeights, tag_count: int) -> None:
-    rules, letters, readings, words, stems, cuts, reaches, weights, unit, _ = lemmatiser
+    rules, letters, readings, words, stems, cuts, reaches, weights, unit, finals = lemmatiser
+    require(finals is None or len(finals) <= 64, "there are too many final letters")
     whole = rules.shape[1] == 6 and readings.shape[1] == 4 and reaches.shape == (tag_count, 3)
     require(whole and len(rules) and not rules[0].any(), "the edit rules do not line up")
     check_range("rules' cases", rules[:, 0], 0, len(RULE_CASES) - 1)
@@ -58,6 +61,7 @@ def _check_lemmatiser(lemmatiser: LemmatiserWeights, tag_count: int) -> None:
     check_range("rules' additions", rules[:, 3:], 0, len(letters))
     require((np.diff(rules[:, 3:]) >= 0).all(), "the rules' additions do not line up")
     check_range("rules' letters", letters, 0, sys.maxunicode)
+    check_range("readings' tags", readings[:, 0], 0, tag_count - 1)
     check_range("readings", readings[:, :3], NONE, 2**24)
     check_range("readings' rules", readings[:, 3], 0, len(rules) - 1)
     check_range("reaches", reaches, 0, 64)

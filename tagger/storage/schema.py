@@ -136,6 +136,7 @@ MORPHOLOGY = Record(
     weights=Array("weights", int8),
     reads_lemmas=Value("reads_lemmas", bool),
     attributes=Maybe(Array("attributes", int8, 2)),
+    lemmas=Maybe(Record("lemmas", Entries, **ENTRIES)),
     unit=Maybe(Value("unit", int), 0),
 )
 LEMMATISER = Record(
@@ -150,7 +151,7 @@ LEMMATISER = Record(
     reaches=Array("reaches", int32, 2),
     weights=Array("weights", int8),
     unit=Maybe(Value("unit", int), 0),
-    reads_dictionary=Maybe(Value("reads_dictionary", bool), False),
+    final_letters=Maybe(Array("final_letters", int32)),
 )
 LAYERS = Record(
     "layers",

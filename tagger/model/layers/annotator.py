@@ -73,8 +73,7 @@ class Annotator:
     ) -> None:
         self.layers, self.idle = layers, []
         self.morphologies = [Morphology(stored) for stored in layers.morphologies]
-        if stored := layers.lemmatiser:
-            self.lemmatiser = Lemmatiser(stored, dictionary if stored.reads_dictionary else None)
+        self.lemmatiser = layers.lemmatiser and Lemmatiser(layers.lemmatiser, dictionary)
         self.listed = layers.listed and WordTable.of(layers.listed.keys)
         # The main tag may itself be XPOS, or have the features in it.
         target = output_column(column if isinstance(column, str) else None, layers.tags)

@@ -12,7 +12,7 @@ cpdef enum:
 cdef enum:
     MAX_CANDIDATES = 640
     MAX_OWN_FEATURES = 8192
-    MAX_WINDOWS = 96
+    MAX_WINDOWS = 160
     # The two sets of parts.
     OWN = 0
     SHARED = 1

@@ -21,6 +21,8 @@ cdef struct Form:
     const Paradigm* paradigm
     unsigned int lemma_ending, edit
     unsigned char cut
+    # One more than the dictionary's own edit of the word, or 0 if it is unlisted.
+    int listed_edit
     # Whether the lemma may depend on the analysis.
     unsigned char varies
     unsigned char casing

@@ -50,6 +50,10 @@ class Forms:
             keys[number] = self.items[number].suffixes[size - 1]
         return np.asarray(keys)
 
+    def lemmas(self) -> Keys:
+        """The hash of each form's lemma."""
+        return np.array([self.items[number].lemma for number in range(self.size)], np.uint64)
+
     def clear(self) -> None:
         self.words.clear()
         self.heads[:], self.size = 0, 0
@@ -87,7 +91,8 @@ class Forms:
         length: cython.int = self.spelling.length
         form.family = form.lemma = self.spelling.prefixes[length]
         form.shape, form.casing = self.spelling.shape, self.spelling.casing
-        form.paradigm, form.lemma_ending, form.edit, form.cut = cython.NULL, 0, 0, 0
+        form.paradigm = cython.NULL
+        form.lemma_ending, form.edit, form.cut, form.listed_edit = 0, 0, 0, 0
         at: cython.int
         for at in range(SUFFIXES):
             form.suffixes[at] = self.spelling.suffixes[min(at + 1, length)]

@@ -17,9 +17,10 @@ cdef enum:
 
 
 # The ways in which the dictionary may lead to a lemma: from the word, from the lemma that it gives
-# for the word, or from the last part of a word that it lacks.
+# for the word, from the last part of a word that it lacks, or from a word that differs only in its
+# last letter.
 cdef enum Route:
-    OF_WORD = 1, OF_LEMMA = 2, OF_LAST_PART = 4
+    OF_WORD = 1, OF_LEMMA = 2, OF_LAST_PART = 4, OF_NEIGHBOUR = 8
 
 
 # The kinds of feature. Their numbers go into hashes, so they are part of the file format.
@@ -30,7 +31,7 @@ cdef enum Feature:
     CUT_WITH_THAT_TAG, CUT_WITH_OTHER_TAG
     CASE, CASE_TAG, CASE_SHAPE, CASE_SUFFIX, CASE_LONG_SUFFIX, CASE_LENGTH
     LEMMA_CASE, LEMMA_CASE_TAG, LISTED_CASE, LISTED_CASE_TAG
-    LISTING, LISTING_TAG, LISTING_EDIT, LISTING_KNOWN, LISTING_LENGTH, ROUTE_CLASS
+    LISTING, LISTING_TAG, LISTING_EDIT, LISTING_KNOWN, LISTING_LENGTH, ROUTE_CLASS, ROUTE_LENGTH
     WORD_CLASS, PARADIGM, PARADIGM_SIZE, PARADIGM_EDIT, PARADIGM_EDIT_EDIT
     ANALYSIS_EDIT, ANALYSIS_EDITS, ANALYSIS_LISTING
 
@@ -61,7 +62,7 @@ cdef class Lemmatiser:
     cdef readonly object stored
     cdef const int[:, ::1] rules, reaches
     cdef const Reading* readings
-    cdef const int[::1] letters
+    cdef const int[::1] letters, final_letters
     cdef Lookup words, stems, cuts
     cdef Dictionary dictionary
 
@@ -78,14 +79,17 @@ cdef class RuleChooser:
     cdef Range rows
     cdef Listing listing
     cdef int analysis
-    cdef const Rule* held_out
+    # In training: the tag that the word really has, and whether to treat it as unlisted.
+    cdef int held_out_tag
+    cdef bint unlisted
+    cdef Rule held_out
     cdef int guess_count
     cdef Guess guesses[MAX_GUESSES]
     # What each guess that came from the dictionary adds.
     cdef int additions[MAX_GUESSES + 1][MAX_LETTERS]
 
     cdef Rule choose(self, Py_ssize_t form, int analysis) noexcept nogil
-    cdef void read(self, Py_ssize_t form, int analysis, const Rule* held_out) noexcept nogil
+    cdef void read(self, Py_ssize_t form, int analysis) noexcept nogil
     cdef void note_lemma(self, const Rule* rule) noexcept nogil
     cdef void describe_edits(self) noexcept nogil
     cdef void describe_cases(self, unsigned long long lemma) noexcept nogil
@@ -95,6 +99,7 @@ cdef class RuleChooser:
     cdef void _add_cuts(self, int cut_start) noexcept nogil
     cdef void _add_stems(self, int cut, int uses) noexcept nogil
     cdef void _add_listed(self, Listing listing, int skipped, int route) noexcept nogil
+    cdef void _add_neighbours(self) noexcept nogil
     cdef void _add_last_part(self) noexcept nogil
     cdef Guess* _add_guess(self, Rule rule, int count, int uses) noexcept nogil
     cdef void _describe_edit(self, Guess* guess) noexcept nogil

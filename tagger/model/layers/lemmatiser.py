@@ -46,6 +46,12 @@ MIN_LAST_PART = cython.declare(cython.int, 4)
 MIN_FIRST_PART = cython.declare(cython.int, 2)
 
 
+T = cython.declare(cython.int[16])
+def tune(**k):
+    for i in range(16):
+        T[i] = k.get(f't{i}', 0)
+
+
 @cython.final
 @cython.cclass
 class Lemmatiser:
@@ -56,7 +62,9 @@ class Lemmatiser:
         readings: cython.const_int[:, ::1] = stored.readings
         self.readings = cython.cast(cython.pointer[Reading], cython.address(readings[0, 0]))
         self.words, self.stems = Lookup(stored.words), Lookup(stored.stems)
-        self.cuts, self.dictionary = Lookup(stored.cuts), dictionary
+        self.cuts = Lookup(stored.cuts)
+        if stored.final_letters is not None:
+            self.dictionary, self.final_letters = dictionary, stored.final_letters
         # In training, words without a tag have one more.
         self.reaches = np.pad(stored.reaches, ((0, 1), (0, 0)))
 
@@ -85,7 +93,7 @@ class RuleChooser:
 
         With the analysis -1, the form is told whether a real one might make a difference.
         """
-        self.read(form, analysis, cython.NULL)
+        self.read(form, analysis)
         own: cython.int = -1
         other_casing: cython.int = -1
         row: cython.int
@@ -105,14 +113,9 @@ class RuleChooser:
                 other_casing = reading.rule
         return self.model.rule(own) if own >= 0 else self._guess(other_casing)
 
-    def read(
-        self,
-        form: cython.Py_ssize_t,
-        analysis: cython.int,
-        held_out: cython.pointer[cython.const[Rule]],
-    ) -> None:
-        self.form, self.analysis, self.held_out = self.forms.items + form, analysis, held_out
-        self.rows = self.model.words.find(self.form.family)
+    def read(self, form: cython.Py_ssize_t, analysis: cython.int) -> None:
+        self.form, self.analysis = self.forms.items + form, analysis
+        self.rows, self.held_out_tag = self.model.words.find(self.form.family), -1
         self.forms.spell(form)
 
     def _guess(self, other_casing: cython.int) -> Rule:
@@ -126,7 +129,7 @@ class RuleChooser:
             self.describe_edits()
             self.choice.score()
             best: cython.int = self.choice.best()
-            floor: cython.float = self.choice.scores[best] - SURE_LEAD * self.choice.unit
+            floor: cython.float = self.choice.scores[best] - (SURE_LEAD + T[3]) * self.choice.unit
             for at in range(self.choice.size):
                 self.form.varies |= at != best and self.choice.scores[at] > floor
             rule = self.guesses[best].rule
@@ -170,9 +173,11 @@ class RuleChooser:
         self.form.lemma_ending = self._extend(ending, max(rule.add, rule.stop - 2), rule.stop)
         if self.model.dictionary is not None:
             at = self.model.dictionary.find_lemma(self.form.lemma)
-            self.form.paradigm = (
-                self.model.dictionary.entry(at).paradigm if at >= 0 else cython.NULL
-            )
+            if at >= 0:
+                self.form.paradigm = self.model.dictionary.entry(at).paradigm
+            listing: Listing = self.model.dictionary.find(self.form.family)
+            at = self.model.dictionary.best_entry(listing, self.form.casing)
+            self.form.listed_edit = self.model.dictionary.entry(at).edit + 1 if at >= 0 else 0
 
     def describe_edits(self) -> None:
         """Set up the choice among `guesses`, which lead to different lemmas."""
@@ -189,9 +194,12 @@ class RuleChooser:
         self._add_guess(self.model.rule(0), 0, 0)
         if self.model.dictionary is not None:
             self.listing = self.model.dictionary.find(self.form.family)
+            if self.unlisted:
+                self.listing.stop = self.listing.first
             self._add_listed(self.listing, 0, Route.OF_WORD)
             if self.listing.first == self.listing.stop:
                 self._add_last_part()
+            self._add_neighbours()
         at: cython.int
         for at in range(self.guess_count):
             add_candidate(self.choice, at, cython.NULL, 0)
@@ -210,14 +218,14 @@ class RuleChooser:
         row: cython.int
         for cut in range(min(length - cut_start, self.model.reaches[self.form.tag, 1] + 1)):
             rows = self.model.cuts.find(mix(key, self.form.tag))
-            uses: cython.int = -(self.held_out != cython.NULL and self.held_out.cut == cut)
+            uses: cython.int = -(self.held_out_tag == self.form.tag and self.held_out.cut == cut)
             for row in range(rows.first, rows.stop):
                 uses += self.model.cuts.counts[row]
             for row in range(rows.first, rows.stop):
                 rule: Rule = self.model.rule(value_at(self.model.cuts, row))
                 count: cython.int = self.model.cuts.counts[row]
                 if rule.cut_start == cut_start and rule.cut == cut:
-                    if self.held_out != cython.NULL:
+                    if self.held_out_tag == self.form.tag:
                         count -= self.lemma_key(cython.address(rule)) == self.form.lemma
                     if count > 0:
                         self._add_guess(rule, count, uses)
@@ -234,7 +242,7 @@ class RuleChooser:
             rule: Rule = self.model.rule(reading.rule)
             rule.cut_start, rule.cut = 0, cut
             count: cython.int = self.model.stems.counts[row]
-            if self.held_out != cython.NULL and reading.tag == self.form.tag:
+            if reading.tag == self.held_out_tag:
                 count -= self.lemma_key(cython.address(rule)) == self.form.lemma
             if count and (reading.tag == self.form.tag or rule.add == rule.stop):
                 self._add_guess(rule, 0, uses)
@@ -253,7 +261,7 @@ class RuleChooser:
         for number in range(listing.first, listing.stop):
             entry = self.model.dictionary.entry(number)
             if not 0 < entry.lemma_size <= MAX_LETTERS or (
-                route == Route.OF_LEMMA and not entry.edit
+                route in (Route.OF_LEMMA, Route.OF_NEIGHBOUR) and not entry.edit
             ):
                 continue
             self.listed.read(entry.lemma, entry.lemma_size)
@@ -275,6 +283,27 @@ class RuleChooser:
             # The corpus may go further than the dictionary, as from a participle to its verb.
             if entry.edit and route == Route.OF_WORD:
                 self._add_listed(self.model.dictionary.find(guess.lemma), 0, Route.OF_LEMMA)
+
+    def _add_neighbours(self) -> None:
+        """A dictionary may list a form under one lemma alone: French `vins` as wine, not as came.
+
+        Then the other lemma is found from a form that is one last letter away, such as `vint`.
+        """
+        length: cython.int = self.spelling.length
+        at: cython.int
+        kept: cython.int
+        for at in range(self.listing.first, self.listing.stop):
+            if self.model.dictionary.entry(at).edit and T[0]:
+                return
+        if length < 3 or T[1]:
+            return
+        shorter: Listing = self.model.dictionary.find(self.spelling.prefixes[length - 1])
+        self._add_listed(shorter, 0, Route.OF_NEIGHBOUR)
+        for kept in range(length - 1, length + 1 - T[2]):
+            for at in range(self.model.final_letters.shape[0]):
+                key = mix(self.spelling.prefixes[kept], self.model.final_letters[at])
+                if key != self.form.family:
+                    self._add_listed(self.model.dictionary.find(key), 0, Route.OF_NEIGHBOUR)
 
     def _add_last_part(self) -> None:
         """A compound inflects as the longest listed word that it ends in."""
@@ -348,11 +377,12 @@ class RuleChooser:
         rows = self.model.stems.find(guess.lemma)
         for row in range(rows.first, rows.stop):
             reading = self.model.readings + value_at(self.model.stems, row)
+            own: cython.bint = reading.tag == self.held_out_tag and guess.lemma == self.form.lemma
             if reading.rule == 0 and reading.tag == self.form.tag:
                 with_tag += self.model.stems.counts[row]
-            elif reading.rule == 0 and other_tag < 0:
+            elif reading.rule == 0 and other_tag < 0 and self.model.stems.counts[row] > own:
                 other_tag = reading.tag
-        if self.held_out != cython.NULL and with_tag and guess.lemma == self.form.lemma:
+        if self.held_out_tag == self.form.tag and with_tag and guess.lemma == self.form.lemma:
             with_tag -= 1
         known: cython.int = 2 if with_tag else other_tag >= 0
         length: cython.int = min(self.spelling.length - cut - guess.rule.cut_start, 10)
@@ -365,7 +395,8 @@ class RuleChooser:
         self._add(Feature.KNOWN_EDIT, both(guess.edit, known))
         for row in range(self.rows.first, self.rows.stop):
             reading = self.model.readings + value_at(self.model.words, row)
-            if reading.tag != self.form.tag and self.model.rule(reading.rule).cut == cut:
+            elsewhere: cython.bint = reading.tag != self.form.tag and reading.tag != self.held_out_tag
+            if elsewhere and self.model.rule(reading.rule).cut == cut:
                 self._add(Feature.CUT_WITH_THAT_TAG, both(self.form.tag, reading.tag))
                 self._add(Feature.CUT_WITH_OTHER_TAG, 0)
                 break
@@ -405,6 +436,7 @@ class RuleChooser:
         self._add(Feature.LISTING_EDIT, both(summary, both(tag, guess.edit)))
         self._add(Feature.LISTING_KNOWN, (summary * 3 + known) * 2 + (guess.count > 0))
         self._add(Feature.LISTING_LENGTH, summary * 8 + length)
+        self._add(Feature.ROUTE_LENGTH, both(guess.routes * 2 + (guess.count > 0), length * 2 + edits))
         if guess.routes:
             self._add(
                 Feature.ROUTE_CLASS, both(guess.routes * 2 + edits, both(tag, guess.word_class))
@@ -443,7 +475,7 @@ class RuleChooser:
             for row in range(stems.first, stems.stop):
                 reading = self.model.readings + value_at(self.model.stems, row)
                 same: cython.bint = reading.tag == self.form.tag
-                own: cython.bint = same and self.held_out != cython.NULL
+                own: cython.bint = reading.tag == self.held_out_tag
                 if reading.rule == 0 and self.model.stems.counts[row] > own:
                     self._add(Feature.LEMMA_CASE, (key * 4 + reading.casing) * 2 + same)
                     self._add(Feature.LEMMA_CASE_TAG, both(tagged, reading.casing * 2 + same))

@@ -32,7 +32,7 @@ cdef enum Context:
     DOUBT_TAGS_AROUND, LAST_WORD, DOUBT_WORD_AFTER, WORD, WORD_TAG_BEFORE, WORD_TAG_AFTER
     WORD_WORD_BEFORE, WORD_WORD_AFTER, WORD_ANALYSIS_BEFORE, WORD_ANALYSIS_AFTER, SUFFIX_BEFORE
     PART_BEFORE, PART_AFTER
-    LEMMA_ENDING, PARADIGM, PARADIGM_EDIT, PARADIGM_FORM
+    LEMMA_ENDING, PARADIGM, PARADIGM_EDIT, PARADIGM_FORM, LISTED_EDIT, SIBLING, SIBLING_PART, SIBLING_EDIT
     NEAREST_BEFORE = 50, NEAREST_LEMMA, NEAREST_ALIKE, NEAREST_AFTER = 55
 
 
@@ -74,7 +74,7 @@ cdef class Morphology:
     cdef const signed char[:, ::1] attributes
     cdef int shared_width
     cdef bint reads_lemmas
-    cdef Lookup words, endings
+    cdef Lookup words, endings, lemmas
 
     cdef Known look_up(self, const Form* form, int held_out) noexcept nogil
 
@@ -112,6 +112,7 @@ cdef class Analyser:
     cdef inline void _keep_matching(self, const int* given) noexcept nogil
     cdef inline void _add_candidate(self, int analysis) noexcept nogil
     cdef inline void _describe_spelling(self, const Form* form, Known known) noexcept nogil
+    cdef inline int _sibling(self, const Form* form, Known known) noexcept nogil
     cdef inline void _describe_inside(self, Py_ssize_t number) noexcept nogil
     cdef inline void _describe_neighbours(self, Py_ssize_t i, Known known) noexcept nogil
     cdef inline void _describe_parts(self, int kind, int analysis) noexcept nogil

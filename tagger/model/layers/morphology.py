@@ -44,19 +44,7 @@ from tagger.arrays import grown
 from tagger.model.layers.parameters import MorphologyWeights
 
 # A word seen less often with its tag is rare, and may have an analysis that it never had.
-COMMON_COUNT = cython.declare(cython.int, 30)
-# A word seen less often than this is nearly new, and all of its spelling is looked at.
-NEW_COUNT = cython.declare(cython.int, 3)
-# An analysis that a word has in fewer than one of so many uses is taken for noise.
-NOISE_RATIO = cython.declare(cython.int, 200)
-# How many words to the left and to the right can be heard.
-LEFT_REACH = cython.declare(cython.int, 7)
-RIGHT_REACH = cython.declare(cython.int, 3)
-# An analysis is shortlisted if its log-odds against the best are less than this.
-BEAM = cython.declare(cython.int, 6)
-
-
-@cython.final
+COMMON_COUN@cython.final
 @cython.cclass
 class Morphology:
     """Read-only, and shared by all threads. An analysis of -1 is none."""
@@ -68,6 +56,7 @@ class Morphology:
         self.part_bounds, self.parts = stored.part_bounds, stored.parts
         self.settling_counts, self.words = stored.settling_counts, Lookup(stored.words)
         self.reads_lemmas, self.endings = stored.reads_lemmas, Lookup(stored.endings)
+        self.lemmas = stored.lemmas and Lookup(stored.lemmas)
         none = np.zeros((len(stored.settling_counts), ATTRIBUTES), np.int8)
         self.attributes = none if stored.attributes is None else stored.attributes
         widths = np.full(len(stored.tag_bounds), LANES, np.int32)
@@ -345,6 +334,12 @@ class Analyser:
         if not (self.choice.unit and self.model.reads_lemmas):
             return
         self._add(Context.LEMMA_ENDING, both(form.lemma_ending, form.edit))
+        self._add(Context.LISTED_EDIT, form.listed_edit)
+        if self.model.lemmas is not None:
+            sibling: cython.int = self._sibling(form, known)
+            self._add(Context.SIBLING, sibling)
+            self._add(Context.SIBLING_EDIT, both(sibling, form.edit))
+            self._describe_parts(Context.SIBLING_PART, sibling)
         if form.paradigm:
             paradigm: cython.ulonglong = form.paradigm.word_class
             for at in range(PARADIGM_EDITS):
@@ -353,6 +348,23 @@ class Analyser:
                     self._add(Context.PARADIGM_EDIT, form.paradigm.edits[at])
             self._add(Context.PARADIGM, paradigm)
             self._add(Context.PARADIGM_FORM, both(paradigm, form.edit))
+
+    def _sibling(self, form: cython.pointer[cython.const[Form]], known: Known) -> cython.int:
+        """The commonest analysis of the lemma's other words, which have its gender, say."""
+        rows = self.model.lemmas.find(form.lemma)
+        sibling: cython.int = -1
+        row: cython.int
+        own: cython.int
+        for row in range(rows.first, rows.stop):
+            analysis: cython.int = value_at(self.model.lemmas, row)
+            others: cython.int = self.model.lemmas.counts[row]
+            for own in range(known.rows.first, known.rows.stop):
+                others -= value_at(self.model.words, own) == analysis
+            if others > 0 and self._has(analysis):
+                return analysis
+            if others > 0 and sibling < 0:
+                sibling = analysis
+        return sibling
 
     def _describe_inside(self, number: cython.Py_ssize_t) -> None:
         """What lies between the stem and the last letters, where there may be more suffixes."""

@@ -60,6 +60,8 @@ class MorphologyWeights(NamedTuple):
     # [analysis, attribute]: a number for its value of each attribute in which words may agree,
     # such as the case, or 0 if it has none.
     attributes: Bytes | None = None
+    # From a lemma to the analyses of its words, each word counting once.
+    lemmas: Entries | None = None
     # As in `Choice`. With 0, as in format 2, no analysis but a word's best is ever considered.
     unit: int = 0
 
@@ -85,8 +87,8 @@ class LemmatiserWeights(NamedTuple):
     weights: Bytes
     # As in `Choice`. With 0, as in format 2, a guess heeds only the word's letters and its tag.
     unit: int = 0
-    # Whether its guesses were learned with the model's dictionary.
-    reads_dictionary: bool = False
+    # The letters that inflected words most often end in, if it was trained with a dictionary.
+    final_letters: Ints | None = None
 
 
 class ListedLemmas(NamedTuple):

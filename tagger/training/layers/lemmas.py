@@ -1,11 +1,12 @@
 """Learn the edit rules of a corpus, and a classifier among them."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
-from tagger.arrays import Doubles, Flags, Ints
+from tagger.arrays import Doubles, Flags, Ints, Longs
 from tagger.corpus.batch import Spans
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus, IndexedLayer
 from tagger.corpus.splice import take
@@ -28,8 +29,10 @@ RULES_PER_CUT, MIN_SHARE = 8, 0.002
 MAX_CUT = 16
 # A tag's endings are open-ended if this share of its words has an ending that no other has.
 OPEN_SHARE = 0.01
-# This share of the examples is posed without its analysis.
-UNANALYSED_SHARE = 0.5
+ALL=False
+FINAL_LETTERS = 6
+# These shares of the examples are shown with a neighbour's tag, with no analysis, and as unlisted.
+MISTAGGED_SHARE, UNANALYSED_SHARE, UNLISTED_SHARE = 0.2, 0.5, 0.2
 # A gold lemma outweighs this many that a model gave.
 GOLD_WEIGHT = 1000
 # A companion follows the corpus's conventions for a tag if they agree on this share of its words.
@@ -161,7 +164,7 @@ class LemmaTrainer:
             cuts,
             reaches,
             blank_weights(CELLS_PER_WORD * size, MIN_CELLS, MAX_CELLS),
-            reads_dictionary=dictionary is not None,
+            final_letters=None if dictionary is None else self._final_letters(),
         )
         counts = forms.counts[self.words]
         rare = self.sound & (counts <= max(RARE_COUNT, np.median(counts)))
@@ -169,17 +172,37 @@ class LemmaTrainer:
         edits = random.permutation(np.flatnonzero(rare & self.counted))[:MAX_EDIT_EXAMPLES]
         cases = random.permutation(np.flatnonzero(rare))[:MAX_CASE_EXAMPLES]
         shown = np.append(edits, cases)
-        columns = self.words[shown], self.rules[shown], analyses[self.samples[shown]]
-        examples = np.column_stack((*columns, np.arange(len(shown)) >= len(edits))).astype(np.int32)
         model, regression = Lemmatiser(stored, dictionary), Regression(stored.weights, RATE)
+        of_case, asked = np.arange(len(shown)) >= len(edits), np.arange(len(shown))
         for _ in range(PASSES):
-            examples = random.permutation(examples)
-            # Guesses are made both before the analysis is known and after.
-            posed = examples.copy()
-            posed[random.random(len(posed)) < UNANALYSED_SHARE, 2] = NONE
-            errors = learn_lemmas(model, forms.compiled, regression, posed)
-            examples = examples[reviewed(errors, random)]
+            asked = random.permutation(asked)
+            words = shown[asked]
+            posed = self._disguises(words, analyses, random)
+            examples = np.column_stack((self.words[words], self.rules[words], of_case[asked], *posed))
+            errors = learn_lemmas(model, forms.compiled, regression, examples.astype(np.int32))
+            asked = asked[reviewed(errors, random) | ALL]
         return self._with_exceptions(stored._replace(**regression.quantized()), analyses)
+
+    def _disguises(
+        self, words: Longs, analyses: Ints, random: np.random.Generator
+    ) -> tuple[Ints, Ints, Flags]:
+        """Each word's tag and analysis, and whether it is unlisted, as they might be in new text.
+
+        A wrong tag is that of some word with the same last letters and capitals.
+        """
+        forms = self.words[words]
+        alike = np.lexsort((self.casings[forms], self.forms.compiled.endings(2)[forms]))
+        others = np.empty_like(words)
+        others[alike] = words[np.roll(alike, 1)]
+        mistagged, unanalysed, unlisted = random.random((3, len(words)))
+        samples = self.samples[np.where(mistagged < MISTAGGED_SHARE, others, words)]
+        shown = np.where(unanalysed < UNANALYSED_SHARE, NONE, analyses[samples])
+        return self.forms.tags[self.forms.ids[samples]], shown, unlisted < UNLISTED_SHARE
+
+    def _final_letters(self) -> Ints:
+        inflected = self.words[self.families[self.words] != self.lemma_families[self.lemma_ids]]
+        finals = Counter("".join(word[-1:] for word in take(self.forms.words, inflected).strings()))
+        return np.array([ord(letter) for letter, _ in finals.most_common(FINAL_LETTERS)], np.int32)
 
     def _with_exceptions(self, stored: LemmatiserWeights, analyses: Ints) -> LemmatiserWeights:
         """Add the readings of words whose lemma depends on their token's analysis."""

@@ -25,7 +25,7 @@ RARE_COUNT = 30
 WORDS_PER_ANALYSIS = 8, 3
 MAX_ANALYSES, MIN_SHARE = 256, 0.001
 # Words seen at most this often are shown as if they were new, this share of the time.
-HIDDEN_COUNT, HIDDEN_SHARE = 3, 0.5
+HIDDEN_COUNT, HIDDEN_SHARE = 10, 0.4
 # Of a larger corpus, a pass takes sentences with about this many tokens.
 MAX_PASS_TOKENS = 1_000_000
 # The context is ignored where a lookup is expected to be wrong less often than this.
@@ -86,6 +86,11 @@ def fit_analyses(
     stored: MorphologyWeights, forms: CorpusForms, bounds: Longs, analyses: Ints
 ) -> MorphologyWeights:
     """The blank classifier with its weights."""
+    if stored.reads_lemmas:
+        tokens = np.flatnonzero((analyses != NONE) & forms.remembered[forms.ids])
+        uses = tokens[tally(forms.caseless[forms.ids[tokens]], analyses[tokens]).places]
+        lemmas = forms.compiled.lemmas()[forms.ids[uses]]
+        stored = stored._replace(lemmas=entries_of(lemmas, analyses[uses]))
     regression = Regression(stored.weights, RATE)
     learner = AnalysisLearner(Morphology(stored), forms.compiled, regression, analyses)
     words, labelled = forms.caseless[forms.ids], analyses != NONE
@@ -98,7 +103,7 @@ def fit_analyses(
         hidden = rare & (random.random(len(rare)) < HIDDEN_SHARE)
         posed = np.where(asked, np.int32(OPEN), analyses)
         errors = learner.learn(forms.ids, random.permutation(sentences)[:size], posed, hidden)
-        asked = labelled & (reviewed(errors, random) | rare | (posed == OPEN))
+        asked = labelled & (reviewed(errors, random) | rare)
     return stored._replace(**regression.quantized())
 
 

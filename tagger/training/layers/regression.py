@@ -291,32 +291,42 @@ def _odds(step: cython.pointer[Step], before: cython.int, at: cython.int) -> cyt
     return exp(step.links[before][at] + step.scores[at] - step.links[0][0] - step.scores[0])
 
 
+# A form and its rule; whether the choice is of its case and not of its edit; and what is shown
+# of it: a tag, an analysis or -1, and whether it seems to be missing from the dictionary.
+LemmaExample = cython.struct(
+    form=cython.int, rule=cython.int, of_case=cython.int, tag=cython.int, analysis=cython.int, unlisted=cython.int
+)
+
+
 def learn_lemmas(
     model: Lemmatiser, forms: Forms, regression: Regression, examples: cython.const_int[:, ::1]
 ) -> Floats:
     """One pass. Return each example's chance of a wrong answer, or -1 if it has no choice.
 
-    An example is a form, its rule, its analysis or -1, and whether it is of the case, not the edit.
+    An example is a row of `LemmaExample`.
     """
     chooser: RuleChooser = RuleChooser(model, forms, regression)
     losses: cython.float[::1] = np.full(examples.shape[0], -1, np.float32)
     k: cython.Py_ssize_t
     at: cython.int
     for k in range(examples.shape[0]):
-        rule: Rule = model.rule(examples[k, 1])
-        chooser.read(examples[k, 0], examples[k, 2], cython.address(rule))
+        example = cython.cast(cython.pointer[LemmaExample], cython.address(examples[k, 0]))
+        chooser.read(example.form, example.analysis)
+        rule: Rule = model.rule(example.rule)
         if rule.cut_start + rule.cut > forms.spelling.length:
             continue
         chooser.note_lemma(cython.address(rule))
-        of_case: cython.bint = examples[k, 3]
-        if of_case:
+        chooser.held_out, chooser.held_out_tag = rule, chooser.form.tag
+        chooser.form.tag, chooser.unlisted = example.tag, example.unlisted
+        if example.of_case:
             chooser.describe_cases(chooser.form.lemma)
         else:
             chooser.describe_edits()
+        chooser.form.tag = chooser.held_out_tag
         for at in range(regression.size if regression.size > 1 else 0):
             if (
                 regression.labels[at] == rule.recasing
-                if of_case
+                if example.of_case
                 else chooser.guesses[at].lemma == chooser.form.lemma
             ):
                 losses[k] = regression.learn(at)
