@@ -4,8 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tagger.hmm.drawing import BEST, RULED_OUT, Arrow, Box, draw
-from tagger.hmm.printing import as_logarithm
+from tagger.hmm.display import BEST, RULED_OUT, RUNNER_UP, Arrow, Box, as_logarithm, draw
 from tagger.reports.tables import TitledTable, counted, percent
 
 CLUES_SHOWN = 8
@@ -18,6 +17,8 @@ class Candidate(NamedTuple):
     # The hidden state that the word is in if it has that tag, such as NOUN[-s].
     state: str
     emission: float
+    # The part of the emission that is a network's. The rest is the HMM's.
+    network: float
     # The summed share of the paths through it, and that as `Tagger.probabilities` softens it.
     posterior: float
     probability: float
@@ -32,6 +33,11 @@ class Arc(NamedTuple):
     score: float
     role: int
 
+    def texts(self, state: str, history: str, *emission: str) -> list[str]:
+        path = {BEST: "1", RUNNER_UP: "2"}.get(self.role, "")
+        transition, score = as_logarithm(self.transition), as_logarithm(self.score)
+        return [path, state, history, transition, *emission, score]
+
 
 class Cell(NamedTuple):
     """A candidate, with all of its past that the next transition depends on."""
@@ -39,7 +45,7 @@ class Cell(NamedTuple):
     candidate: Candidate
     # The tag before it, unless the model is of the first order.
     after: str | None
-    # Viterbi's back-pointer, then the runner-up's arc if that loses here. Empty if the beam
+    # Viterbi's back-pointer, then the runner-up's arc if that loses here. Empty if the search
     # dropped every path to the candidate.
     arcs: list[Arc]
 
@@ -121,6 +127,10 @@ class Explanation:
     rescored: bool
     pruned: bool
 
+    def tagged(self) -> str:
+        pairs = zip(self.columns, self.best.tags, strict=True)
+        return " ".join(f"{column.word}/{tag}" for column, tag in pairs)
+
     def verdict(self) -> str:
         best, second = self.best, self.runner_up
         if all(len(column.candidates) == 1 for column in self.columns):
@@ -146,29 +156,68 @@ class Explanation:
         """What each kind of figure means, for this model."""
         second_order = any(cell.after for cell in self.columns[0].cells)
         history = "the state before it, and the tag before that" if second_order else "the last one"
+        emission = "log P(word | state). A new word counts as if it had been seen once."
+        network = (
+            "what the network, which reads the whole sentence, adds to the emission. "
+            "The tag that it helps most gets 0."
+        )
         key = {
             "State": "a tag, which may be split by word (AUX[can]), by last letter (NOUN[-s]) or "
             "by a capital (NOUN[Aa]).",
             "Transition": f"log P(state | {history}).",
-            "Emission": "log P(word | state). A new word counts as if it had been seen once.",
-            "Score": "the score before, plus the transition and the emission. Logs are natural.",
+            **({"HMM": emission, "Network": network} if self.rescored else {"Emission": emission}),
+            "Score": "the score before, plus the terms above. Logs are natural.",
             "Probability": "the summed share of all paths that give the word this tag. "
             "A confidence is this, softened to match how often the model is right.",
         }
         if second_order:
             key["State"] += " It can appear once for each tag that it comes after."
         if self.rescored:
-            key["Transition"] = f"log P(state | {history}), scaled to weigh it against the network."
-            key["Emission"] = (
-                "how well the state fits the word in its context, by the HMM and the network "
-                "together, as a log. The best fit is 0."
-            )
+            key["Transition"] += " It is scaled, to weigh it against the network."
         if self.pruned:
-            key["Pruning"] = (
-                "very unlikely tags are not candidates, and the search drops hopeless paths. "
-                "--no-pruning keeps them all."
-            )
+            key["Pruning"] = "very unlikely tags are left out. --no-pruning keeps them all."
         return key
+
+    def table(self) -> tuple[list[str], list[tuple[int, list[str]]]]:
+        """The trellis as headings, and a row for each arc, with the role that the arc has."""
+        rows, histories = [], ["start"]
+        for column in self.columns:
+            lines = []
+            for cell, share in zip(column.cells, column.posteriors(), strict=True):
+                state, terms = cell.candidate.state, self._emission_terms(cell.candidate)
+                for number, arc in enumerate(cell.arcs):
+                    texts = arc.texts(state, histories[arc.source], *terms.values())
+                    lines.append((arc.role, [*texts, "" if number else share]))
+                if not cell.arcs:
+                    lines.append(
+                        (RULED_OUT, ["", state, "", "", *terms.values(), "dropped", share])
+                    )
+            if column.hidden:
+                lines.append((RULED_OUT, ["", f"{column.hidden} more"]))
+            rows += [
+                (role, ["" if n else column.word, *line]) for n, (role, line) in enumerate(lines)
+            ]
+            histories = [f"{c.after or ''} {c.candidate.state}".lstrip() for c in column.cells]
+        for arc in self.endings:
+            rows.append(
+                (arc.role, ["", *arc.texts("end", histories[arc.source], *[""] * len(terms))])
+            )
+        return [
+            "Word",
+            "Path",
+            "State",
+            "After",
+            "Transition",
+            *terms,
+            "Score",
+            "Probability",
+        ], rows
+
+    def _emission_terms(self, candidate: Candidate) -> dict[str, str]:
+        """A candidate's emission by name, in two parts if a network has a say."""
+        parts = {"HMM": candidate.emission - candidate.network, "Network": candidate.network}
+        terms = parts if self.rescored else {"Emission": candidate.emission}
+        return {name: as_logarithm(term) for name, term in terms.items()}
 
     def to_svg(self) -> str:
         # The start and the end have a column each, so word i is in column i + 1.
@@ -182,11 +231,9 @@ class Explanation:
             for row, (cell, share) in enumerate(
                 zip(column.cells, column.posteriors(), strict=True)
             ):
-                terms = [("after", cell.after)] if cell.after else []
-                terms.append(("emission", as_logarithm(cell.candidate.emission)))
-                terms.append(
-                    ("score", as_logarithm(cell.arcs[0].score) if cell.arcs else "dropped")
-                )
+                terms = [("After", cell.after)] if cell.after else []
+                score = as_logarithm(cell.arcs[0].score) if cell.arcs else "dropped"
+                terms += [*self._emission_terms(cell.candidate).items(), ("Score", score)]
                 boxes[at, row] = Box(cell.candidate.state, cell.role, share, terms)
                 arcs[at, row] = cell.arcs
         arrows = [
@@ -205,8 +252,7 @@ class Explanation:
         return self.to_svg()
 
     def __repr__(self) -> str:
-        pairs = zip(self.columns, self.best.tags, strict=True)
-        return f"<Explanation: {' '.join(f'{column.word}/{tag}' for column, tag in pairs)}>"
+        return f"<Explanation: {self.tagged()}>"
 
 
 def _share(share: float, alone: bool = False) -> str:
