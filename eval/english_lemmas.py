@@ -19,7 +19,11 @@ def wordnet_entries() -> Iterator[tuple[str, str, int]]:
                 irregular[lemma].append(form)
         for lemma, *_ in _rows(f"index.{name}"):
             if "_" not in lemma:
-                for form in lemma, *irregular[lemma], *_regular_forms(lemma, name, irregular[lemma]):
+                for form in (
+                    lemma,
+                    *irregular[lemma],
+                    *_regular_forms(lemma, name, irregular[lemma]),
+                ):
                     yield form, lemma, number
 
 

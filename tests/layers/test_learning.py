@@ -5,15 +5,12 @@ import random
 import numpy as np
 import pytest
 from conllu import TokenList
-from tagger.model.layers.editing import edited
 
 from tagger import Tagger, TaggerError, read_corpus
 from tagger.corpus.batch import Spans
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus, IndexedLayer
 from tagger.model.layers.annotator import Annotator
 from tagger.training.layers import train_layers
-from tagger.training.layers.edit_rules import EditRule
-from tagger.training.layers.lemmas import _rule_table
 
 
 def trained(sentences, **options):
@@ -108,9 +105,14 @@ def test_a_lemma_is_never_empty(layered_model):
 def test_the_kernel_edits_as_the_rules_do():
     rng = random.Random(0)
     strings = ["".join(rng.choices("aaabAİßΣȺ語𐐀", k=rng.randint(1, 9))) for _ in range(4000)]
-    words, lemmas = strings[::2], strings[1::2]
-    table = _rule_table(map(EditRule.between, words, lemmas))
-    assert edited(Spans.of(words), *table).strings() == lemmas
+    # The lemmatiser takes words that differ only in case for one.
+    pairs = {
+        word.replace("İ", "i").lower().replace("ς", "σ"): (word, lemma)
+        for word, lemma in zip(strings[::2], strings[1::2], strict=True)
+    }
+    tagger = trained([[(word, lemma, "X")] for word, lemma in pairs.values()])
+    words, lemmas = zip(*pairs.values(), strict=True)
+    assert tuple(token.lemma for token in tagger.annotate(words)) == lemmas
 
 
 @pytest.mark.parametrize("blanked", [[(1,), ()], [(4,), ()], [(3,), (4,)], [(1, 3, 4), ()]])

@@ -55,6 +55,8 @@ cdef struct Guess:
     int count, uses
     # A sum of `Route`s, and the word class of the last entry that gave one.
     int routes, word_class
+    # Whether the corpus has its lemma with the tag, or the dictionary has it as a lemma.
+    bint real
 
 
 @cython.final

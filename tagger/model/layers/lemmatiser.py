@@ -40,16 +40,10 @@ from cython.cimports.tagger.native import (
 from tagger.model.layers.parameters import LemmatiserWeights
 
 # A guess waits for the word's analysis unless its log-odds against every other are at least this.
-SURE_LEAD = cython.declare(cython.int, 3)
+SURE_LEAD = cython.declare(cython.int, 2)
 # The last part of a compound has at least so many letters, and so has what comes before it.
 MIN_LAST_PART = cython.declare(cython.int, 4)
 MIN_FIRST_PART = cython.declare(cython.int, 2)
-
-
-T = cython.declare(cython.int[16])
-def tune(**k):
-    for i in range(16):
-        T[i] = k.get(f't{i}', 0)
 
 
 @cython.final
@@ -129,7 +123,7 @@ class RuleChooser:
             self.describe_edits()
             self.choice.score()
             best: cython.int = self.choice.best()
-            floor: cython.float = self.choice.scores[best] - (SURE_LEAD + T[3]) * self.choice.unit
+            floor: cython.float = self.choice.scores[best] - SURE_LEAD * self.choice.unit
             for at in range(self.choice.size):
                 self.form.varies |= at != best and self.choice.scores[at] > floor
             rule = self.guesses[best].rule
@@ -292,14 +286,11 @@ class RuleChooser:
         length: cython.int = self.spelling.length
         at: cython.int
         kept: cython.int
-        for at in range(self.listing.first, self.listing.stop):
-            if self.model.dictionary.entry(at).edit and T[0]:
-                return
-        if length < 3 or T[1]:
+        if length < 3:
             return
         shorter: Listing = self.model.dictionary.find(self.spelling.prefixes[length - 1])
         self._add_listed(shorter, 0, Route.OF_NEIGHBOUR)
-        for kept in range(length - 1, length + 1 - T[2]):
+        for kept in range(length - 1, length + 1):
             for at in range(self.model.final_letters.shape[0]):
                 key = mix(self.spelling.prefixes[kept], self.model.final_letters[at])
                 if key != self.form.family:
@@ -327,7 +318,7 @@ class RuleChooser:
                 return self.guesses + at
         if self.guess_count == MAX_GUESSES:
             return cython.NULL
-        self.guesses[self.guess_count] = Guess(rule, lemma, 0, count, uses, 0, 0)
+        self.guesses[self.guess_count] = Guess(rule, lemma, 0, count, uses, 0, 0, False)
         self.guess_count += 1
         return self.guesses + self.guess_count - 1
 
@@ -384,6 +375,7 @@ class RuleChooser:
                 other_tag = reading.tag
         if self.held_out_tag == self.form.tag and with_tag and guess.lemma == self.form.lemma:
             with_tag -= 1
+        guess.real = with_tag > 0
         known: cython.int = 2 if with_tag else other_tag >= 0
         length: cython.int = min(self.spelling.length - cut - guess.rule.cut_start, 10)
         self._add(Feature.LEMMA_COUNT, magnitude(with_tag) * 2 + (other_tag >= 0))
@@ -395,7 +387,9 @@ class RuleChooser:
         self._add(Feature.KNOWN_EDIT, both(guess.edit, known))
         for row in range(self.rows.first, self.rows.stop):
             reading = self.model.readings + value_at(self.model.words, row)
-            elsewhere: cython.bint = reading.tag != self.form.tag and reading.tag != self.held_out_tag
+            elsewhere: cython.bint = (
+                reading.tag != self.form.tag and reading.tag != self.held_out_tag
+            )
             if elsewhere and self.model.rule(reading.rule).cut == cut:
                 self._add(Feature.CUT_WITH_THAT_TAG, both(self.form.tag, reading.tag))
                 self._add(Feature.CUT_WITH_OTHER_TAG, 0)
@@ -417,7 +411,7 @@ class RuleChooser:
             entry = self.model.dictionary.entry(number)
             if entry.edit or not entry.lemma_size:
                 continue
-            standing = 2
+            standing, guess.real = 2, True
             self._add(Feature.WORD_CLASS, both(tag * 2 + edits, entry.paradigm.word_class))
             self._add(Feature.PARADIGM, both(tag, entry.paradigm_number))
             self._add(Feature.PARADIGM_SIZE, both(tag * 2 + edits, magnitude(entry.paradigm.size)))
@@ -436,7 +430,9 @@ class RuleChooser:
         self._add(Feature.LISTING_EDIT, both(summary, both(tag, guess.edit)))
         self._add(Feature.LISTING_KNOWN, (summary * 3 + known) * 2 + (guess.count > 0))
         self._add(Feature.LISTING_LENGTH, summary * 8 + length)
-        self._add(Feature.ROUTE_LENGTH, both(guess.routes * 2 + (guess.count > 0), length * 2 + edits))
+        self._add(
+            Feature.ROUTE_LENGTH, both(guess.routes * 2 + (guess.count > 0), length * 2 + edits)
+        )
         if guess.routes:
             self._add(
                 Feature.ROUTE_CLASS, both(guess.routes * 2 + edits, both(tag, guess.word_class))

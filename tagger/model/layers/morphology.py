@@ -44,7 +44,19 @@ from tagger.arrays import grown
 from tagger.model.layers.parameters import MorphologyWeights
 
 # A word seen less often with its tag is rare, and may have an analysis that it never had.
-COMMON_COUN@cython.final
+COMMON_COUNT = cython.declare(cython.int, 30)
+# A word seen less often than this is nearly new, and all of its spelling is looked at.
+NEW_COUNT = cython.declare(cython.int, 3)
+# An analysis that a word has in fewer than one of so many uses is taken for noise.
+NOISE_RATIO = cython.declare(cython.int, 200)
+# How many words to the left and to the right can be heard.
+LEFT_REACH = cython.declare(cython.int, 7)
+RIGHT_REACH = cython.declare(cython.int, 3)
+# An analysis is shortlisted if the best one's log-odds against it are less than this.
+BEAM = cython.declare(cython.int, 3)
+
+
+@cython.final
 @cython.cclass
 class Morphology:
     """Read-only, and shared by all threads. An analysis of -1 is none."""

@@ -19,20 +19,20 @@ from tagger.training.layers.edit_rules import EditRule
 from tagger.training.layers.regression import Regression, blank_weights, learn_lemmas, reviewed
 from tagger.training.layers.tallies import CorpusForms, entries_of, ranks, tally
 
-PASSES, RATE = 3, 0.2
+PASSES, RATE = 3, 0.12
 CELLS_PER_WORD, MIN_CELLS, MAX_CELLS = 8, 1 << 16, 1 << 18
 # The guesses are learned from the words seen at most this often, since new words resemble them.
-RARE_COUNT = 4
+RARE_COUNT = 10
 MAX_EDIT_EXAMPLES, MAX_CASE_EXAMPLES = 60_000, 8_000
 # A guess tries so many of the rules that cut the same letters, if they have this share of them.
 RULES_PER_CUT, MIN_SHARE = 8, 0.002
 MAX_CUT = 16
 # A tag's endings are open-ended if this share of its words has an ending that no other has.
 OPEN_SHARE = 0.01
-ALL=False
-FINAL_LETTERS = 6
+# So many last letters are tried in place of a word's own, to find its neighbours in the dictionary.
+FINAL_LETTERS = 8
 # These shares of the examples are shown with a neighbour's tag, with no analysis, and as unlisted.
-MISTAGGED_SHARE, UNANALYSED_SHARE, UNLISTED_SHARE = 0.2, 0.5, 0.2
+MISTAGGED_SHARE, UNANALYSED_SHARE, UNLISTED_SHARE = 0.15, 0.5, 0.4
 # A gold lemma outweighs this many that a model gave.
 GOLD_WEIGHT = 1000
 # A companion follows the corpus's conventions for a tag if they agree on this share of its words.
@@ -178,9 +178,11 @@ class LemmaTrainer:
             asked = random.permutation(asked)
             words = shown[asked]
             posed = self._disguises(words, analyses, random)
-            examples = np.column_stack((self.words[words], self.rules[words], of_case[asked], *posed))
+            examples = np.column_stack(
+                (self.words[words], self.rules[words], of_case[asked], *posed)
+            )
             errors = learn_lemmas(model, forms.compiled, regression, examples.astype(np.int32))
-            asked = asked[reviewed(errors, random) | ALL]
+            asked = asked[reviewed(errors, random)]
         return self._with_exceptions(stored._replace(**regression.quantized()), analyses)
 
     def _disguises(

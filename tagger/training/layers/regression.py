@@ -253,7 +253,9 @@ class AnalysisLearner(Analyser):
             for at in range(step.size):
                 self.forward[number, at] = 0 if number else exp(step.scores[at] - step.scores[0])
                 for before in range((step - 1).size if number else 0):
-                    self.forward[number, at] += self.forward[number - 1, before] * _odds(step, before, at)
+                    self.forward[number, at] += self.forward[number - 1, before] * _odds(
+                        step, before, at
+                    )
                 sums[number] += self.forward[number, at]
             for at in range(step.size):
                 self.forward[number, at] /= sums[number]
@@ -273,7 +275,9 @@ class AnalysisLearner(Analyser):
                 for at in range(step.size):
                     onward: cython.double = _odds(step, before, at) * backward[at] / sums[number]
                     earlier[before] += onward
-                    error: cython.float = self.forward[number - 1, before] * onward - (before == at == 0)
+                    error: cython.float = self.forward[number - 1, before] * onward - (
+                        before == at == 0
+                    )
                     if fabsf(error) > TOLERANCE / 4:
                         count: cython.int = self.describe_link(step, before, at, cells)
                         self.regression.step_cells(cells, count, error)
@@ -294,7 +298,12 @@ def _odds(step: cython.pointer[Step], before: cython.int, at: cython.int) -> cyt
 # A form and its rule; whether the choice is of its case and not of its edit; and what is shown
 # of it: a tag, an analysis or -1, and whether it seems to be missing from the dictionary.
 LemmaExample = cython.struct(
-    form=cython.int, rule=cython.int, of_case=cython.int, tag=cython.int, analysis=cython.int, unlisted=cython.int
+    form=cython.int,
+    rule=cython.int,
+    of_case=cython.int,
+    tag=cython.int,
+    analysis=cython.int,
+    unlisted=cython.int,
 )
 
 
@@ -323,13 +332,22 @@ def learn_lemmas(
         else:
             chooser.describe_edits()
         chooser.form.tag = chooser.held_out_tag
-        for at in range(regression.size if regression.size > 1 else 0):
-            if (
-                regression.labels[at] == rule.recasing
-                if example.of_case
-                else chooser.guesses[at].lemma == chooser.form.lemma
-            ):
-                losses[k] = regression.learn(at)
+        right: cython.int = -1
+        rivalled: cython.bint = False
+        for at in range(regression.size):
+            if example.of_case:
+                right = at if regression.labels[at] == rule.recasing else right
+            elif chooser.guesses[at].lemma == chooser.form.lemma:
+                right = at
+            else:
+                rivalled |= chooser.guesses[at].real and chooser.guesses[at].count > 0
+        # A lemma should go with the tag, even a wrong one, wherever a real one does.
+        if (
+            right >= 0
+            and regression.size > 1
+            and not (rivalled and example.tag != chooser.form.tag)
+        ):
+            losses[k] = regression.learn(right)
     return np.asarray(losses)
 
 

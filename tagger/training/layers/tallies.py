@@ -42,7 +42,7 @@ class CorpusForms:
         self.remembered = seen | (counts > too_rare * (len(counts) > MAX_MODEL_LABELLED_FORMS))
 
 
-class Tally(NamedTuple):
+class DistinctRows(NamedTuple):
     """The distinct rows, in order: a place where each stands, and the sum of its weights.
 
     `ids[i]` is the number of row i among them.
@@ -53,7 +53,7 @@ class Tally(NamedTuple):
     ids: Longs
 
 
-def tally(*columns: Numbers, weights: Numbers | None = None) -> Tally:
+def tally(*columns: Numbers, weights: Numbers | None = None) -> DistinctRows:
     """Columns hold numbers from -1 up."""
     keys = np.zeros(len(columns[0]), np.int64)
     for column in columns:
@@ -64,7 +64,7 @@ def tally(*columns: Numbers, weights: Numbers | None = None) -> Tally:
     distinct, ids = np.unique(keys, return_inverse=True)
     places = np.empty(len(distinct), np.int64)
     places[ids] = np.arange(len(ids))
-    return Tally(places, np.bincount(ids, weights, len(distinct)).astype(np.float64), ids)
+    return DistinctRows(places, np.bincount(ids, weights, len(distinct)).astype(np.float64), ids)
 
 
 def ranks(groups: Numbers, totals: Numbers) -> Longs:
