@@ -321,6 +321,7 @@ class Tagger(Engine):
         alternatives: int = 0,
         keep_tags: bool = False,
         layers: LayerNames = None,
+        multiwords: str = "split",
         jobs: int = 1,
         client: Any = None,
     ) -> list[str]:
@@ -328,12 +329,13 @@ class Tagger(Engine):
 
         `inputs` are paths, or `read_corpus(...)` to name their format or encoding. `output` is a
         file, a binary stream, or a folder (existing, or ending in a slash) for one result each.
+        With `multiwords="whole"`, a contraction such as `du` is written as one word.
         """
         from tagger.decoding.files import as_corpus, tag_files
 
         request = Request(decoder, confidence, alternatives, keep_tags, self.choose_layers(layers))
         corpus = as_corpus(inputs)
-        tag_files(self, corpus, output, request, to, Workers(jobs, client))
+        tag_files(self, corpus, output, request, to, Workers(jobs, client), multiwords=multiwords)
         return corpus.notes
 
     def probabilities(

@@ -1,7 +1,7 @@
 """`tagger tag`."""
 
 import sys
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from tagger.cli import checks, options
 from tagger.cli.options import INPUT, OUTPUT, format_option, option
@@ -14,7 +14,7 @@ tagger tag novels/ --to conllu -o tagged/
 """
 
 
-class Wanted(NamedTuple):
+class Asked(NamedTuple):
     """Each field is one of `Request`."""
 
     decoder: options.Decoder = "viterbi"
@@ -44,6 +44,22 @@ def tag(
     lexicon: options.Lexicon = None,
     input: options.Input,
     column: options.Column = None,
+    id_column: Annotated[
+        str | None, option(INPUT, "--id-column NAME", "The column or member that names a document.")
+    ] = None,
+    keep_columns: Annotated[
+        str,
+        option(
+            OUTPUT,
+            "--keep-columns NAME,...",
+            "Repeat these cells beside each word.",
+            show_default=False,
+        ),
+    ] = "",
+    multiwords: Annotated[
+        Literal["split", "whole"],
+        option(OUTPUT, "--multiwords", "Write a contraction such as du as its words, or as one."),
+    ] = "split",
     output: Annotated[
         str | None, option(OUTPUT, "-o --output OUT", "A file, or FOLDER/ for one result an input.")
     ] = None,
@@ -51,7 +67,7 @@ def tag(
         str | None,
         format_option(OUTPUT, "--to FORMAT", "The format, such as slash, vertical or conllu."),
     ] = None,
-    wanted: Wanted,
+    asked: Asked,
     jobs: options.TaggingJobs = None,
     scheduler: options.Scheduler = None,
 ) -> None:
@@ -63,7 +79,7 @@ def tag(
     from tagger.parallel import Workers
 
     checks.refuse_text_for_files(files, "tag", model)
-    corpus = input.open(files, column=column)
+    corpus = input.open(files, column=column, id_column=id_column, keep_columns=keep_columns)
     output = None if output == "-" else output
     if not output:
         checks.refuse_feedback(corpus)
@@ -73,10 +89,12 @@ def tag(
     # A bar would get in the way of output on the screen, or of someone typing.
     typed = any(source.path is None for source in corpus.sources) and sys.stdin.isatty()
     shown = not typed and (output is not None or not sys.stdout.isatty())
-    fields = wanted._asdict()
-    fields["layers"] = tagger.choose_layers(wanted.layers)
+    fields = asked._asdict()
+    fields["layers"] = tagger.choose_layers(asked.layers)
     request = Request(**fields)
     protected = [locate(model), *filter(None, [lexicon])]
     with options.connected(scheduler) as client, reading(corpus, "Tagging", shown=shown):
         workers = Workers(jobs, client)
-        tag_files(tagger, corpus, output or sys.stdout.buffer, request, to, workers, protected)
+        tag_files(
+            tagger, corpus, output or sys.stdout.buffer, request, to, workers, protected, multiwords
+        )

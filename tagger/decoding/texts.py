@@ -7,7 +7,6 @@ from typing import Any
 
 from tagger.corpus.batch import Spans
 from tagger.corpus.documents import split_texts
-from tagger.corpus.scripts import check_spaces
 from tagger.decoding.engine import Engine
 from tagger.decoding.results import Token, tokens_of
 from tagger.decoding.tagging import Request
@@ -20,7 +19,7 @@ def tag_text(tagger: Engine, text: Any, request: Request) -> list[list[Token]]:
     if not isinstance(text, str):
         raise TypeError(f"expected a str, not {type(text).__name__}; {_advice(text)}")
     data = text.encode(errors="surrogatepass")
-    check_spaces(data, "the text")
+    tagger.tokenizer.check(data, "the text")
     batch = tagger.tokenizer.tokenize(data)
     return tokens_of(batch, tagger.tag_batch(batch, request))
 
@@ -46,7 +45,7 @@ def _tagged(
         texts = Spans.of(strings)
         batch, documents = split_texts(tagger.tokenizer, texts, texts)
         if number == 0 and documents.texts is not None:
-            check_spaces(documents.texts.data, "the texts")
+            tagger.tokenizer.check(documents.texts.data, "the texts")
         sentences = tokens_of(batch, tagger.tag_batch(batch, request))
         for first, stop in pairwise(documents.bounds.tolist()):
             yield sentences[first:stop]

@@ -3,13 +3,16 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from tagger.arrays import Ints
+import numpy as np
+
+from tagger.arrays import Doubles, Ints
 from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.word_table import WordTable
 from tagger.lattice.lattice import Lattice
-from tagger.model.counts import Counts
+from tagger.model.counts import Counts, totals
 from tagger.model.emissions import Emissions, EmissionTables
 from tagger.model.expected_counts import ExpectedCounts, with_expected
+from tagger.model.guesser.marks import Marks
 from tagger.model.guesser.regression import Guesser, GuesserWeights
 from tagger.model.layers.parameters import Layers
 from tagger.model.lexicon import Lexicon
@@ -85,6 +88,8 @@ class Model:
             counts.word_tags,
             map_states(counts.states, self.vocabulary, len(counts.tags)),
             state_priors(counts),
+            _lower_case_rates(counts, self.vocabulary),
+            Marks(counts),
         )
         self.context_tables = ContextTables(
             self.vocabulary, labelled, self.tag_of_state, self.emission_tables.state_priors
@@ -120,3 +125,14 @@ class Model:
             priors = self.emission_tables.state_priors
             return StudentRescorer(self._student, self.tag_of_state, priors, settings)
         return network and NetworkRescorer(network, self.context_tables, settings)
+
+
+def _lower_case_rates(counts: Counts, vocabulary: Vocabulary) -> Doubles:
+    """For each tag, its tokens without a capital against those that have one within a sentence."""
+    size, (_, tags, seen) = len(counts.tags), counts.word_tags
+    capital = np.asarray(vocabulary.capital_of)[counts.word_tags.owners()]
+    _, previous, states, chained = counts.trigrams
+    first = (previous == len(counts.states.tags)) & (states != previous)
+    openings = totals(counts.states.tags[states[first]], chained[first], size)
+    within = np.maximum(totals(tags, seen * capital, size) - openings, 0)
+    return np.minimum((totals(tags, seen * (1 - capital), size) + 1) / (within + 1), 1)

@@ -22,7 +22,7 @@ from tagger.model.lexicon import Lexicon
 from tagger.model.model import Parameters
 from tagger.model.provenance import Provenance, Source
 from tagger.model.rescorers.network.weights import NEVER_SURE, Network
-from tagger.model.rescorers.student.weights import Dense, StudentWeights
+from tagger.model.rescorers.student.weights import AnalysisHead, Dense, StudentWeights
 from tagger.model.settings import Settings
 from tagger.model.words.dictionary import DictionaryTables
 from tagger.storage.parts import Array, Converted, Many, Maybe, Record, Strings, Value
@@ -110,6 +110,8 @@ SETTINGS = Record(
     word_power=Value("word_power", int, float),
     network_power=Value("network_power", int, float),
     dotless_i=Maybe(Value("dotless_i", bool), False),
+    follows_lower_case=Maybe(Value("follows_lower_case", bool), False),
+    marks_by_class=Maybe(Value("marks_by_class", bool), False),
 )
 TOKENIZER = Converted(Value("tokenizer", dict), Conventions.to_json, Conventions.from_json)
 NETWORK = Record(
@@ -180,6 +182,15 @@ STUDENT = Record(
     first_scores=_dense("first_scores"),
     hidden=_dense("hidden"),
     second_scores=_dense("second_scores"),
+    analysis_head=Maybe(
+        Record(
+            "analysis_head",
+            AnalysisHead,
+            analyses=Array("analyses", int32),
+            first_scores=_dense("first_scores"),
+            second_scores=_dense("second_scores"),
+        )
+    ),
 )
 SOURCE = Record(
     "sources",
