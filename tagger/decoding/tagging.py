@@ -9,11 +9,12 @@ import numpy as np
 
 from tagger.arrays import Ints
 from tagger.corpus.batch import Batch, Spans, Tagging
-from tagger.corpus.splice import take
+from tagger.corpus.splice import is_empty, take
 from tagger.decoding.decoder import Decoder
 from tagger.decoding.posteriors import likeliest, probability_of, tag_posteriors
 from tagger.errors import TaggerError
 from tagger.limits import MAX_ALTERNATIVES
+from tagger.model.layers.parameters import NONE
 from tagger.model.lexicon import unknown_tag
 from tagger.model.model import Model
 
@@ -48,9 +49,14 @@ def tag_batch(model: Model, decoder: Decoder, batch: Batch, request: Request) ->
     tagging = _in_windows(decode, batch.words, batch.bounds, given)
     if not request.layers:
         return tagging
-    kept = batch.layers if request.keep_tags else None
-    words = batch.words, batch.bounds, tagging.tags
-    layers = model.annotator.annotate(*words, request.layers, kept, decoder.respeller)
+    kept = batch.layers if request.keep_tags else {}
+    words, analyses = (batch.words, batch.bounds, tagging.tags), None
+    if decoder.chooses_analyses:
+        analyses = decoder.analyses(*words)
+        # A student cannot see what is kept, so those words are left to the layers' own classifier.
+        for values in filter(None, (batch.tags, *kept.values())) if request.keep_tags else ():
+            analyses[~is_empty(values)] = NONE
+    layers = model.annotator.annotate(*words, request.layers, kept, analyses)
     return replace(tagging, layers=layers)
 
 

@@ -135,6 +135,9 @@ MORPHOLOGY = Record(
     endings=Record("endings", Entries, **ENTRIES),
     weights=Array("weights", int8),
     reads_lemmas=Value("reads_lemmas", bool),
+    attributes=Maybe(Array("attributes", int8, 2)),
+    lemmas=Maybe(Record("lemmas", Entries, **ENTRIES)),
+    unit=Maybe(Value("unit", int), 0),
 )
 LEMMATISER = Record(
     "lemmatiser",
@@ -147,6 +150,8 @@ LEMMATISER = Record(
     cuts=Record("cuts", Entries, **ENTRIES),
     reaches=Array("reaches", int32, 2),
     weights=Array("weights", int8),
+    unit=Maybe(Value("unit", int), 0),
+    final_letters=Maybe(Array("final_letters", int32)),
 )
 LAYERS = Record(
     "layers",
@@ -155,6 +160,7 @@ LAYERS = Record(
     morphologies=Many(MORPHOLOGY),
     lemmatiser=Maybe(LEMMATISER),
     listed=Maybe(Record("listed", ListedLemmas, keys=Strings("keys"), lemmas=Strings("lemmas"))),
+    dotless_i=Maybe(Value("dotless_i", bool), False),
 )
 
 
