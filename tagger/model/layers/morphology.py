@@ -133,7 +133,7 @@ class Analyser:
     def analyse(
         self, first: cython.Py_ssize_t, stop: cython.Py_ssize_t, needed: cython.Py_ssize_t
     ) -> None:
-        """Choose the sentence's `analyses` that are OPEN, at least of the tokens before `needed`."""
+        """Choose the sentence's OPEN `analyses`, at least of the tokens before `needed`."""
         self.first, self.stop, self.length = first, stop, 0
         gap: cython.int = -1
         i: cython.Py_ssize_t

@@ -138,7 +138,7 @@ class LemmaTrainer:
         self.token_rules = rules[uses.ids]
 
         self.word_of = tally(forms.caseless, self.casings).ids
-        # For each word: a token and a form of it, and the rule, lemma and weight of its commonest use.
+        # For each word: a token, the form, the rule, the lemma and the weight of its commonest use.
         usual = ranks(self.word_of[form_ids], uses.totals) == 0
         self.samples, self.words, self.rules = samples[usual], form_ids[usual], rules[usual]
         self.lemma_ids, self.totals = lemma_ids[usual], uses.totals[usual]
