@@ -5,7 +5,7 @@ import numpy as np
 from cython.cimports.libc.math import powf
 from cython.cimports.tagger.decoding.decoder import Decoder
 from cython.cimports.tagger.lattice.lattice import Lattice
-from cython.cimports.tagger.model.words.word import Word
+from cython.cimports.tagger.model.words.respelling import Word
 
 from tagger.arrays import Doubles, Ints
 from tagger.lattice.lattice import Columns

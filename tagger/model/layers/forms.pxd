@@ -4,7 +4,7 @@ from tagger.corpus.word_table cimport WordTable
 from tagger.model.words.dictionary cimport Paradigm
 from tagger.model.words.respelling cimport Respeller
 from tagger.model.words.spelling cimport Spelling
-from tagger.model.words.word cimport Word
+from tagger.model.words.respelling cimport Word
 
 cdef enum:
     SUFFIXES = 6
