@@ -31,8 +31,8 @@ from tagger.training.distill.labelling import TAG, Labeller, sentences_of
 from tagger.training.distill.progress import Comparison, Listener, Progress
 from tagger.training.distill.student_training import train_student
 from tagger.training.indexing import index_corpus, select
-from tagger.training.layers.gaps import with_gaps_marked
-from tagger.training.network.examples import with_network
+from tagger.training.layers import with_gaps_marked
+from tagger.training.network import with_network
 from tagger.training.supervised import NO_LANGUAGE, train_indexed
 from tagger.training.unsupervised.raw_text import RawText, read_raw_text
 from tagger.training.unsupervised.refinement import refine
@@ -161,7 +161,7 @@ def _student(
         parameters = with_network(parameters, text.labelled.corpus)
     if gold.layers:
         labeller.listener(Progress("Training the layers"))
-    return parameters._replace(layers=estimate_layers(text, trusted))
+    return parameters._replace(layers=estimate_layers(text, trusted, plain.dictionary))
 
 
 def _refined(plain: Parameters, raw: Raw) -> Parameters:
