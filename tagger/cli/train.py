@@ -11,6 +11,7 @@ EXAMPLES = """
 tagger train treebank.conllu --language fr -o my.tagger
 tagger train corpus.vrt --column 3 --preset accurate -o my.tagger
 """
+FILES_LISTED = 20
 
 
 def train(
@@ -68,11 +69,17 @@ def train(
             **options.given(**training._asdict()),
         )
         tagger.save(output)
-    for each in companions:
-        for note in each.notes:
-            tell(note)
-    for warning in caught:
-        tell(str(warning.message))
+    notes = [note for each in companions for note in each.notes]
+    notes += [str(warning.message) for warning in caught]
+    taken = [pair for each in (corpus, *companions) for pair in each.tags_by_source.items()]
+    if len(taken) > 1:
+        # The files that gave the fewest come first, since those are what a user checks.
+        taken.sort(key=lambda pair: pair[1])
+        notes += [f"{source}: took {count:,} tags" for source, count in taken[:FILES_LISTED]]
+        if rest := taken[FILES_LISTED:]:
+            notes.append(f"{len(rest):,} more files: took {sum(n for _, n in rest):,} tags")
+    for note in notes:
+        tell(note)
     facts = summarise(tagger.model.parameters)
     hidden = f", and {facts['raw_tokens']:,} untagged tokens" if facts["raw_tokens"] else ""
     learned = f", with the layers {', '.join(tagger.layers)}" if tagger.layers else ""

@@ -10,8 +10,7 @@ import numpy as np
 from tagger.errors import ModelError
 from tagger.files import StrPath
 from tagger.model.model import Parameters
-from tagger.storage.checks import require
-from tagger.storage.parts import Contents
+from tagger.storage.parts import Contents, require
 from tagger.storage.schema import MODEL
 from tagger.storage.validation import validate
 from tagger.tensor_file import TAGGING_MODEL, open_tensors, write_tensors

@@ -9,8 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tagger.corpus.batch import Spans
-from tagger.storage.checks import require
 from tagger.tensor_file import Arrays
+
+
+def require(condition: object, fault: str) -> None:
+    if not condition:
+        raise ValueError(fault)
 
 
 class Contents(NamedTuple):

@@ -5,7 +5,7 @@ part is a `Maybe` or a `Many`, so that files without it still open, and has its 
 `validation.py`. Any other change needs a new format, and a step in `model_file.py`.
 """
 
-from numpy import float32, float64, int8, int16, int32, int64, uint64
+from numpy import float32, float64, int8, int16, int32, int64, uint8, uint64
 
 from tagger.lattice.lattice import Columns
 from tagger.model.counts import Counts, ExpectedCounts, States, Trigrams
@@ -76,7 +76,7 @@ LEXICON = Record(
 DICTIONARY = Record(
     "dictionary",
     DictionaryTables,
-    entries=Array("entries", uint64),
+    entries=Array("entries", uint8, 2),
     buckets=Array("buckets", int32),
     lemmas=Strings("lemmas"),
     paradigm_of=Array("paradigm_of", int32),

@@ -43,7 +43,7 @@ def summarise(parameters: Parameters) -> dict[str, Any]:
         "raw_words": int(np.count_nonzero(raw[~known])),
         "states": len(counts.states.tags),
         "lexicon_words": len(parameters.lexicon.words),
-        "dictionary_size": len(parameters.dictionary.entries) if parameters.dictionary else 0,
+        "dictionary_size": int(parameters.dictionary.buckets[-1]) if parameters.dictionary else 0,
         "tags": dict(sorted(zip(counts.tags, seen, strict=True), key=lambda pair: -pair[1])),
     }
 

@@ -7,21 +7,14 @@ from typing import NamedTuple
 import cython
 import numpy as np
 from cython.cimports.tagger.model.hashing import mix
-from cython.cimports.tagger.model.words.dictionary import (
-    CASING_BIT,
-    EDIT_BIT,
-    HEADWORD_BIT,
-    MAX_LEMMA_BYTES,
-    PARADIGM_EDITS,
-)
+from cython.cimports.tagger.model.words.dictionary import MAX_LEMMA_BYTES, PARADIGM_EDITS
 from cython.cimports.tagger.model.words.spelling import Spelling
 
 from tagger.arrays import Ints, Longs
 from tagger.corpus.batch import Spans
-from tagger.errors import CorpusError
 from tagger.model.model import Provenance, Source
 from tagger.model.words.canonical import canonical
-from tagger.model.words.dictionary import DictionaryTables
+from tagger.model.words.dictionary import DictionaryTables, entry_layout
 
 # A form, its lemma or "", and its word class or 0.
 ListedForm = tuple[str, str, int]
@@ -30,9 +23,6 @@ Headwords = dict[tuple[str, int], int]
 # Forms are hashed so many at a time, so that millions never lie in memory as strings.
 BATCH = 50_000
 ENTRIES_PER_BUCKET = 4
-MAX_HEADWORDS = 1 << 64 - HEADWORD_BIT
-# All rarer edits share this number.
-LAST_EDIT = (1 << HEADWORD_BIT - EDIT_BIT) - 1
 
 
 class FormList(NamedTuple):
@@ -71,21 +61,26 @@ def compile_dictionary(forms: Iterable[ListedForm], dotless_i: bool = False) -> 
     remaining, parts = iter(forms), []
     while batch := list(islice(remaining, BATCH)):
         parts.append(_hashed(batch, headwords, dotless_i))
-        if len(headwords) > MAX_HEADWORDS:
-            raise CorpusError(f"the dictionary has over {MAX_HEADWORDS:,} lemmas; leave some out")
     lemmas = [(lemma, lemma, word_class) for lemma, word_class in headwords if lemma]
-    keys, entries, changes = np.concatenate([*parts, _hashed(lemmas, headwords, dotless_i)]).T
-    _, distinct = np.unique(keys + entries, return_index=True)
+    parts.append(_hashed(lemmas, headwords, dotless_i))
+    # Even an empty dictionary has a headword.
+    headwords.setdefault(("", 0), len(headwords))
+    keys, owners, casings, changes = np.concatenate(parts).T
+    _, distinct = np.unique(keys + 4 * owners + casings, return_index=True)
     order = distinct[np.lexsort((distinct, keys[distinct]))]
-    keys, entries, edits = keys[order], entries[order], _ranked(changes[order])
+    keys, owners, casings = keys[order], owners[order], casings[order]
 
+    casing_bit, edit_bit, headword_bit, end_bit = entry_layout(len(keys), len(headwords))
+    # The rarest edits share the last number.
+    edits = _ranked(changes[order]).clip(0, (1 << headword_bit - edit_bit) - 1)
+    entries = keys % (1 << casing_bit) | casings << casing_bit | owners << headword_bit
+    entries |= edits.astype(np.uint64) << edit_bit
     bucket_count = len(keys) // ENTRIES_PER_BUCKET + 1
     bucket_of = (keys >> 32) * bucket_count >> 32
-    owners = (entries >> HEADWORD_BIT).astype(np.int64)
-    fields = _paradigms(owners, edits, [word_class for _, word_class in headwords])
+    fields = _paradigms(owners.astype(np.int64), edits, [word_class for _, word_class in headwords])
     paradigms, paradigm_of = np.unique(fields, axis=0, return_inverse=True)
     return DictionaryTables(
-        entries | edits.astype(np.uint64) << EDIT_BIT | keys % (1 << CASING_BIT),
+        np.pad(entries, (0, 1)).view(np.uint8).reshape(-1, 8)[:, : end_bit // 8].copy(),
         np.searchsorted(bucket_of, np.arange(bucket_count + 1, dtype=np.uint64)).astype(np.int32),
         Spans.of([lemma for lemma, _ in headwords]),
         paradigm_of.ravel().astype(np.int32),
@@ -95,8 +90,8 @@ def compile_dictionary(forms: Iterable[ListedForm], dotless_i: bool = False) -> 
 
 
 def _hashed(forms: list[ListedForm], headwords: Headwords, dotless_i: bool) -> np.ndarray:
-    """For each: its key, its headword and casing as an entry packs them, and its `_change`."""
-    rows: cython.ulonglong[:, ::1] = np.empty((len(forms), 3), np.uint64)
+    """For each: its key, its headword, its casing and its `_change`. New headwords are numbered."""
+    rows: cython.ulonglong[:, ::1] = np.empty((len(forms), 4), np.uint64)
     form: Spelling = Spelling(dotless_i)
     lemma: Spelling = Spelling(dotless_i)
     row: cython.Py_ssize_t
@@ -108,10 +103,10 @@ def _hashed(forms: list[ListedForm], headwords: Headwords, dotless_i: bool) -> n
         if len(text) > MAX_LEMMA_BYTES:
             name, text = "", b""
         lemma.read(text, len(text))
-        headword: cython.ulonglong = headwords.setdefault((name, word_class), len(headwords))
         rows[row, 0] = form.prefixes[form.length]
-        rows[row, 1] = headword << HEADWORD_BIT | form.casing << CASING_BIT
-        rows[row, 2] = _change(form, lemma) if name else 0
+        rows[row, 1] = headwords.setdefault((name, word_class), len(headwords))
+        rows[row, 2] = form.casing
+        rows[row, 3] = _change(form, lemma) if name else 0
     return np.asarray(rows)
 
 
@@ -134,7 +129,7 @@ def _ranked(changes: np.ndarray) -> Longs:
     """The number of each one's edit: 0 for no change, and then from the commonest."""
     kinds, kind_of, counts = np.unique(changes, return_inverse=True, return_counts=True)
     by_count = np.argsort(-counts * (kinds > 0), kind="stable")
-    return np.minimum((np.argsort(by_count) + 1) * (kinds > 0), LAST_EDIT)[kind_of]
+    return ((np.argsort(by_count) + 1) * (kinds > 0))[kind_of]
 
 
 def _paradigms(owners: Longs, edits: Longs, word_classes: list[int]) -> Ints:

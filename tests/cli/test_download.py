@@ -7,6 +7,7 @@ import json
 import os
 import signal
 import socket
+import ssl
 import struct
 import subprocess
 import sys
@@ -17,8 +18,10 @@ from contextlib import suppress
 from hashlib import sha1
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Barrier, Event, Thread
+from urllib.error import URLError
 
 import pytest
+import truststore
 
 from tagger import Tagger, TaggerError, evaluate, read_corpus
 from tagger.cli.app import run
@@ -148,6 +151,51 @@ def test_a_downloaded_language_works_offline_under_any_of_its_names(server, file
     assert server.asked == []
 
 
+def test_companions_are_checked_learned_from_and_credited(
+    server, files, call, monkeypatch, tmp_path
+):
+    french, archives = find_treebank("fr"), {}
+    for treebank in french, *french.companions:
+        extra = f"1\t{treebank.repository}\t_\tINTJ\t_\t_\t_\t_\t_\t_\n\n".encode()
+        archives[treebank.commit] = dict.fromkeys(treebank.files, extra + files[TRAIN])
+        for name in treebank.files:
+            monkeypatch.setitem(treebank.files, name, git_hash(extra + files[TRAIN]))
+    server.answer = lambda request: request.send(200, zipped(archives[server.asked[-2][-44:-4]]))
+    shown = call("download", "fr").out
+    sources = [each["name"] for each in json.loads(call("info", "fr", "--json").out)["sources"]]
+    assert [name.split(",")[0] for name in sources] == [
+        "UD_French-GSD",
+        "UD_French-ParisStories",
+        "UD_French-Rhapsodie",
+        "simplemma",
+    ]
+    assert all(name in shown for name in sources)
+    assert "UD_French-Rhapsodie" in Tagger.load("fr").model.counts.words.strings()
+    archives[treebank.commit][name] += b"\n"
+    assert f"{name} has changed" in call("download", "fr", status=1).err
+
+
+def test_a_missing_extra_is_found_before_the_download(server, call, monkeypatch):
+    monkeypatch.setitem(sys.modules, "wordfreq", None)
+    assert "cjk extra" in call("download", "ja", status=1).err
+    assert server.asked == []
+
+
+def test_the_list_shows_dictionaries_and_companions(server, call):
+    rows = {row.split()[0]: row for row in call("download", "--list").out.splitlines()}
+    assert "simplemma" in rows["sr"] and "wordfreq" in rows["zh"] and " - " in rows["wo"]
+    assert "and 2 more" in rows["fr"]
+
+
+def test_the_system_s_certificates_decide_whom_to_trust(server, call, monkeypatch):
+    def refuse(request, *, context, timeout):
+        assert isinstance(context, truststore.SSLContext)
+        raise URLError(ssl.SSLCertVerificationError("self-signed certificate"))
+
+    monkeypatch.setattr("tagger.languages.downloads.urlopen", refuse)
+    one_error(call, "does not trust", "root certificate")
+
+
 def test_the_oddities_of_real_treebanks(server, files, call, monkeypatch):
     """Some have words written `_`, lemmas on few words, no XPOS, or no dev file."""
     monkeypatch.delitem(HUNGARIAN.files, *HUNGARIAN.split("dev"))
@@ -198,8 +246,10 @@ def test_a_file_comes_before_a_language_of_its_name(toy, tmp_path, monkeypatch):
 
 def test_the_table_of_languages(monkeypatch):
     assert len(treebanks()) == 73
-    for each in treebanks():
-        assert find_treebank(each.code) is find_treebank(each.language) is each
+    assert all(find_treebank(t.code) is find_treebank(t.language) is t for t in treebanks())
+    companions = [companion for each in treebanks() for companion in each.companions]
+    assert len(companions) == 9
+    for each in treebanks() + companions:
         assert each.split("train") and each.split("test")
         assert {len(bytes.fromhex(digest)) for digest in [each.commit, *each.files.values()]} == {
             20

@@ -58,3 +58,17 @@ def test_the_corpus_is_never_the_output(cli, tmp_path):
     corpus.write_text("the/D dog/N\n")
     assert "also an input" in cli("train", tmp_path, "-o", corpus, status=1).stderr
     assert corpus.read_text() == "the/D dog/N\n"
+
+
+def test_train_tells_what_each_file_gave_and_how_the_dictionary_fits(call, corpora, tmp_path):
+    main, companion = corpora / "sample-train.conllu", tmp_path / "more.tsv"
+    companion.write_text("Oh\tINTJ\nyes\t_\n.\tPUNCT\n", encoding="utf-8")
+    (words := tmp_path / "words.txt").write_text("собака\nthe\n", encoding="utf-8")
+    options = "--companion", companion, "--dictionary", words, "--language", "tlh"
+    told = call("train", main, *options, "-o", tmp_path / "model").err
+    assert f"{companion}: took 2 tags\n{main}: took 997 tags" in told
+    assert "the dictionary lists only 1 of" in told
+    facts = json.loads(call("info", tmp_path / "model", "--json").out)
+    assert (facts["language"], facts["dictionary_size"], facts["tokens"]) == ("tlh", 2, 999)
+    for taken in words, companion:
+        call("train", main, *options, "-o", taken, status=1)

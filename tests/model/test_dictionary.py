@@ -14,8 +14,11 @@ def compiled(*entries, **options):
     return Dictionary(compile_dictionary(entries, **options))
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_it_finds_what_was_listed_and_nothing_else(seed):
+@pytest.mark.parametrize("seed", range(4))
+def test_it_finds_what_was_listed_and_nothing_else(seed, monkeypatch):
+    if seed % 2:
+        monkeypatch.setattr("tagger.model.words.dictionary.MANY_ENTRIES", 0)
+        monkeypatch.setattr("tagger.model.words.dictionary.NARROW_BITS", 36)
     chance = random.Random(seed)
 
     def word():
@@ -46,8 +49,8 @@ def test_the_small_letter_of_i_depends_on_the_language():
 def test_lemmas_that_inflect_alike_share_a_paradigm():
     verbs = [(verb + end, verb, 0) for verb in ("walk", "jump") for end in ("s", "ed")]
     tables = compile_dictionary([*verbs, ("dogs", "dog", 0), ("cats", "cat", 7)])
-    assert tables.lemmas.strings() == ["walk", "jump", "dog", "cat"]
-    walk, jump, dog, cat = tables.paradigms[tables.paradigm_of].tolist()
+    assert tables.lemmas.strings() == ["walk", "jump", "dog", "cat", ""]
+    walk, jump, dog, cat, _ = tables.paradigms[tables.paradigm_of].tolist()
     assert walk == jump == [0, 3, 1, 2, 0, 0]
     assert (dog, cat) == ([0, 2, 1, 0, 0, 0], [7, 2, 1, 0, 0, 0])
 

@@ -5,10 +5,6 @@ cdef enum:
     MAX_LEMMA_BYTES = 128
     MAX_ENTRIES = 16
     PARADIGM_EDITS = 4
-    # Where the fields of a packed entry start. Below them are the lowest bits of its form's key.
-    CASING_BIT = 24
-    EDIT_BIT = 26
-    HEADWORD_BIT = 42
 
 
 cdef struct Listing:
@@ -45,7 +41,8 @@ cdef struct Entry:
 cdef class Dictionary:
     cdef readonly object tables
     cdef readonly bint dotless_i
-    cdef const unsigned long long[::1] entries
+    cdef const unsigned char[:, ::1] entries
+    cdef int casing_bit, edit_bit, headword_bit, end_bit
     cdef const int[::1] buckets
     cdef const unsigned char* lemma_text
     cdef const int[::1] lemma_starts
@@ -57,3 +54,4 @@ cdef class Dictionary:
     cdef int best_entry(self, Listing listing, int casing) noexcept nogil
     cdef int find_lemma(self, unsigned long long key) noexcept nogil
     cdef Entry entry(self, int number) noexcept nogil
+    cdef inline int _field(self, Py_ssize_t number, int first_bit, int stop_bit) noexcept nogil

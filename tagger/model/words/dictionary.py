@@ -3,8 +3,8 @@
 A dictionary has no tags and forbids nothing. It is evidence, and training learns what it is worth.
 
 A form is kept only as its key: the hash that `Spelling` makes of its letters in lower case. Part of
-the key picks a bucket of entries, and another part is compared with theirs. So an entry takes 9
-bytes, and about one unlisted word in four million is taken for a listed one.
+the key picks a bucket of entries, and another part is compared with theirs. So an unlisted word may
+pass for a listed one: one in millions, or one in 30,000 where entries are narrow to save room.
 """
 
 from __future__ import annotations
@@ -13,11 +13,9 @@ from typing import NamedTuple
 
 import cython
 import numpy as np
+from cython.cimports.libc.string import memcpy
 from cython.cimports.tagger.model.hashing import window
 from cython.cimports.tagger.model.words.dictionary import (
-    CASING_BIT,
-    EDIT_BIT,
-    HEADWORD_BIT,
     MAX_ENTRIES,
     MAX_LEMMA_BYTES,
     Entry,
@@ -31,15 +29,17 @@ from tagger.arrays import Ints
 from tagger.corpus.batch import Spans
 
 # For code that is not compiled.
-LONGEST_LEMMA, HEADWORD_SHIFT = MAX_LEMMA_BYTES, HEADWORD_BIT
+LONGEST_LEMMA = MAX_LEMMA_BYTES
 PARADIGM_WIDTH = cython.sizeof(Paradigm) // cython.sizeof(cython.int)
+# Past so many entries, each is as narrow as leaves so many bits to its key and its edit.
+MANY_ENTRIES, NARROW_BITS = 2_000_000, 27
 
 
 class DictionaryTables(NamedTuple):
     """What a model file holds of a dictionary."""
 
-    # Each packs a headword, an edit, a casing and part of a key, as dictionary.pxd lays them out.
-    entries: NDArray[np.uint64]
+    # [entry, byte]: see `entry_layout`. One more row follows, so that each can be read as 8 bytes.
+    entries: NDArray[np.uint8]
     # Bucket b has the entries from `buckets[b]` up to `buckets[b + 1]`.
     buckets: Ints
     # Each headword's lemma, and the number of its paradigm.
@@ -51,6 +51,17 @@ class DictionaryTables(NamedTuple):
     dotless_i: bool
 
 
+def entry_layout(entries: int, headwords: int) -> tuple[int, int, int, int]:
+    """The bits at which an entry's casing, edit and headword start, and that at which it ends.
+
+    It is a little-endian integer of whole bytes, whose lowest bits are those of its form's key.
+    """
+    taken = 2 + headwords.bit_length()
+    end = 64 if entries < MANY_ENTRIES else 8 * ((taken + NARROW_BITS + 7) // 8)
+    key_bits = min((end - taken) * 2 // 3, 30)
+    return key_bits, key_bits + 2, min(end - taken + 2, key_bits + 26), end
+
+
 @cython.final
 @cython.cclass
 class Dictionary:
@@ -59,6 +70,8 @@ class Dictionary:
     def __init__(self, tables: DictionaryTables) -> None:
         self.tables, self.dotless_i = tables, tables.dotless_i
         self.entries, self.buckets = tables.entries, tables.buckets
+        layout = entry_layout(len(tables.entries) - 1, len(tables.lemmas))
+        self.casing_bit, self.edit_bit, self.headword_bit, self.end_bit = layout
         self.lemma_text = tables.lemmas.data
         self.lemma_starts, self.lemma_ends = tables.lemmas.starts, tables.lemmas.ends
         self.paradigm_of, self.paradigms = tables.paradigm_of, tables.paradigms
@@ -86,11 +99,12 @@ class Dictionary:
         bucket: cython.Py_ssize_t = window(key, self.buckets.shape[0] - 1)
         first: cython.int = self.buckets[bucket]
         end: cython.int = self.buckets[bucket + 1]
-        while first < end and _bits(self.entries[first] ^ key, 0, CASING_BIT):
+        wanted: cython.int = key & (1 << self.casing_bit) - 1
+        while first < end and self._field(first, 0, self.casing_bit) != wanted:
             first += 1
         end = first + min(end - first, MAX_ENTRIES)
         stop: cython.int = first
-        while stop < end and not _bits(self.entries[stop] ^ key, 0, CASING_BIT):
+        while stop < end and self._field(stop, 0, self.casing_bit) == wanted:
             stop += 1
         return Listing(first=first, stop=stop)
 
@@ -99,10 +113,10 @@ class Dictionary:
         best: cython.int = listing.first if listing.first < listing.stop else -1
         number: cython.int
         for number in range(listing.first, listing.stop):
-            listed: cython.int = _bits(self.entries[number], CASING_BIT, EDIT_BIT)
+            listed: cython.int = self._field(number, self.casing_bit, self.edit_bit)
             if listed == casing:
                 return number
-            if not listed and _bits(self.entries[best], CASING_BIT, EDIT_BIT):
+            if not listed and self._field(best, self.casing_bit, self.edit_bit):
                 best = number
         return best
 
@@ -111,19 +125,20 @@ class Dictionary:
         listing: Listing = self.find(key)
         number: cython.int
         for number in range(listing.first, listing.stop):
-            unchanged: cython.bint = not _bits(self.entries[number], EDIT_BIT, HEADWORD_BIT)
+            unchanged: cython.bint = not self._field(number, self.edit_bit, self.headword_bit)
             if unchanged and self.entry(number).lemma_size:
                 return number
         return -1
 
     def entry(self, number: cython.int) -> Entry:
-        packed: cython.ulonglong = self.entries[number]
-        headword: cython.int = packed >> HEADWORD_BIT
+        headword: cython.uint = self._field(number, self.headword_bit, self.end_bit)
+        # Checking millions of entries would slow loading, so a damaged one is made harmless here.
+        headword = headword if headword < self.paradigm_of.shape[0] else 0
         paradigm: cython.int = self.paradigm_of[headword]
         fields: cython.p_const_int = cython.address(self.paradigms[paradigm, 0])
         return Entry(
-            casing=_bits(packed, CASING_BIT, EDIT_BIT),
-            edit=_bits(packed, EDIT_BIT, HEADWORD_BIT),
+            casing=self._field(number, self.casing_bit, self.edit_bit),
+            edit=self._field(number, self.edit_bit, self.headword_bit),
             headword=headword,
             lemma=self.lemma_text + self.lemma_starts[headword],
             lemma_size=self.lemma_ends[headword] - self.lemma_starts[headword],
@@ -131,10 +146,9 @@ class Dictionary:
             paradigm=cython.cast(cython.pointer[Paradigm], fields),
         )
 
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _bits(packed: cython.ulonglong, first: cython.int, stop: cython.int) -> cython.int:
-    return packed << 64 - stop >> 64 - stop + first
+    def _field(
+        self, number: cython.Py_ssize_t, first_bit: cython.int, stop_bit: cython.int
+    ) -> cython.int:
+        packed: cython.ulonglong = 0
+        memcpy(cython.address(packed), cython.address(self.entries[number, 0]), 8)
+        return packed << 64 - stop_bit >> 64 - stop_bit + first_bit
