@@ -2,7 +2,7 @@
 
 The seed is 100 evenly spaced sentences of a train split, and the rest of the split is the raw text.
 Every model learns from the seed and from that text, in which only the checked tokens have tags.
-The last figure is from the same checks, made on a sheet that is then sorted by its words.
+The last accuracy is from the same checks, made on a sheet that is then sorted by its words.
 """
 
 import argparse

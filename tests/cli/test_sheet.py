@@ -46,8 +46,8 @@ def save(path, rows, delimiter=None):
 
 
 def content(path):
-    """Each sentence's words, tags and spacing, in any order."""
-    return sorted(repr((list(s), (s.joined or b"")[:-1])) for s in read_corpus(path))
+    """Each sentence's words, tags and spacing."""
+    return [(list(s), (s.joined or b"")[:-1]) for s in read_corpus(path)]
 
 
 def checked(path):
@@ -104,7 +104,7 @@ def test_any_words_come_back_as_they_were(toy, tmp_path, kind, seed):
     text = [rng.choices(ODD_WORDS, k=rng.choice([1, 2, 40])) for _ in range(20)]
     chosen = toy.suggest(text, 30, path)
     assert checked(path) == sorted((each.word, each.tag) for each in chosen)
-    assert {tuple(word for word, _ in s) for s in read_corpus(path)} == {*map(tuple, text)}
+    assert [[word for word, _ in s] for s in read_corpus(path)] == text
 
 
 def test_a_word_that_a_spreadsheet_took_for_a_value_is_restored(toy, tmp_path):
@@ -112,6 +112,16 @@ def test_a_word_that_a_spreadsheet_took_for_a_value_is_restored(toy, tmp_path):
     before = content(path)
     save(path, [[{"007": "7", "true": "TRUE"}.get(c, c) for c in row] for row in load(path)])
     assert content(path) == before
+
+
+def test_two_tags_for_one_token_are_refused(suggested):
+    path, _ = suggested("csv")
+    rows, before = load(path), content(path)
+    save(path, [*rows, rows[1]])
+    assert content(path) == before
+    save(path, [*rows, [*rows[1][:4], "other", *rows[1][5:]]])
+    with pytest.raises(TaggerError, match=":7: line 2 gives the same token another tag"):
+        checked(path)
 
 
 def test_a_slip_is_pointed_out_with_its_row(suggested):

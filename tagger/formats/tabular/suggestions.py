@@ -9,7 +9,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise, zip_longest
-from operator import eq, itemgetter
+from operator import eq
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,14 +35,21 @@ COLUMNS = {
 CONTEXT_WORDS = 12
 # In bytes: a row's own sentence and its others, which fit one of Excel's cells, and all the others.
 OWN_TEXT, SHARED_TEXT, ALL_TEXT = 4_000, 28_000, 8_000_000
-# In `raw_text` a word ends with a space, or with | where the text had none, and a sentence with two
-# spaces. A backslash keeps any of these in a word.
+# In `raw_text` a sentence opens with # and its number, and ends with two spaces. A word ends with a
+# space, or with | where the text had none. A backslash keeps either in a word.
 _WORD = re.compile(r"((?:\\.|[^ \xa0|\\])+)([ \xa0|]*)")
 _UNPRINTABLE = re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]")
 
-# Each word, and whether no space follows it.
-_Sentence = tuple[tuple[str, bool], ...]
 Rows = Sequence[tuple[int, Sequence[str]]]
+
+
+class _Sentence(NamedTuple):
+    """Its number is its place in the text, or 0 if that is not known."""
+
+    number: int
+    words: tuple[str, ...]
+    # Whether no space follows each word.
+    joined: tuple[bool, ...]
 
 
 def is_sheet(path: StrPath) -> bool:
@@ -53,20 +61,19 @@ def write_sheet(
 ) -> None:
     """Each batch comes with the tags to check, by their words' places. There are `count` in all."""
     rows: list[list[str]] = []
-    shares, turn = [bytearray() for _ in range(count)], 0
-    for batch, tags in batches:
-        texts, places = _raw_texts(batch), iter(tags)
-        place = next(places, len(batch.words))
-        for number, (first, stop) in enumerate(pairwise(batch.bounds.tolist())):
-            text = texts.data[texts.starts[number] : texts.ends[number]] + b" "
-            if place >= stop and count:
-                share, turn = shares[turn % count], turn + 1
-                share += text * (len(share) + len(text) <= min(SHARED_TEXT, ALL_TEXT // count))
-            words = take(batch.words, slice(first, stop)).strings() if place < stop else []
-            while place < stop:
+    shares, number = [bytearray() for _ in range(count)], 0
+    for batch, tags in batches if count else ():
+        texts, places = _raw_texts(batch), sorted(tags, reverse=True)
+        for at, (first, stop) in enumerate(pairwise(batch.bounds.tolist())):
+            number += 1
+            text = b"#%d %s " % (number, texts.data[texts.starts[at] : texts.ends[at]])
+            share, own = shares[number % count], len(rows)
+            while places and places[-1] < stop:
+                words, place = take(batch.words, slice(first, stop)).strings(), places.pop()
                 rows.append([str(len(rows) + 1), *_in_context(words, place - first), tags[place]])
                 rows[-1] += ["", text.decode(errors="replace") * (len(text) <= OWN_TEXT)]
-                place = next(places, len(batch.words))
+            if len(rows) == own and len(share) + len(text) <= min(SHARED_TEXT, ALL_TEXT // count):
+                share += text
     for row, share in zip(rows, shares, strict=True):
         row[-1] = (row[-1] + share.decode(errors="replace")).rstrip(" ")
     printable = ([_UNPRINTABLE.sub("\ufffd", cell) for cell in row] for row in rows)
@@ -88,10 +95,9 @@ def sheet_batch(header: Sequence[str], rows: Rows, source: str) -> CorpusBatch:
     """The sheet's text, with only the checked words tagged. The order of the rows has no effect."""
     records = _records(header, rows, source)
     known = {row["tag"].lower() for row in records.values()} - {""}
-    # Each sentence comes with the tag and line of each checked word, by its place.
-    sentences: list[tuple[_Sentence, dict[int, tuple[str, int]]]] = []
-    copies: dict[_Sentence, list[dict[int, tuple[str, int]]]] = defaultdict(list)
-    for line, row in sorted(records.items(), key=lambda item: item[1]["tag"]):
+    # The tag and line of each sentence's checked words, by their places.
+    checks: dict[_Sentence, dict[int, tuple[str, int]]] = {}
+    for line, row in records.items():
         own, at, others = _unpacked(row)
         for name, cell in _unread(row, own, at).items():
             if cell.lower() in known and cell.lower() != row["tag"].lower():
@@ -99,26 +105,23 @@ def sheet_batch(header: Sequence[str], rows: Rows, source: str) -> CorpusBatch:
                     f"{source}:{line}: the tag {cell!r} is in the column {name}, but only the "
                     "column `tag` is read. Move it there, or delete it"
                 )
-        sentences += [(sentence, {}) for sentence in others]
-        if not own[at][0]:
-            if row["tag"]:
-                raise CorpusError(f"{source}:{line}: the tag {row['tag']!r} has no word")
-            continue
-        # A sentence that the text repeats may have had the same word checked twice.
-        if all(at in copy for copy in copies[own]):
-            copies[own].append({})
-            sentences.append((own, copies[own][-1]))
-        next(copy for copy in copies[own] if at not in copy)[at] = row["tag"], line
-    sentences.sort(key=itemgetter(0))
-    tokens = [token for sentence, _ in sentences for token in sentence]
-    checks = [tags.get(at, ("", 1)) for sentence, tags in sentences for at in range(len(sentence))]
-    joined = np.array([joined for _, joined in tokens], bool)
+        checks |= {sentence: {} for sentence in others if sentence not in checks}
+        if row["tag"] and not own.words[at]:
+            raise CorpusError(f"{source}:{line}: the tag {row['tag']!r} has no word")
+        tags = checks.setdefault(own, {}) if own.words[at] else {}
+        if row["tag"] and tags.setdefault(at, (row["tag"], line))[0] != row["tag"]:
+            raise CorpusError(
+                f"{source}:{line}: line {tags[at][1]} gives the same token another tag; keep one"
+            )
+    sentences = sorted(checks)
+    found = [checks[each].get(at, ("", 1)) for each in sentences for at in range(len(each.words))]
+    joined = np.array([flag for each in sentences for flag in each.joined], bool)
     return CorpusBatch(
-        Spans.of([word for word, _ in tokens]),
-        np.cumsum([0, *(len(sentence) for sentence, _ in sentences)], dtype=np.int32),
-        Spans.of([tag for tag, _ in checks]),
+        Spans.of([word for each in sentences for word in each.words]),
+        np.cumsum([0, *(len(each.words) for each in sentences)], dtype=np.int32),
+        Spans.of([tag for tag, _ in found]),
         joined if joined.any() else None,
-        source_lines=np.array([line for _, line in checks], np.int64),
+        source_lines=np.array([line for _, line in found], np.int64),
     )
 
 
@@ -153,28 +156,31 @@ def _unpacked(row: Mapping[str, str]) -> tuple[_Sentence, int, list[_Sentence]]:
     One of the cells on show may differ from `raw_text`, as spreadsheets turn 007 into 7.
     """
     sentences = [*_sentences_of(row["raw_text"])]
-    words = [word for sentence in sentences[:1] for word, _ in sentence]
+    words = sentences[0].words if sentences else ()
     shown = row["left"], row["word"], row["right"]
     agreeing = [sum(map(eq, shown, _in_context(words, at))) for at in range(len(words))]
     if max(agreeing, default=0) >= 2:
         return sentences[0], agreeing.index(max(agreeing)), sentences[1:]
     left, right = row["left"].split(), row["right"].split()
-    return tuple((word, False) for word in [*left, row["word"], *right]), len(left), sentences
+    words = *left, row["word"], *right
+    return _Sentence(0, words, (False,) * len(words)), len(left), sentences
 
 
 def _sentences_of(text: str) -> Iterator[_Sentence]:
-    words = []
+    words, joined = [], []
     for word, gap in _WORD.findall(text + "  "):
-        words.append((re.sub(r"\\(.)", r"\1", word) if "\\" in word else word, gap == "|"))
+        words.append(re.sub(r"\\(.)", r"\1", word) if "\\" in word else word)
+        joined.append(gap == "|")
         if len(gap) > 1:
-            yield tuple(words)
-            words = []
+            if re.fullmatch("#[0-9]{1,18}", words[0]) and words[1:]:
+                yield _Sentence(int(words[0][1:]), tuple(words[1:]), tuple(joined[1:]))
+            words, joined = [], []
 
 
 def _unread(row: Mapping[str, str], own: _Sentence, at: int) -> dict[str, str]:
     """Whatever was typed outside the column of tags, beside the sheet's own cells or over them."""
-    written = dict(zip(REQUIRED_COLUMNS, _in_context([w for w, _ in own], at), strict=False))
+    written = dict(zip(REQUIRED_COLUMNS, _in_context(own.words, at), strict=False))
     written["tag"] = row["tag"]
     written["row"] = row["row"] if row["row"].isdigit() else ""
-    written["raw_text"] = row["raw_text"] if re.search(r"[\s|]", row["raw_text"]) else row["word"]
+    written["raw_text"] = row["raw_text"] if row["raw_text"].startswith("#") else ""
     return {name: cell for name, cell in row.items() if cell and cell != written.get(name)}
