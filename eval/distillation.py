@@ -37,14 +37,13 @@ def row(treebank: str, split: str, raw_words: int | None, folder: Path) -> float
     )
     seconds = time.perf_counter() - start
     plain = Tagger.train(read_corpus(gold))
-    taggers = plain, plain.refine(words), Tagger.load(model)
-    *_, refined, distilled = scores = [
-        evaluate(t, corpus(treebank, split)).accuracy for t in taggers
-    ]
+    taggers = plain.refine(words), Tagger.load(model)
+    refined, distilled = (evaluate(t, corpus(treebank, split)).accuracy for t in taggers)
     gone = (distilled - refined) / (1 - refined)
-    accuracies = (f"{100 * score:.2f}" for score in scores)
     costs = f"{seconds:.0f}", f"{peak / 1024:.1f}"
-    print_row(treebank, f"{sum(map(len, words)):,}", *accuracies, f"{gone:.1%}", *costs)
+    print_row(
+        treebank, f"{sum(map(len, words)):,}", f"{100 * distilled:.2f}", f"{gone:.1%}", *costs
+    )
     return gone
 
 
@@ -54,7 +53,7 @@ def main() -> None:
     parser.add_argument("--split", default="test")
     parser.add_argument("--raw-words", type=int)
     given = parser.parse_args()
-    names = "raw words", "`train`", "`refine`", "`distill`", "fewer errors", "seconds", "GB"
+    names = "raw words", "`distill`", "fewer errors", "seconds", "GB"
     print_row("treebank", *names, header=True)
     with tempfile.TemporaryDirectory() as folder:
         shares = [row(name, given.split, given.raw_words, Path(folder)) for name in given.treebanks]

@@ -160,7 +160,7 @@ def _in_one_format(
     for chunk in chunks:
         usual = default_output(chunk.parser, needs_room)
         # A vertical file may be called .tsv or .vrt, and under those names it stays what it is.
-        if extension in FORMATS[usual].extensions:
+        if usual == chunk.parser.output and extension in FORMATS[usual].extensions:
             to = usual
         to, extension = to or usual, ""
         if usual != to and not settled:
