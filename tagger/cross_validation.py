@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from tagger.arrays import Longs
-from tagger.corpus.tagsets import Tagset, load_tagset
+from tagger.corpus.tagsets import Tagset
 from tagger.decoding.engine import Engine
 from tagger.errors import TaggerError
 from tagger.evaluation.evaluator import CurvePoint, Evaluator
-from tagger.evaluation.inputs import layers_to_read, read_text, require_layers
 from tagger.evaluation.predictions import Familiarity, Predictions, familiarity, run_model
+from tagger.evaluation.systems import Trial
 from tagger.files import StrPath
 from tagger.languages.dictionaries import dictionary_notes, language_of
 from tagger.model.layers.names import LayerNames
@@ -44,12 +44,8 @@ def cross_validate(
     Folds are not shuffled: a document's sentences share words, and mixing them flatters a tagger.
     `layers` are learned and scored; by default, all that there are. The rest is for `Tagger.train`.
     """
-    mapping = load_tagset(tagset) if tagset else getattr(sentences, "tagset", None)
-    column = getattr(sentences, "column", None) or training.get("column")
-    wanted = layers_to_read(layers, column)
-    gold = read_text(sentences, column, mapping, "the gold text", layers=wanted)
-    evaluator = Evaluator(gold)
-    require_layers(layers, gold)
+    trial = Trial(sentences, tagset=tagset, column=training.get("column"), layers=layers)
+    evaluator, gold, mapping = trial.evaluator, trial.evaluator.gold, trial.tagset
     # A sentence with no tags would only make the folds uneven.
     [usable] = np.nonzero(gold.per_sentence(gold.labelled))
     if not 2 <= folds <= len(usable):

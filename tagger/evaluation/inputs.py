@@ -14,14 +14,12 @@ import numpy as np
 from tagger.arrays import Flags, Ints, Longs
 from tagger.corpus.batch import Batch, Spans
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
-from tagger.corpus.parsing import LAYERS, CorpusBatch
+from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.sentences import BATCH_WORDS, batches_of
 from tagger.corpus.splice import take
-from tagger.corpus.tag_column import TagColumn, column_names, output_column
+from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.tagsets import Tagset
-from tagger.decoding.engine import Engine
 from tagger.errors import CorpusError
-from tagger.evaluation.metrics.clusters import looks_induced
 from tagger.formats.reader import Corpus
 from tagger.model.layers.names import LayerNames, named_layers
 from tagger.training.indexing import Part, index_batch, merge_parts, select
@@ -191,24 +189,6 @@ def read_text(
     # The word _ has a lemma even where no other word has.
     filled = {key: layer for key, layer in text.layers.items() if layer.values != ["_"]}
     return replace(text, layers=filled).renamed(tagset)
-
-
-def gold_column(systems: Iterable[object], tagset: Tagset | None) -> TagColumn:
-    """The CoNLL-U column that the first model was trained on, or that suits its tags."""
-    for model in systems:
-        if isinstance(model, Engine):
-            universal = looks_induced(model.tags, ()) or (tagset and tagset.renames_upos)
-            return model.column or ("upos" if universal else output_column(None, model.tags))
-    return None
-
-
-def layers_to_read(asked: LayerNames, column: TagColumn, system: object = None) -> Sequence[str]:
-    """Unlike tagging, evaluation takes every layer that it can unless it is told otherwise."""
-    if isinstance(system, Engine):
-        return system.layers if asked is None else system.choose_layers(asked)
-    names = None if asked is None else named_layers(asked)
-    in_tags = column_names(column) if isinstance(column, str) else ()
-    return [name for name in LAYERS if name not in in_tags] if names is None else names
 
 
 def require_layers(asked: LayerNames, text: TaggedText) -> None:

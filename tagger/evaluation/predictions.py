@@ -14,6 +14,7 @@ from tagger.evaluation.inputs import TaggedText
 from tagger.evaluation.metrics.clusters import Clustering
 from tagger.evaluation.metrics.layers import GoldLayer
 from tagger.evaluation.metrics.tags import Score
+from tagger.model.counts import add_columns
 from tagger.model.model import Model
 from tagger.model.words.canonical import canonical
 
@@ -91,15 +92,12 @@ def _merged_confidence(tagging: Tagging, numbers: Ints) -> Doubles:
 
 
 def familiarity(model: Model, text: TaggedText, numbers: Ints) -> Familiarity:
-    word_tags, width = model.parameters.counts.word_tags, int(numbers.max()) + 1
-    labelled = word_tags.weights > 0
-    cells = (word_tags.owners() * width + numbers[word_tags.labels])[labelled]
-    cells, cell_of = np.unique(cells, return_inverse=True)
-    counts = np.bincount(cell_of, word_tags.weights[labelled])
-    words, tags = np.divmod(cells, width)
+    word_tags = model.parameters.counts.word_tags
+    merged = add_columns(word_tags._replace(labels=numbers[word_tags.labels]))
+    words, tags, counts = merged.owners(), merged.labels, merged.weights
     # Both tables have one more row, which unknown words reach by their number, -1.
     variety = np.bincount(words, minlength=len(model.unlabelled) + 1)
-    usual = np.full(len(variety), np.bincount(tags, counts, width).argmax(), np.int32)
+    usual = np.full(len(variety), np.bincount(tags, counts).argmax(), np.int32)
     order = np.lexsort((-counts, words))
     firsts = order[np.diff(words[order], prepend=-1) > 0]
     usual[words[firsts]] = tags[firsts]

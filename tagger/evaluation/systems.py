@@ -1,37 +1,67 @@
 """Get predictions about the gold text from a model, or from any tagger's output."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from tagger.corpus.parsing import Chunk, CorpusBatch, parse
-from tagger.corpus.tag_column import TagColumn
-from tagger.corpus.tagsets import Tagset
+from tagger.corpus.parsing import LAYERS, Chunk, CorpusBatch, parse
+from tagger.corpus.tag_column import TagColumn, column_names, output_column
+from tagger.corpus.tagsets import Tagset, load_tagset
 from tagger.decoding.engine import Engine
 from tagger.errors import TaggerError
 from tagger.evaluation.alignment import align, check_same_words, split_afresh
 from tagger.evaluation.evaluator import Evaluator
-from tagger.evaluation.inputs import TaggedText, gold_column, read_text, require_layers
+from tagger.evaluation.inputs import TaggedText, read_text, require_layers
+from tagger.evaluation.metrics.clusters import looks_induced
 from tagger.evaluation.mismatches import check_held_out
 from tagger.evaluation.predictions import Predictions, familiarity, run_model
+from tagger.files import StrPath
 from tagger.formats.reader import Corpus
 from tagger.model.layers.names import LayerNames, named_layers
 from tagger.model.model import Parameters
 from tagger.storage import model_file
 
 
-@dataclass(frozen=True)
 class Trial:
-    """The conditions that every system in one evaluation runs under."""
+    """The gold text, read to suit the `systems`, and the conditions that they all run under."""
 
-    evaluator: Evaluator
-    tagset: Tagset | None
-    column: TagColumn
-    decoder: str
-    raw: bool
-    layers: LayerNames
+    def __init__(
+        self,
+        sentences: Iterable[Any],
+        systems: Sequence[object] = (),
+        *,
+        tagset: StrPath | Tagset | None = None,
+        column: TagColumn = None,
+        layers: LayerNames = None,
+        decoder: str = "viterbi",
+        raw: bool = False,
+    ) -> None:
+        self.layers, self.decoder, self.raw = layers, decoder, raw
+        self.tagset = tagset = load_tagset(tagset) if tagset else getattr(sentences, "tagset", None)
+        models = [system for system in systems if isinstance(system, Engine)]
+        self.column = column = getattr(sentences, "column", None) or column
+        if column is None and models:
+            model = models[0]
+            universal = looks_induced(model.tags, ()) or (tagset and tagset.renames_upos)
+            self.column = model.column or ("upos" if universal else output_column(None, model.tags))
+        keep, wanted = raw or len(models) < len(systems), self._layers_to_read(*systems[:1])
+        gold = read_text(sentences, self.column, tagset, "the gold text", keep=keep, layers=wanted)
+        self.evaluator = Evaluator(gold)
+        require_layers(layers, gold)
+        if raw and models and all(batch.joined is None for batch in gold.originals):
+            self.evaluator.notes.append(
+                "the gold text records no spacing, so all tokens are spaced"
+            )
+
+    def _layers_to_read(self, system: object = None) -> Sequence[str]:
+        """Unlike tagging, evaluation takes every layer that it can unless it is told otherwise."""
+        if isinstance(system, Engine):
+            return system.layers if self.layers is None else system.choose_layers(self.layers)
+        names = None if self.layers is None else named_layers(self.layers)
+        in_tags = column_names(self.column) if isinstance(self.column, str) else ()
+        return [name for name in LAYERS if name not in in_tags] if names is None else names
 
     def ask_model(self, tagger: Engine, name: str, *, in_full: bool) -> Predictions:
         """`in_full` adds its confidences, and how well it knows each word."""
@@ -107,9 +137,8 @@ def _reread(chunk: Chunk, tags: int, layers: Mapping[str, int]) -> CorpusBatch:
 
 def dev_accuracy(dev: Iterable[Any], tagger: Engine) -> Callable[[Parameters], float]:
     """A function that scores the rounds of a refinement on `dev`, which is read only once."""
-    tagset = getattr(dev, "tagset", None)
-    gold = read_text(dev, gold_column([tagger], tagset), tagset, "the development corpus")
-    evaluator = Evaluator(gold)
+    trial = Trial(dev, [tagger], layers="none")
+    evaluator, gold, tagset = trial.evaluator, trial.evaluator.gold, trial.tagset
     names = tagset.rename(tagger.tags) if tagset else tagger.tags
     if set(names).isdisjoint(gold.tags):
         raise TaggerError(

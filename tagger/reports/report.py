@@ -4,10 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
-from tagger.corpus.tagsets import Tagset, load_tagset
+from tagger.corpus.tagsets import Tagset
 from tagger.decoding.engine import Engine
 from tagger.evaluation.evaluator import Evaluator, Scores
-from tagger.evaluation.inputs import gold_column, layers_to_read, read_text, require_layers
 from tagger.evaluation.predictions import Predictions
 from tagger.evaluation.systems import Trial
 from tagger.files import StrPath
@@ -75,15 +74,7 @@ def evaluate(
     others = _by_name(against, names[1])
     systems = [model, *others.values()]
     are_models = [isinstance(system, Engine) for system in systems]
-    mapping = load_tagset(tagset) if tagset else getattr(sentences, "tagset", None)
-    column = getattr(sentences, "column", None) or gold_column(systems, mapping)
-    keep, wanted = raw or not all(are_models), layers_to_read(layers, column, model)
-    gold = read_text(sentences, column, mapping, "the gold text", keep=keep, layers=wanted)
-    evaluator = Evaluator(gold)
-    require_layers(layers, gold)
-    if raw and any(are_models) and all(batch.joined is None for batch in gold.originals):
-        evaluator.notes.append("the gold text records no spacing, so a space follows every token")
-    trial = Trial(evaluator, mapping, column, decoder, raw, layers)
+    trial = Trial(sentences, systems, tagset=tagset, layers=layers, decoder=decoder, raw=raw)
 
     def run(name: str, system: System, *, in_full: bool = False) -> Predictions:
         if isinstance(system, Engine):
@@ -93,13 +84,13 @@ def evaluate(
 
     found = [run(names[0], model, in_full=True), *map(run, others, others.values())]
     settings = {
-        "tagset": mapping and mapping.name,
+        "tagset": trial.tagset and trial.tagset.name,
         "input": raw and "raw",
         "model" if are_models[0] else "predicted": found[0].checksum,
         "against": ",".join(other.checksum for other in found[1:]),
         "decoder": any(are_models) and decoder,
     }
-    return Report.of(evaluator, found, settings)
+    return Report.of(trial.evaluator, found, settings)
 
 
 def _by_name(against: Any, name: str) -> Mapping[str, System]:

@@ -155,7 +155,9 @@ def _odds_from_lexicon(
     pairs = count_pairs(text, frequency)
     classes = word_classes(pairs, words, frequency, workers, seed)
     allowed = Columns(lexicon.bounds, lexicon.tags, np.ones(len(lexicon.tags)))
-    odds = _odds_by_classes(joined(allowed, empty_columns(len(words) - count)), classes, frequency)
+    odds = with_totals(joined(allowed, empty_columns(len(words) - count)), 1)
+    for _ in range(VOTING_ROUNDS):
+        odds = _vote(odds, classes, frequency)
     odds = _odds_by_contexts(odds, classes, pairs, frequency)
     if len(words) == count:
         return odds
@@ -210,16 +212,8 @@ def _leaning(expected: Columns, odds: Columns, frequency: np.ndarray) -> Columns
     return add_columns(seen, with_totals(odds, 1.0 * (frequency == 0)))
 
 
-def _odds_by_classes(allowed: Columns, classes: Ints, frequency: Longs) -> Columns:
-    """P(tag | word) over each word's `allowed` tags. Those of an absent word are even."""
-    odds = with_totals(allowed, 1)
-    for _ in range(VOTING_ROUNDS):
-        odds = _vote(odds, classes, frequency)
-    return odds
-
-
 def _vote(odds: Columns, classes: Ints, frequency: Longs) -> Columns:
-    """The other words of its classes vote, and those with fewer tags have more say."""
+    """New odds, from the other words of each word's classes. Those with few tags say more."""
     words, tags = odds.owners(), odds.labels
     votes = odds.weights * frequency[words] / np.diff(odds.bounds)[words]
     overall = (totals(tags, votes, 0)[tags] + 1) / (votes.sum() + 1)

@@ -14,7 +14,8 @@ from tagger.corpus.batch import Batch, Spans
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.corpus.sentences import batches_of
 from tagger.corpus.word_table import WordTable
-from tagger.errors import CorpusError, TaggerError
+from tagger.errors import CorpusError
+from tagger.files import writing
 from tagger.model.model import Model
 from tagger.model.words.canonical import canonical
 from tagger.tokenizer import Tokenizer
@@ -53,7 +54,11 @@ class RawText:
                 seen = grown(seen, len(spellings))
             np.add.at(seen, passage.words, 1)
             self.sentences += len(passage.bounds) - 1
-            self._write(passage)
+            with writing(f"{tempfile.gettempdir()} (the temporary folder, which TMPDIR sets)"):
+                np.save(spool, passage.words)
+                np.save(spool, passage.bounds)
+                spool.flush()
+            self._passages += 1
         table = WordTable.of(known)
         plain = Spans.of([canonical(word) for word in spellings.spans().strings()])
         self._word_of_spelling = table.number(plain, add=True)
@@ -67,18 +72,6 @@ class RawText:
         for _ in range(self._passages):
             spellings, bounds = np.load(self._spool), np.load(self._spool)
             yield Passage(self._word_of_spelling[spellings], bounds)
-
-    def _write(self, passage: Passage) -> None:
-        try:
-            for array in passage.words, passage.bounds:
-                np.save(self._spool, array)
-            self._spool.flush()
-        except OSError as error:
-            raise TaggerError(
-                f"{tempfile.gettempdir()}: cannot keep the numbered text here "
-                f"({error.strerror or error}); set TMPDIR to a folder with more room"
-            ) from error
-        self._passages += 1
 
 
 class PinnedText:

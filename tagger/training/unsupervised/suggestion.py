@@ -26,7 +26,7 @@ from tagger.decoding.tagging import Request
 from tagger.errors import CorpusError, check_count
 from tagger.files import StrPath, atomic_write, refuse_overwrite, writing
 from tagger.formats.base import Piece
-from tagger.formats.conllu.parser import CHECK_MARK, ConlluParser
+from tagger.formats.conllu.parser import CHECK_MARK
 from tagger.formats.conllu.writer import join_conllu, write_conllu
 from tagger.formats.registry import format_of_name
 from tagger.formats.tabular.suggestions import is_sheet, write_sheet
@@ -138,28 +138,22 @@ def _fingerprints(words: list[str], ids: Ints, bounds: Ints | Longs) -> Ints:
     return np.delete(padded, edges + np.arange(len(edges))).view(np.int32)
 
 
-def _conllu_lines(batch: Batch) -> Spans | None:
-    if isinstance(batch, CorpusBatch) and isinstance(batch.parser, ConlluParser):
-        return batch.places
-    return None
-
-
 def _marked(batch: Batch) -> Flags:
     """Which words an earlier round asked about, where the text is that round's file."""
-    chunk, lines = getattr(batch, "chunk", None), _conllu_lines(batch)
-    if chunk and chunk.parser.format == "suggestions" and (tags := parse(chunk).tags):
-        return ~is_empty(tags)
-    if lines is None or CHECK_MARK not in lines.data:
-        return np.zeros(len(batch.words), np.bool_)
-    return np.array([CHECK_MARK.decode() in line for line in lines.strings()], bool)
+    if isinstance(batch, CorpusBatch) and batch.chunk:
+        if batch.chunk.parser.format == "suggestions" and (tags := parse(batch.chunk).tags):
+            return ~is_empty(tags)
+        if (lines := batch.lines_in("conllu")) and CHECK_MARK in batch.chunk.data:
+            return np.array([CHECK_MARK.decode() in line for line in lines[0].strings()], bool)
+    return np.zeros(len(batch.words), np.bool_)
 
 
 def _piece(tagger: Engine, batch: Batch, chosen: dict[int, str]) -> Piece:
     """CoNLL-U that was read is written afresh, so that nothing in it passes for a checked tag."""
     names, tags = ["_", *tagger.tags], np.zeros(len(batch.words), np.int32)
     tags[[*chosen]] = [*map(names.index, chosen.values())]
-    unread: dict[str, Any] = {} if _conllu_lines(batch) is None else {"chunk": None, "places": None}
-    plain, column = CorpusBatch(**vars(batch) | unread), output_column(tagger.column, tagger.tags)
+    plain = CorpusBatch(**vars(batch) | {"token_lines": None})
+    column = output_column(tagger.column, tagger.tags)
     piece = write_conllu(plain, Tagging(names, tags, tags == 0), column)
     return piece._replace(data=TAGGED_LINE.sub(_with_mark, piece.data))
 
