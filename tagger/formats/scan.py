@@ -489,10 +489,11 @@ def _closing_quote(
     size: cython.int,
     delimiter: cython.uchar,
     final: cython.bint,
+    lenient: cython.bint,
 ) -> cython.int:
     """Where the quote at `at` closes. One that does not enclose its whole cell is only text.
 
-    Many files with tabs quote nothing, so there a cell with a line break and a tab is not quoted.
+    If `lenient`, so is one that does not close, or whose cell would have a line break and a tab.
     """
     has_break: cython.bint = False
     has_tab: cython.bint = False
@@ -507,19 +508,25 @@ def _closing_quote(
             if text[after] == delimiter or text[after] == ord("\n"):
                 return at
             if text[at + 1] != ord('"'):
-                return UNCLOSED if has_break and delimiter != ord("\t") else NOT_QUOTED
+                return UNCLOSED if has_break and not lenient else NOT_QUOTED
             at += 1
         has_break |= text[at] == ord("\n")
         has_tab |= text[at] == ord("\t")
-        if has_break and has_tab and delimiter == ord("\t"):
+        if has_break and has_tab and lenient:
             return NOT_QUOTED
         at += 1
     if not final:
         return UNDECIDED
-    return NOT_QUOTED if delimiter == ord("\t") else UNCLOSED
+    return NOT_QUOTED if lenient else UNCLOSED
 
 
-def scan_table(data: bytes, at: cython.int, delimiter: cython.uchar, final: cython.bint) -> Table:
+def scan_table(
+    data: bytes,
+    at: cython.int,
+    delimiter: cython.uchar,
+    final: cython.bint,
+    lenient: cython.bint = False,
+) -> Table:
     """The rows from byte `at` on. Unless the data is `final`, only those that are surely whole."""
     text: cython.p_const_uchar = data
     size: cython.int = len(data)
@@ -540,7 +547,7 @@ def scan_table(data: bytes, at: cython.int, delimiter: cython.uchar, final: cyth
                 opening += 1
             closing: cython.int = NOT_QUOTED
             if opening < size and text[opening] == ord('"'):
-                closing = _closing_quote(text, opening, size, delimiter, final)
+                closing = _closing_quote(text, opening, size, delimiter, final, lenient)
             if closing < NOT_QUOTED:
                 unclosed = opening if closing == UNCLOSED else -1
                 break

@@ -217,7 +217,9 @@ def xml_layout(head: Head, options: Options) -> Layout:
     if words and (options.expects_tags or words > len(re.sub("<[^<>]*>", " ", body).split()) / 2):
         return Layout(TeiParser())
     rows = [row for row in head.rows() if not is_markup(row)]
-    in_columns = sum("\t" in row and " " not in row for row in rows) > len(rows) / 2
+    in_columns = (
+        sum("\t" in row and " " not in row and "</" not in row for row in rows) > len(rows) / 2
+    )
     if in_columns or (rows and options.expects_tags and resembles_vertical(head, options)):
         return vertical_layout(head, options)
     return Layout(XmlParser())

@@ -57,7 +57,7 @@ class _Sample(NamedTuple):
 
 def _scan(lines: Iterable[str], delimiter: str) -> list[list[str]]:
     data = "".join(f"{line}\n" for line in lines).encode()
-    return scan_table(data, 0, ord(delimiter), False).rows()
+    return scan_table(data, 0, ord(delimiter), False, delimiter == "\t").rows()
 
 
 def _take_sample(head: Head, delimiter: str, is_named: Callable[[Row], bool]) -> _Sample:
@@ -68,7 +68,7 @@ def _take_sample(head: Head, delimiter: str, is_named: Callable[[Row], bool]) ->
     at = find_header(rows, is_named)
     names = tuple(map(str.strip, cells[at])) if at >= 0 else ()
     above = at + 1 or int(is_told)
-    grid = Grid(delimiter, names, above, len(names) or usual_width(rows))
+    grid = Grid(delimiter, names, above, len(names) or usual_width(rows), lenient=delimiter == "\t")
     breaks = ["".join(row).count("\n") for row in cells]
     titles = sum(map(any, rows[: max(at, 0)]))
     return _Sample(grid, rows[above:], above + sum(breaks[:above]), titles, any(breaks))
@@ -114,6 +114,8 @@ def table_layout(head: Head, options: Options, delimiter: str = "", is_text: boo
     if not (names or filled):
         return Layout(TokenTableParser(ColumnMap((), 1, 2, {}), SEPARATOR, grid=sample.grid))
     if text := _text_column(sample, options, head.name):
+        if sample.grid.lenient and _quotes_cells(head):
+            sample = sample._replace(grid=sample.grid._replace(lenient=False))
         return _document_layout(sample, text, options, head.name)
     if (
         options.word_column is None
@@ -141,6 +143,13 @@ def table_layout(head: Head, options: Options, delimiter: str = "", is_text: boo
     if options.word_column is None:
         _refuse_doubtful_words(sample, layout.parser.columns, options, head.name)
     return layout
+
+
+def _quotes_cells(head: Head) -> bool:
+    """Whether a file with tabs has quotes, and only around whole cells. The last may be cut off."""
+    text = "\n".join(head.lines())
+    cell = r'(?:"(?:[^"]|"")*+(?:"|\Z)|[^"\t\n]*+)'
+    return '"' in text and bool(re.fullmatch(f"{cell}(?:[\t\n]{cell})*+", text))
 
 
 def _runs_on(sample: _Sample) -> bool:
@@ -223,7 +232,12 @@ def _refuse_doubtful_words(
     elif word_column(names, options):
         # A survey may have a column `form`, and a log one `token`.
         is_plain = names_tags(names) or column_named(names, "word") or width <= columns.word
-        is_clear = names_sentences(names) or (bool(is_plain) and not has_text)
+        # A column `text` has been seen to repeat each word's sentence.
+        is_clear = (
+            names_sentences(names)
+            or bool(column_named(names, "text"))
+            or (bool(is_plain) and not has_text)
+        )
     else:
         is_clear = width < 2 and not has_text
         with suppress(DoubtfulFormat):

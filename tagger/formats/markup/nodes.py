@@ -111,7 +111,9 @@ class _Tree:
 
     def add(self, kind: int, text: str, start: int, end: int, line: int) -> None:
         if kind == TEXT and not text.isspace():
-            self.current.text_start = min(self.current.text_start, start)
+            # The text of a <w> counts as its parent's own.
+            owner = (self.current.word and self.current.word.parent) or self.current
+            owner.text_start = min(owner.text_start, start)
             if self._just_closed:
                 self._just_closed.tail_start = start
         if text != " ":

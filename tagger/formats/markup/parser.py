@@ -52,7 +52,7 @@ from tagger.formats.markup.nodes import (
     html_nodes,
     xml_nodes,
 )
-from tagger.formats.markup.vocabulary import DOCUMENTS, OTHER, TEI, WORDS, Role
+from tagger.formats.markup.vocabulary import DOCUMENTS, NO_OWN_TEXT, OTHER, TEI, WORDS, Role
 from tagger.formats.plain.vertical import NO_LEMMAS, STOPS, after_stops, with_openings
 from tagger.limits import MAX_SENTENCE_BYTES
 
@@ -120,7 +120,7 @@ class _Flow:
         if self._in_block and not self._note and node.kind == TEXT and self._ends_block(node):
             self._break()
         is_due = bool(nodes) and node.start - nodes[0].start > EXTRACT_CHARACTERS
-        if is_due and not self._in_block and not self._aside:
+        if is_due and not (self._in_block or self._aside or element.role is Role.SKIPPED):
             self.finish_extract()
         node.index = len(self._extract.nodes)
         self._extract.nodes.append(node)
@@ -193,8 +193,9 @@ class _Flow:
             self._space += "\n"
             self._joins |= element.attributes.get("break") == "no" and node.kind != CLOSES
             self._joins |= self._in_block and self._parts[-1].endswith(("\xad", "¬"))
-        elif element.local in WORDS and (goes_on or self._extract.has_words):
-            self._joins |= goes_on and node.kind == OPENS
+        elif element.local in WORDS:
+            self._joins = goes_on
+            self._parted = None if self._extract.has_words else node.kind
         elif element.role is Role.PHRASE or _is_raised(element):
             self._parted = CLOSES if node.kind == CLOSES and self._parted != OPENS else OPENS
         if element.local == "text" and self._header and element.parent and node.kind == OPENS:
@@ -203,7 +204,7 @@ class _Flow:
     def _text(self, node: Node) -> None:
         element, words = node.element, node.text.strip()
         if not words:
-            if element.local not in ("choice", "subst", "app") or element.vocabulary is not TEI:
+            if element.local not in NO_OWN_TEXT or element.vocabulary is not TEI:
                 self._space = (self._space + node.text)[-100:]
             return
         indent = node.text.index(words[0])

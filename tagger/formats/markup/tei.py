@@ -35,7 +35,7 @@ from tagger.formats.markup.nodes import (
     start_tag,
 )
 from tagger.formats.markup.parser import ATTRIBUTES, Extract
-from tagger.formats.markup.vocabulary import Role
+from tagger.formats.markup.vocabulary import NO_OWN_TEXT, Role
 
 # Tags that are added at one place go in this order.
 _CLOSES_WORD, _CLOSES_SENTENCE, _OPENS_SENTENCE, _OPENS_WORD = range(4)
@@ -124,10 +124,12 @@ class _Editor:
 
     def _may_enclose(self, tag: int, edge: int) -> bool:
         """Whether a tag is a phrase's, and no text that is read parts it from a range's edge."""
-        between = range(tag + 1, edge) if tag < edge else range(edge + 1, tag)
+        between = self.nodes[min(tag, edge) + 1 : max(tag, edge)]
         return self.nodes[tag].element.role in (Role.PHRASE, Role.LETTERS) and all(
-            self.nodes[at].element.role is Role.SKIPPED or self.nodes[at].kind == EMPTY
-            for at in between
+            node.element.role is Role.SKIPPED
+            or node.kind == EMPTY
+            or (node.element.local in NO_OWN_TEXT and node.text.isspace())
+            for node in between
         )
 
     def written(self) -> Iterator[str]:

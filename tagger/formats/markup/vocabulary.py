@@ -36,6 +36,8 @@ def _roles(**names: str) -> dict[str, Role]:
 # With an id, these are documents.
 DOCUMENTS = {"TEI", "text", "doc", "document", "article"}
 WORDS = {"w", "pc"}
+# In TEI, the white space between these elements' children is only layout.
+NO_OWN_TEXT = {"choice", "subst", "app"}
 
 # Names that many schemas share. None of them hides any text, or lets two words fuse.
 OTHER = Vocabulary(

@@ -66,6 +66,8 @@ class Grid(NamedTuple):
     width: int = 0
     # Whether it was saved as CSV, and not as Excel or Parquet, whose cells are beyond doubt.
     is_text: bool = True
+    # Whether it may quote nothing, as many files with tabs do.
+    lenient: bool = False
 
     def chunks(self, blocks: Blocks, start: Chunk) -> Chunks:
         """Whole rows. Their `content` is their `Table`, and which rows are below the header."""
@@ -77,7 +79,7 @@ class Grid(NamedTuple):
             if block and scanned >= BLOCK_BYTES and len(pending) < 2 * scanned:
                 continue
             first = len(BOM_UTF8) * (start.offset == 0 and pending.startswith(BOM_UTF8))
-            table = scan_table(bytes(pending), first, ord(self.delimiter), not block)
+            table = scan_table(bytes(pending), first, ord(self.delimiter), not block, self.lenient)
             if table.unclosed >= 0 or len(pending) - table.starts[-1] > MAX_SENTENCE_BYTES:
                 raise CorpusError(
                     f"{start._replace(data=bytes(pending)).locate(table.starts[-1])}: a cell opens "
