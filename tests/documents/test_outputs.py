@@ -121,12 +121,7 @@ def test_a_contraction_may_stay_whole(tag, rows, french, file):
     assert "\nau\tADP+DET\tà+le\t" in tag(*file, "vrt", french, whole)
     assert json.loads(tag(*file, "jsonl", french, whole))["lemma"] == ["aller", "à+le", "lit"]
     _, au, _ = rows(*file, tagger=french, request=whole)
-    assert (au["word"], au["tag"], au["alternative1"], "token" in au) == (
-        "au",
-        "ADP+DET",
-        "_",
-        False,
-    )
+    assert (au["word"], au["tag"], au["alternative1"]) == ("au", "ADP+DET", "_")
 
 
 def test_tei_holds_a_contraction_and_its_words(tag, french, tmp_path):

@@ -244,6 +244,7 @@ def _refuse_doubtful_words(
             is_clear = is_clear or (width > 1 and has_tags(rows, columns.word, source))
     if not is_clear:
         first = [name[:40] for name in sample.grid.names or next(row for row in sample.rows if row)]
+        has_text |= any(map(is_prose, chain(*rows)))
         choice = (
             "the text with --text-column" if has_text else "with --text-column or --word-column"
         )

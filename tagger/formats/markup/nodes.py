@@ -1,9 +1,9 @@
 """Take XML or HTML apart, as it arrives, into tags and pieces of text."""
 
 import re
-from collections import deque
+from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NoReturn
 from xml.parsers import expat
 
@@ -20,6 +20,7 @@ LOOKAHEAD = 50_000
 _IN_VALUES = dict.fromkeys([*range(32), 0xFFFE, 0xFFFF], " ")
 _IN_VALUES |= str.maketrans({'"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"})
 _REFERENCE = re.compile(r"&([^\s&;#]+);")
+_AMPERSAND = ord("&")
 _PREDEFINED = ("amp", "lt", "gt", "quot", "apos")
 _VOID = {*"area base br col embed hr img input link meta param source track wbr".split()}  # noqa: SIM905
 
@@ -29,6 +30,8 @@ def escaped_value(value: str) -> str:
 
 
 def start_tag(name: str, attributes: dict[str, str], empty: bool = False) -> str:
+    if not (attributes or empty):
+        return f"<{name}>"
     written = [f' {key}="{escaped_value(value)}"' for key, value in attributes.items()]
     return f"<{name}{''.join(written)}{'/' * empty}>"
 
@@ -41,10 +44,10 @@ class Element:
     attributes: dict[str, str]
     parent: "Element | None" = None
     vocabulary: Vocabulary | None = None
-    role: Role | None = None
+    role: str | None = None
     # The nearest <w> or <pc>, which may be itself; and the words in it that are not written out.
     word: "Element | None" = None
-    parts: list["Element"] = field(default_factory=list)
+    parts: tuple["Element", ...] = ()
     # The element whose document it is in, once that is known.
     document: "Element | None" = None
     children: int = 0
@@ -53,6 +56,10 @@ class Element:
     tail_start: int = 2**62
     # What a TEI header says of a <text>.
     facts: dict[str, str] | None = None
+
+    @property
+    def is_root(self) -> bool:
+        return self.parent is not None and self.parent.parent is None
 
 
 @dataclass(slots=True, eq=False)
@@ -83,12 +90,14 @@ class _Tree:
 
     def __init__(self, vocabulary: Vocabulary | None = None) -> None:
         self.current = Element("", "", {}, vocabulary=vocabulary)
-        self._held: deque[Node] = deque()
+        self._held: list[Node] = []
         self._just_closed: Element | None = None
 
     def open(self, name: str, attributes: dict[str, str], start: int, line: int) -> None:
         parent, local = self.current, name.rpartition(":")[2]
-        vocabulary = vocabulary_of(name, attributes, parent.vocabulary)
+        vocabulary = parent.vocabulary
+        if attributes or vocabulary is None or local == "TEI":
+            vocabulary = vocabulary_of(name, attributes, vocabulary)
         parent.children += 1
         is_variant = parent.children > 1 and parent.local in vocabulary.alternatives
         skipped = is_variant or parent.role is Role.SKIPPED
@@ -97,7 +106,7 @@ class _Tree:
         if local in WORDS and not skipped:
             element.word = element
             if parent.word and "norm" in attributes:
-                parent.word.parts.append(element)
+                parent.word.parts += (element,)
         self.current, self._just_closed = element, None
         self._held.append(Node(OPENS, element, "", start, start, line))
 
@@ -121,10 +130,11 @@ class _Tree:
         self._held.append(Node(kind, self.current, text, start, end, line))
 
     def release(self, final: bool) -> list[Node]:
-        held, nodes = self._held, []
-        while held and (final or held[0].start + LOOKAHEAD < held[-1].start):
-            nodes.append(held.popleft())
-        return nodes
+        held, count = self._held, len(self._held)
+        if held and not final:
+            count = bisect_left(held, held[-1].start - LOOKAHEAD, key=lambda node: node.start)
+        self._held = held[count:]
+        return held[:count]
 
 
 def xml_nodes(blocks: Blocks, source: str) -> Iterator[tuple[list[Node], int]]:
@@ -182,7 +192,9 @@ class _XmlReader:
         self._characters += len(self._raw[self._at : at].decode())
         self._at, self._line = at, self._parser.CurrentLineNumber
         self._expanded += size
-        if self._expanded > 10 * (MAX_ENTITY_CHARACTERS + self._characters + len(self._raw) - at):
+        if self._has_doctype and self._expanded > 10 * (
+            MAX_ENTITY_CHARACTERS + self._raw_start + len(self._raw)
+        ):
             self._refuse("its entities and defaults expand to many times its size; write them out")
         return self._characters
 
@@ -210,7 +222,7 @@ class _XmlReader:
 
     def _text(self, text: str) -> None:
         start, size, raw, at = self._here(len(text)), len(text), self._raw, self._at
-        if raw.startswith(b"&", at) and (text == "&" or not raw.startswith(text.encode(), at)):
+        if raw[at] == _AMPERSAND and (text == "&" or not raw.startswith(text.encode(), at)):
             size = max(1, raw.find(b";", at, at + 100) + 1 - at)
         self._tree.add(TEXT, text, start, start + size, self._line)
 

@@ -52,7 +52,15 @@ from tagger.formats.markup.nodes import (
     html_nodes,
     xml_nodes,
 )
-from tagger.formats.markup.vocabulary import DOCUMENTS, NO_OWN_TEXT, OTHER, TEI, WORDS, Role
+from tagger.formats.markup.vocabulary import (
+    BREAKING,
+    DOCUMENTS,
+    NO_OWN_TEXT,
+    OTHER,
+    TEI,
+    WORDS,
+    Role,
+)
 from tagger.formats.plain.vertical import NO_LEMMAS, STOPS, after_stops, with_openings
 from tagger.limits import MAX_SENTENCE_BYTES
 
@@ -61,7 +69,8 @@ EXTRACT_CHARACTERS = 250_000
 # The attributes of a <w> that hold its tag and its layers.
 ATTRIBUTES = {"tag": "pos", "lemma": "lemma", "xpos": "type", "feats": "msd"}
 _HYPHENS = tuple("-\u2010\u2011\xad¬\u2e17")
-_BREAKING = (Role.BLOCK, Role.PARAGRAPH, Role.NOTE)
+# Of an id, a title or the authors: four bytes each still fit an attribute of CWB's.
+_LONGEST_FACT = 1_000
 
 
 @dataclass
@@ -87,20 +96,21 @@ class Extract:
     documents: list[tuple[int, str]] = dataclasses.field(default_factory=list)
 
     def locate(self, offsets: Longs) -> tuple[Longs, Longs]:
-        """For [word, 2] offsets in the running text: their nodes, and the offsets within those."""
-        nodes, positions, indents, *_ = np.array(self.runs, np.int64).reshape(-1, 5).T
+        """For [word, 2] offsets in the running text: their runs, and the offsets in those nodes."""
+        _, positions, indents, *_ = np.array(self.runs, np.int64).reshape(-1, 5).T
         runs = np.searchsorted(positions, offsets - [0, 1], "right") - 1
-        return nodes[runs], offsets - positions[runs] + indents[runs]
+        return runs, offsets - positions[runs] + indents[runs]
 
 
 class _Flow:
     """Reads nodes in order into extracts, each of which comes with its running text."""
 
-    def __init__(self, title: str, extract: Extract) -> None:
+    def __init__(self, source: Chunk, extract: Extract) -> None:
         self.done: list[tuple[str, Extract]] = []
-        self._title, self._extract = title, extract
+        self._source, self._extract = source, extract
         self._parts: list[str] = []
-        self._size = self._sentence_depth = 0
+        # The size of the extract's text so far, and where in the file it starts.
+        self._size = self._start = self._sentence_depth = 0
         self._document: Element | None = None
         self._header: list[Node] = []
         # The notes that wait for the end of the block, and the one whose nodes are arriving.
@@ -113,30 +123,30 @@ class _Flow:
         self._parted: int | None = None
         self._space, self._tagged, self._joins = "", False, False
 
-    def add(self, node: Node) -> None:
-        element, nodes = node.element, self._extract.nodes
-        if node.kind == OPENS or node.kind == EMPTY:
-            _settle(element, node.start)
-        if self._in_block and not self._note and node.kind == TEXT and self._ends_block(node):
-            self._break()
-        is_due = bool(nodes) and node.start - nodes[0].start > EXTRACT_CHARACTERS
-        if is_due and not (self._in_block or self._aside or element.role is Role.SKIPPED):
-            self.finish_extract()
-        node.index = len(self._extract.nodes)
-        self._extract.nodes.append(node)
-        if not self._note and node.kind == OPENS and element.role is Role.NOTE and self._in_block:
-            self._note, self._parted = element, OPENS
-        if not self._note:
-            return self._read(node)
-        self._aside.append(node)
-        if node.kind == CLOSES and element is self._note:
-            self._note = None
-
-    @property
-    def pending(self) -> int:
-        """How many characters of the file have yet to be passed on."""
-        nodes = self._extract.nodes
-        return nodes[-1].start - nodes[0].start if nodes else 0
+    def add(self, nodes: list[Node]) -> None:
+        for node in nodes:
+            element, kind = node.element, node.kind
+            if kind == TEXT and self._in_block and not self._note and self._ends_block(node):
+                self._break()
+            elif kind in (OPENS, EMPTY):
+                _settle(element, node.start)
+            is_between = not (self._in_block or self._aside or element.role is Role.SKIPPED)
+            if is_between and node.start > self._start + EXTRACT_CHARACTERS:
+                self.finish_extract(node.start)
+            node.index = len(self._extract.nodes)
+            self._extract.nodes.append(node)
+            if element.role is Role.NOTE and kind == OPENS and self._in_block and not self._note:
+                self._note, self._parted = element, OPENS
+            if self._note:
+                self._aside.append(node)
+                self._note = None if kind == CLOSES and element is self._note else self._note
+            else:
+                self._read(node)
+        if nodes and nodes[-1].start > self._start + MAX_SENTENCE_BYTES:
+            raise CorpusError(
+                f"{self._source.source}:{nodes[-1].line}: no sentence ends in "
+                f"{MAX_SENTENCE_BYTES >> 20} MB; break it up"
+            )
 
     def _ends_block(self, node: Node) -> bool:
         """A blank line does, and so that a very long block streams, a full stop and a line end."""
@@ -144,32 +154,30 @@ class _Flow:
             return False
         if not self._tagged and self._space.count("\n") > 1:
             return True
-        return self.pending > 8 * EXTRACT_CHARACTERS and self._parts[-1].endswith(STOPS)
+        return node.start > self._start + 8 * EXTRACT_CHARACTERS and self._parts[-1].endswith(STOPS)
 
-    def finish_extract(self) -> None:
+    def finish_extract(self, next_start: int) -> None:
         self._break()
-        old = self._extract
-        if not old.continued:
-            old.marks_texts |= any(n.element.local in ("TEI", "text", "doc") for n in old.nodes)
-        self.done.append(("".join(self._parts) + "\n", old))
-        self._extract = Extract(old.has_words, old.is_xml, self._sentence_depth, old.marks_texts)
-        if old.documents:
-            self._extract.continued, self._extract.documents = True, [(0, "")]
-        self._parts, self._size = [], 0
+        old, new = self._extract, Extract(self._extract.has_words, self._extract.is_xml)
+        new.sentence_depth, new.continued = self._sentence_depth, bool(old.documents)
+        new.documents = [(0, "")] * new.continued
+        if not self._start:
+            old.marks_texts = any(n.element.local in ("TEI", "text", "doc") for n in old.nodes)
+        self.done += [("".join(self._parts) + "\n", old)] * bool(old.nodes)
+        self._extract, self._parts, self._size, self._start = new, [], 0, next_start
+        new.marks_texts = old.marks_texts
 
     def _read(self, node: Node) -> None:
-        element = node.element
-        if element.role is Role.SKIPPED or node.kind == COMMENT:
+        if node.element.role is Role.SKIPPED or node.kind == COMMENT:
             self._skip(node)
         elif node.kind == TEXT:
-            return self._text(node)
+            self._text(node)
         else:
-            return self._tag(node)
-        node.position = self._size
-        self._extract.reading.append(node)
+            self._tag(node)
 
     def _skip(self, node: Node) -> None:
-        self._tagged = True
+        node.position, self._tagged = self._size, True
+        self._extract.reading.append(node)
         if self._header or node.element.local == "teiHeader":
             self._header.append(node)
         if node.element.local == "fw":
@@ -179,9 +187,9 @@ class _Flow:
         element, part = node.element, node.element.attributes.get("part")
         # A sentence or a word may be in parts, between the tags of the elements that it crosses.
         goes_on = part in (("I", "M") if node.kind == CLOSES else ("M", "F"))
-        is_sentence = element.local == "s" and element.role is Role.PARAGRAPH
-        breaks = element.role in _BREAKING and not (is_sentence and goes_on)
-        if breaks and not (is_sentence and node.kind == CLOSES):
+        is_sentence = element.role is Role.SENTENCE
+        breaks = element.role in BREAKING and not (is_sentence and goes_on)
+        if breaks and self._in_block and not (is_sentence and node.kind == CLOSES):
             self._break()
         node.position, self._tagged = self._size, True
         self._extract.reading.append(node)
@@ -212,7 +220,7 @@ class _Flow:
             self._break()
             self._document = element.document
             name = _identity(self._document) if self._document else ""
-            self._extract.documents.append((self._size, name or self._title))
+            self._extract.documents.append((self._size, name or self._source.title))
         if self._in_block:
             self._fill_gap(self._space + node.text[:indent], words, node)
         node.position = self._size
@@ -261,21 +269,20 @@ def _settle(element: Element, start: int) -> None:
     if element.role is None:
         in_phrase = parent.role not in (None, Role.BLOCK)
         is_inline = in_phrase or parent.text_start <= seen
-        # Records that lie just under the root may have a title above them.
-        is_top = parent.parent is not None and parent.parent.parent is None
-        is_outermost = parent.document is None or not parent.document.parent.name  # type: ignore[union-attr]
+        is_outermost = parent.document is None or parent.document.is_root
         if element.vocabulary is OTHER and is_outermost and _identity(element):
-            is_record = not is_inline or (is_top and not in_phrase and element.tail_start > seen)
+            # Records that lie just under the root may have a title above them.
+            is_record = not is_inline or (
+                parent.is_root and not in_phrase and element.tail_start > seen
+            )
         element.role = Role.PHRASE if is_inline and not is_record else Role.BLOCK
     is_document = is_record or (element.local in DOCUMENTS and _identity(element))
     element.document = element if is_document else parent.document
 
 
 def _identity(element: Element) -> str:
-    names = element.attributes
-    return (names.get("xml:id") or names.get("id") or names.get("Id") or names.get("ID") or "")[
-        :1000
-    ]
+    ids = map(element.attributes.get, ("xml:id", "id", "Id", "ID"))
+    return next(filter(None, ids), "")[:_LONGEST_FACT]
 
 
 def _is_raised(element: Element) -> bool:
@@ -313,7 +320,7 @@ def _facts(header: list[Node]) -> dict[str, str]:
         "title": "".join(found["title"][:1]),
         "author": "; ".join(map(str.strip, found["author"])),
     }
-    return {name: " ".join(value.split())[:1000] for name, value in facts.items() if value}
+    return {name: " ".join(value.split())[:_LONGEST_FACT] for name, value in facts.items() if value}
 
 
 @dataclass(frozen=True)
@@ -329,19 +336,13 @@ class XmlParser(Parser):
         return xml_nodes(blocks, start.source)
 
     def chunks(self, blocks: Blocks, start: Chunk, cut: Cut | None, names: DocumentNames) -> Chunks:
-        flow = _Flow(start.title, Extract(not self.is_running_text, self.format != "html"))
-        offset, position, line, name = 0, 0, 0, ""
-        for nodes, position in chain(self.nodes(blocks, start), [(None, -1)]):
-            for node in nodes or ():
-                flow.add(node)
-                line = node.line
-            if flow.pending > MAX_SENTENCE_BYTES:
-                raise CorpusError(
-                    f"{start.source}:{line}: no sentence ends in {MAX_SENTENCE_BYTES >> 20} MB; "
-                    "break it up"
-                )
-            if nodes is None and line:
-                flow.finish_extract()
+        flow = _Flow(start, Extract(not self.is_running_text, self.format != "html"))
+        offset, name = 0, ""
+        for nodes, position in chain(self.nodes(blocks, start), [(None, 0)]):
+            if nodes is None:
+                flow.finish_extract(0)
+            else:
+                flow.add(nodes)
             while flow.done:
                 text, extract = flow.done.pop(0)
                 new = Spans.of([name for _, name in extract.documents[extract.continued :]])
@@ -371,9 +372,10 @@ class XmlParser(Parser):
             respelled=extract.has_words or bool(wanted.tokenizer and wanted.tokenizer.respells),
         )
         # The words of an entity's text each have the whole reference.
-        nodes, within = extract.locate(batch.offsets)
-        places = np.array([(n.start, n.end, len(n.text), n.line) for n in extract.nodes], np.int64)
-        starts, ends, sizes, lines = places.reshape(-1, 4).T[:, nodes]
+        runs, within = extract.locate(batch.offsets)
+        nodes = [extract.nodes[run[0]] for run in extract.runs]
+        places = np.array([(n.start, n.end, len(n.text), n.line) for n in nodes], np.int64)
+        starts, ends, sizes, lines = places.reshape(-1, 4).T[:, runs]
         whole = np.column_stack((starts[:, 0], ends[:, 1]))
         offsets = np.where(ends - starts == sizes, starts + within, whole)
         return CorpusBatch(

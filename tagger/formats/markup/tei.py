@@ -54,7 +54,8 @@ class _Editor:
         self._opening = {node.element: node.index for node in nodes if node.kind == OPENS}
         self._closing = {node.element: node.index for node in nodes if node.kind == CLOSES}
         steps = (
-            (n.kind == OPENS) - (n.kind == CLOSES) if n.element.local == "s" else 0 for n in nodes
+            (n.kind == OPENS) - (n.kind == CLOSES) if n.element.role is Role.SENTENCE else 0
+            for n in nodes
         )
         self._depths = list(accumulate(steps, initial=extract.sentence_depth))
 
@@ -161,7 +162,8 @@ def write_tei(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piece:
         )
     assert documents and documents.positions is not None
     editor, words, rows = _Editor(extract), batch.words.strings(), _attributes(tagging)
-    nodes, within = extract.locate(documents.positions)
+    runs, within = extract.locate(documents.positions)
+    nodes = np.array([run[0] for run in extract.runs], np.int64)[runs]
     places = (np.array(editor.starts)[nodes] + within).tolist()
     # The <w> or <pc> that the file itself has at each word's start and end.
     given = [[extract.nodes[index].element.word for index in pair] for pair in nodes.tolist()]

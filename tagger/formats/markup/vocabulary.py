@@ -1,38 +1,39 @@
 """What each element does to the text around it: in TEI, in HTML, and in any other XML."""
 
 from collections.abc import Collection, Mapping
-from enum import Enum, auto
 from typing import NamedTuple
 
 
-class Role(Enum):
-    # No sentence runs across its tags. A paragraph's children are inline, too.
-    BLOCK = auto()
-    PARAGRAPH = auto()
+class Role:
+    # No sentence runs across its tags. The children of the last two are inline.
+    BLOCK = "block"
+    PARAGRAPH = "paragraph"
+    SENTENCE = "sentence"
     # It may stand inside a sentence, but no word runs across its tags.
-    PHRASE = auto()
+    PHRASE = "phrase"
     # It may stand inside a word.
-    LETTERS = auto()
+    LETTERS = "letters"
     # Its tags count as line breaks.
-    LINE = auto()
+    LINE = "line"
     # It is read after the block that it interrupts.
-    NOTE = auto()
+    NOTE = "note"
     # It is not part of the text.
-    SKIPPED = auto()
+    SKIPPED = "skipped"
 
 
 class Vocabulary(NamedTuple):
     """An element with no role is a phrase if its parent has text of its own, or else a block."""
 
-    roles: Mapping[str, Role]
+    roles: Mapping[str, str]
     # Elements whose children are readings of one passage. The first is the text.
     alternatives: Collection[str] = ()
 
 
-def _roles(**names: str) -> dict[str, Role]:
-    return {name: Role[role] for role, listed in names.items() for name in listed.split()}
+def _roles(**names: str) -> dict[str, str]:
+    return {name: getattr(Role, role) for role, listed in names.items() for name in listed.split()}
 
 
+BREAKING = Role.BLOCK, Role.PARAGRAPH, Role.SENTENCE, Role.NOTE
 # With an id, these are documents.
 DOCUMENTS = {"TEI", "text", "doc", "document", "article"}
 WORDS = {"w", "pc"}
@@ -44,7 +45,8 @@ OTHER = Vocabulary(
     _roles(
         BLOCK="TEI text doc document article div sec section body list ul ol table row tr figure "
         "blockquote pre hr front back",
-        PARAGRAPH="p para s li item cell td th dd dt h1 h2 h3 h4 h5 h6 caption",
+        PARAGRAPH="p para li item cell td th dd dt h1 h2 h3 h4 h5 h6 caption",
+        SENTENCE="s",
         PHRASE="hi emph em i b strong span a sub sup italic bold w pc",
         LINE="br lb",
         NOTE="footnote fn",

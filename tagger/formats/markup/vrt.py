@@ -1,9 +1,9 @@
 """`vrt`: vertical text as the Corpus Workbench and Sketch Engine take it. It is well-formed XML."""
 
+import dataclasses
 import re
 from codecs import BOM_UTF8
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +38,6 @@ from tagger.formats.cells import check_cells, escaped, refuse_words
 from tagger.formats.markup.nodes import (
     CLOSES,
     COMMENT,
-    EMPTY,
     OPENS,
     TEXT,
     Node,
@@ -46,7 +45,7 @@ from tagger.formats.markup.nodes import (
     start_tag,
 )
 from tagger.formats.markup.parser import Extract
-from tagger.formats.markup.vocabulary import Role
+from tagger.formats.markup.vocabulary import BREAKING, Role
 from tagger.formats.plain.vertical import added_cells, write_vertical
 
 # The Corpus Workbench stops at a longer line.
@@ -155,8 +154,7 @@ def _attributes(documents: Documents) -> list[Column]:
 def _among_markup(batch: CorpusBatch, tagging: Tagging, extract: Extract) -> Piece:
     chunk, documents = batch.chunk, batch.documents
     assert chunk and documents and documents.positions is not None
-    markup = list(_markup(extract, chunk.title))
-    gaps = _between_words(batch, documents.positions, markup, extract.sentence_depth)
+    gaps = _between_words(batch, documents.positions, extract, chunk.title)
     data = weave(take(gaps, slice(-1)), *_token_lines(batch, tagging)).data
     data += gaps.data[gaps.starts[-1] :]
     ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
@@ -192,40 +190,27 @@ def join_vrt(pieces: Iterable[Piece]) -> Iterator[bytes]:
     yield closing + b"</corpus>\n" * bool(has_root)
 
 
-class _Markup(NamedTuple):
-    """A tag, a comment, or a whole element that is left untagged, as it is written."""
-
-    # In characters of the running text.
-    position: int
-    kind: int
-    lines: str
-    # Whether no sentence runs across it.
-    breaks: bool = False
-    # 1 if it opens an <s> of the file's own, and -1 if it closes one.
-    sentences: int = 0
-
-
-def _markup(extract: Extract, title: str) -> Iterator[_Markup]:
-    skipped: list[Node] = []
+def _markup(extract: Extract, title: str) -> tuple[list[Node], list[str]]:
+    """The tags, and their lines. A whole element that is not read counts as one comment."""
+    tags, lines, skipped = [], [], []
     for node in extract.reading:
         element, kind = node.element, node.kind
         if element.role is Role.SKIPPED or kind == COMMENT:
             skipped.append(node)
             outer = element if kind == COMMENT else element.parent
             if kind not in (OPENS, TEXT) and outer and outer.role is not Role.SKIPPED:
-                yield _Markup(node.position, EMPTY, _untagged(skipped))
+                tags.append(dataclasses.replace(node, kind=COMMENT))
+                lines.append(_untagged(skipped))
                 skipped = []
             continue
-        written = node.written()
+        tags.append(node)
         if kind == OPENS and element.facts is not None and element.parent:
-            named = element.attributes.get("xml:id") or element.parent.attributes.get("xml:id")
-            written = start_tag(
-                element.name, {"id": named or title, **element.facts, **element.attributes}
-            )
-        is_sentence = element.local == "s" and element.role is Role.PARAGRAPH
-        sentences = is_sentence * ((kind == OPENS) - (kind == CLOSES))
-        breaks = element.role in (Role.BLOCK, Role.PARAGRAPH, Role.NOTE)
-        yield _Markup(node.position, kind, written + "\n", breaks, sentences)
+            name = element.attributes.get("xml:id") or element.parent.attributes.get("xml:id")
+            attributes = {"id": name or title} | element.facts | element.attributes
+            lines.append(start_tag(element.name, attributes) + "\n")
+        else:
+            lines.append(node.written() + "\n")
+    return tags, lines
 
 
 def _untagged(nodes: list[Node]) -> str:
@@ -247,72 +232,51 @@ def _untagged(nodes: list[Node]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _between_words(
-    batch: Batch, positions: Longs, markup: Sequence[_Markup], sentence_depth: int
-) -> Spans:
+def _between_words(batch: Batch, positions: Longs, extract: Extract, title: str) -> Spans:
     """The lines of each gap: before each word, and after the last.
 
     An element that crosses a sentence's edge ends the <s> at its own edges too, so that all nests.
     """
-    size, gaps = len(batch.words), _gaps(batch, positions, markup)
+    tags, lines = _markup(extract, title)
+    size, indices = len(batch.words), np.arange(len(tags))
+    places, kinds = np.array([[t.position for t in tags], [t.kind for t in tags]], np.int64)
+    # A tag inside a token moves out, so as to enclose it.
+    starts, ends = token_edges(batch, positions)
+    before, after = np.searchsorted(ends, places, "right"), np.searchsorted(starts, places)
+    gaps = np.maximum.accumulate(np.where(kinds == OPENS, before, after))
     edges = np.zeros(size + 1, np.bool_)
     edges[batch.bounds] = True
-    inner, outer = _sort_elements(markup, gaps.tolist(), edges)
+    openers, closers, outer = _sort_elements(tags, gaps.tolist(), edges)
     edges[gaps[outer]] = True
-
-    rows: defaultdict[int, list[int]] = defaultdict(list)
-    for index, gap in enumerate(gaps.tolist()):
-        rows[gap].append(index)
-    columns: tuple[list[str], ...] = [], [], []
-    for gap, indices in rows.items():
-        lines = [markup[index].lines for index in indices]
-        closed, opened = 0, len(lines)
-        for at, index in enumerate(indices if edges[gap] else ()):
-            if index in inner and markup[index].kind == CLOSES:
-                closed = at + 1
-            elif index in inner:
-                opened = min(opened, at)
-        for column, part in zip(
-            columns, (lines[:closed], lines[closed:opened], lines[opened:]), strict=True
-        ):
-            column.append("".join(part))
-    at_gaps = np.array(list(rows), np.int32)
-    closing, between, opening = (sparse(Spans.of(column), at_gaps, size + 1) for column in columns)
-
-    changes = np.bincount(gaps, [item.sentences for item in markup], size + 1)
-    unmarked = sentence_depth + changes.cumsum()[:size] == 0
+    # A gap has three slots: before any </s>, between it and an <s>, and after that.
+    last_closer, first_opener = np.full(size + 1, -1), np.full(size + 1, len(tags))
+    np.maximum.at(last_closer, gaps[closers], closers)
+    np.minimum.at(first_opener, gaps[openers], openers)
+    slots = 3 * gaps + (indices > last_closer[gaps]) + (indices >= first_opener[gaps])
+    filled = grouped(Spans.of(lines), np.searchsorted(slots, np.arange(3 * size + 4)))
+    is_sentence = np.array([tag.element.role is Role.SENTENCE for tag in tags], np.bool_)
+    changes = np.bincount(gaps, is_sentence * ((kinds == OPENS) * 1 - (kinds == CLOSES)), size + 1)
+    unmarked = extract.sentence_depth + changes.cumsum()[:size] == 0
     return weave(
-        closing,
+        take(filled, slice(0, None, 3)),
         choose(edges & np.append(False, unmarked), "", "</s>\n"),
         choose(np.append(False, _glue(batch)), "", "<g/>\n"),
-        between,
+        take(filled, slice(1, None, 3)),
         choose(edges & np.append(unmarked, False), "", "<s>\n"),
-        opening,
+        take(filled, slice(2, None, 3)),
     )
 
 
-def _gaps(batch: Batch, positions: Longs, markup: Sequence[_Markup]) -> Longs:
-    """The gap that each item goes in. One inside a token moves out, so as to enclose it."""
-    starts, ends = token_edges(batch, positions)
-    places = np.array([item.position for item in markup], np.int64)
-    opens = np.array([item.kind == OPENS for item in markup], np.bool_)
-    gaps = np.where(opens, np.searchsorted(ends, places, "right"), np.searchsorted(starts, places))
-    return np.maximum.accumulate(gaps)
-
-
-def _sort_elements(
-    markup: Sequence[_Markup], gaps: list[int], edges: Flags
-) -> tuple[set[int], list[int]]:
-    """The tags of the elements that lie inside a sentence, and of those that hold sentences."""
+def _sort_elements(tags: list[Node], gaps: list[int], edges: Flags) -> tuple[list[int], ...]:
+    """The opening and closing tags of elements inside a sentence; and the tags that hold any."""
     sentence_of, is_edge = edges.cumsum().tolist(), edges.tolist()
-    inner: set[int] = set()
-    outer, open_tags, last_break = [], [], -1
-    for index, item in enumerate(markup):
-        if item.kind == OPENS:
+    openers, closers, outer, open_tags, last_break = [], [], [], [], -1
+    for index, tag in enumerate(tags):
+        if tag.kind == OPENS:
             open_tags.append(index)
-        elif item.kind == CLOSES and not open_tags:
+        elif tag.kind == CLOSES and not open_tags:
             outer.append(index)
-        elif item.kind == CLOSES and (first := gaps[opener := open_tags.pop()]) < gaps[index]:
+        elif tag.kind == CLOSES and (first := gaps[opener := open_tags.pop()]) < gaps[index]:
             is_whole = is_edge[first] and is_edge[gaps[index]]
             if (
                 is_whole
@@ -321,7 +285,8 @@ def _sort_elements(
             ):
                 outer += opener, index
             else:
-                inner.update((opener, index))
-        if item.breaks:
+                openers.append(opener)
+                closers.append(index)
+        if tag.element.role in BREAKING and tag.kind != COMMENT:
             last_break = index
-    return inner, outer + open_tags
+    return openers, closers, outer + open_tags
