@@ -15,6 +15,7 @@ from tagger.model.layers.forms import families_of, with_tags
 from tagger.model.layers.parameters import Layers, MorphologyWeights
 from tagger.model.model import Parameters
 from tagger.model.rescorers.student.weights import StudentWeights
+from tagger.model.words.dictionary import Dictionary, DictionaryTables
 from tagger.training.distill.labelling import Labelled
 from tagger.training.guesser import train_guesser
 from tagger.training.indexing import select
@@ -138,7 +139,9 @@ def common_analyses(text: TrainingText, morphology: MorphologyWeights) -> Analys
     return Analyses(rows.astype(np.int32), {name: ids[rows] for name, ids in labels.items()})
 
 
-def estimate_layers(text: TrainingText, trusted: Collection[str]) -> Layers | None:
+def estimate_layers(
+    text: TrainingText, trusted: Collection[str], dictionary: DictionaryTables | None = None
+) -> Layers | None:
     """The teacher's labels count only in the `trusted` layers, and only where they agree."""
     corpus = text.head(MAX_LAYER_TOKENS if trusted else 0)
     gold = np.arange(len(corpus.word_ids)) < text.gold_tokens
@@ -153,7 +156,8 @@ def estimate_layers(text: TrainingText, trusted: Collection[str]) -> Layers | No
         if name == "lemma":
             kept &= _has_credible_lemma(corpus, gold, together)
         layers[name] = layer._replace(ids=np.where(gold | kept, layer.ids, np.int32(UNLABELLED)))
-    return train_layers(replace(corpus, layers=layers), text.gold_tokens)
+    listed = dictionary and Dictionary(dictionary)
+    return train_layers(replace(corpus, layers=layers), text.gold_tokens, dictionary=listed)
 
 
 def _has_credible_lemma(corpus: IndexedCorpus, gold: Flags, analyses: Longs) -> Flags:
