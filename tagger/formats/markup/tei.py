@@ -35,7 +35,7 @@ from tagger.formats.markup.nodes import (
     start_tag,
 )
 from tagger.formats.markup.parser import ATTRIBUTES, Extract
-from tagger.formats.markup.vocabulary import Role
+from tagger.formats.markup.vocabulary import NO_OWN_TEXT, Role
 
 # Tags that are added at one place go in this order.
 _CLOSES_WORD, _CLOSES_SENTENCE, _OPENS_SENTENCE, _OPENS_WORD = range(4)
@@ -54,7 +54,8 @@ class _Editor:
         self._opening = {node.element: node.index for node in nodes if node.kind == OPENS}
         self._closing = {node.element: node.index for node in nodes if node.kind == CLOSES}
         steps = (
-            (n.kind == OPENS) - (n.kind == CLOSES) if n.element.local == "s" else 0 for n in nodes
+            (n.kind == OPENS) - (n.kind == CLOSES) if n.element.role is Role.SENTENCE else 0
+            for n in nodes
         )
         self._depths = list(accumulate(steps, initial=extract.sentence_depth))
 
@@ -124,10 +125,12 @@ class _Editor:
 
     def _may_enclose(self, tag: int, edge: int) -> bool:
         """Whether a tag is a phrase's, and no text that is read parts it from a range's edge."""
-        between = range(tag + 1, edge) if tag < edge else range(edge + 1, tag)
+        between = self.nodes[min(tag, edge) + 1 : max(tag, edge)]
         return self.nodes[tag].element.role in (Role.PHRASE, Role.LETTERS) and all(
-            self.nodes[at].element.role is Role.SKIPPED or self.nodes[at].kind == EMPTY
-            for at in between
+            node.element.role is Role.SKIPPED
+            or node.kind == EMPTY
+            or (node.element.local in NO_OWN_TEXT and node.text.isspace())
+            for node in between
         )
 
     def written(self) -> Iterator[str]:
@@ -159,7 +162,8 @@ def write_tei(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piece:
         )
     assert documents and documents.positions is not None
     editor, words, rows = _Editor(extract), batch.words.strings(), _attributes(tagging)
-    nodes, within = extract.locate(documents.positions)
+    runs, within = extract.locate(documents.positions)
+    nodes = np.array([run[0] for run in extract.runs], np.int64)[runs]
     places = (np.array(editor.starts)[nodes] + within).tolist()
     # The <w> or <pc> that the file itself has at each word's start and end.
     given = [[extract.nodes[index].element.word for index in pair] for pair in nodes.tolist()]
