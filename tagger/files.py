@@ -171,6 +171,11 @@ def _compressed(stream: BinaryIO, path: StrPath) -> AbstractContextManager[Any]:
     return module.open(stream, "wb")
 
 
+def printable(text: str) -> str:
+    """Spell out all that is unprintable but line ends, for text that is only to be read."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
 def escape_controls(text: bytes) -> bytes:
     """Spell out the characters of UTF-8 text that could steer a terminal."""
     return re.sub(_CONTROLS, lambda found: found[0].decode().encode("unicode_escape"), text)

@@ -7,6 +7,8 @@ from datetime import timedelta
 from threading import Event, Thread
 from typing import TYPE_CHECKING, Any
 
+from tagger.files import printable
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
@@ -17,15 +19,8 @@ if TYPE_CHECKING:
 QUIET_SECONDS = 0.4
 
 
-def printable(text: str) -> str:
-    """Spell out control characters, so that a corpus cannot steer the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
-
-
 def show(text: str) -> None:
-    """Print a result that is meant for people, in UTF-8 whatever the locale."""
-    sys.stdout.buffer.write(f"{printable(text)}\n".encode())
-    sys.stdout.buffer.flush()
+    print(printable(text))
 
 
 def tell(message: str) -> None:

@@ -103,13 +103,9 @@ class Column(NamedTuple):
 
 
 class Route(NamedTuple):
-    """A path. Its score sums its emissions and its transitions, whose last ends the sentence."""
+    """A path. Its score sums its emissions and its transitions, with that to the end."""
 
     tags: list[str]
-    # Its cell in each column.
-    choices: list[int]
-    transitions: list[float]
-    emissions: list[float]
     score: float
     # Its share of the probability of all paths.
     posterior: float

@@ -191,16 +191,10 @@ class _Trellis:
         return self._arcs(len(self.candidates) + 1, self.end)
 
     def route(self, path: list[int], log_total: float) -> Route:
-        inner = list(enumerate(path[1:-1], 1))
-        visited = [self.candidates[step - 1][self.states[cell]] for step, cell in inner]
-        choices = [self.shown[step].index(cell) for step, cell in inner]
+        visited = [self.candidates[at][self.states[cell]] for at, cell in enumerate(path[1:-1])]
         transitions = [float(self._transitions(*arc)) for arc in pairwise(path)]
-        emissions = [candidate.emission for candidate in visited]
-        score = math.fsum(transitions + emissions)
-        tags = [candidate.tag for candidate in visited]
-        return Route(
-            tags, choices, transitions, emissions, score, min(math.exp(score - log_total), 1)
-        )
+        score = math.fsum(transitions + [candidate.emission for candidate in visited])
+        return Route([each.tag for each in visited], score, min(math.exp(score - log_total), 1))
 
     def _choose_shown(self) -> list[list[int]]:
         """At each step: the paths' cells, those that shown ones point to, likely tags' best."""

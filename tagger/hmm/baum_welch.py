@@ -9,7 +9,14 @@ from tagger.arrays import Doubles, Ints, Longs
 from tagger.errors import HMMError, ImpossibleSequenceError
 from tagger.hmm.definition import Definition, Ties
 from tagger.hmm.names import Name, listing
-from tagger.hmm.tables import SufficientStatistics, check_count, check_size, normalised, reachable
+from tagger.hmm.tables import (
+    SufficientStatistics,
+    check_count,
+    check_size,
+    log,
+    normalised,
+    reachable,
+)
 
 AnyHMM = TypeVar("AnyHMM", bound=Definition)
 TABLES = ("start", "transitions", "emissions")
@@ -34,10 +41,7 @@ class Fit(NamedTuple, Generic[AnyHMM]):
 def frozen_tables(frozen: Iterable[str]) -> set[str]:
     names = {frozen} if isinstance(frozen, str) else set(frozen)
     if unknown := names.difference(TABLES):
-        raise HMMError(
-            f"frozen: expected some of {listing(TABLES)}, got {listing(list(unknown))}. "
-            "The end probabilities go with the transitions"
-        )
+        raise HMMError(f"frozen: expected some of {listing(TABLES)}, got {listing(list(unknown))}")
     return names
 
 
@@ -169,14 +173,10 @@ def _split(states: list[int], rows: Doubles) -> list[list[int]]:
 
 def randomised(model: AnyHMM, rng: np.random.Generator, frozen: Collection[str] = ()) -> AnyHMM:
     """Fresh values for every parameter that is neither zero nor frozen."""
-    end = np.zeros_like(model.start) if model.end is None else model.end
-    tables = model.start, model.transitions, np.moveaxis(model.emissions, -1, 0), end
     start, transitions, emissions, end = (
-        rng.exponential(size=table.shape) * (table > 0) for table in tables
+        rng.exponential(size=table.shape) * (table > 0) for table in model._tables
     )
-    return m_step(
-        model, SufficientStatistics(start, transitions, emissions, end, np.empty(0)), frozen
-    )
+    return m_step(model, SufficientStatistics(start, transitions, emissions, end), frozen)
 
 
 def uniform_tables(
@@ -227,20 +227,15 @@ def path_counts(model: Definition, sequences: list[Any], paths: list[Any]) -> Su
     return SufficientStatistics(
         _tally((states[bounds[:-1][lengths > 0]],), (n,)),
         _tally(arcs, (n, n)),
-        _tally((symbols, *emitters), np.moveaxis(model.emissions, -1, 0).shape),
+        _tally((symbols, *emitters), model._tables[2].shape),
         _tally((states[bounds[1:][lengths > 0] - 1],), (n,)),
-        np.empty(0),
     )
 
 
 def log_joint(model: Definition, counts: SufficientStatistics) -> float:
     """The log probability of using each parameter so many times."""
-    tables = model.start, model.transitions, np.moveaxis(model.emissions, -1, 0), model._stops
-    with np.errstate(divide="ignore"):
-        return sum(
-            float(used[used > 0] @ np.log(table[used > 0]))
-            for used, table in zip(counts[:4], tables, strict=True)
-        )
+    pairs = zip(counts[:4], model._tables, strict=True)
+    return sum(float(used[used > 0] @ log(table[used > 0])) for used, table in pairs)
 
 
 def _tally(cells: tuple[Ints, ...], shape: tuple[int, ...]) -> Doubles:

@@ -62,7 +62,6 @@ class Definition:
         self._moves = checked(title, moves, self.states)
         self.transitions = self._moves[:, :n]
         self.end = None if end is None else self._moves[:, n]
-        self._stops = np.where(self._silent, 0.0, 1.0) if self.end is None else self.end
         emitting = self.transitions > 0 if on_arcs else ~self._silent
         self.emissions = checked("emissions", emissions, self.states, emitting)
         if self.silent:
@@ -96,9 +95,15 @@ class Definition:
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(type(self), **self._arguments()), ()
 
+    @property
+    def _tables(self) -> tuple[Doubles, Doubles, Doubles, Doubles]:
+        """Start, transitions, emissions and end, laid out as their counts are."""
+        stops = np.where(self._silent, 0.0, 1.0) if self.end is None else self.end
+        return self.start, self.transitions, np.moveaxis(self.emissions, -1, 0), stops
+
     @cached_property
     def _engine(self) -> DenseInference | Graph:
-        tables = self.start, self.transitions, np.moveaxis(self.emissions, -1, 0), self.end
+        tables = *self._tables[:3], self.end
         is_plain = self.emissions.ndim == 2 and not self.silent
         return DenseInference(*tables) if is_plain else Graph(*tables, self._silent)
 

@@ -1,6 +1,6 @@
 """Plain first-order HMMs on plain arrays: the fast kernels, backed by the exact ones."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from tagger.arrays import Doubles, Ints, Longs
 from tagger.errors import HMMError
 from tagger.hmm.dense_kernels import MaxSum, SumProduct
 from tagger.hmm.graph import Graph
-from tagger.hmm.tables import SufficientStatistics, log
+from tagger.hmm.tables import SufficientStatistics, as_table, log
 
 # The kernels' bounds on underflow assume weights no larger than this.
 MAX_WEIGHT = 1e12
@@ -31,11 +31,11 @@ def expected_counts(
 
     The GIL is released. Transitions above 1e-100 keep ordinary sequences on the fast path.
     """
-    n = np.size(start)
-    start = _weights("start", start, (n,))
-    transitions = _weights("transitions", transitions, (n, n))
-    emissions = _weights("emissions[symbol, state]", emissions, (len(emissions), n))
-    end = None if end is None else _weights("end", end, (n,))
+    weights = partial(as_table, most=MAX_WEIGHT)
+    n = len(start := weights("start", start, ("states",)))
+    transitions = weights("transitions", transitions, (n, n))
+    emissions = weights("emissions", emissions, ("symbols", n))
+    end = None if end is None else weights("end", end, (n,))
     symbols = _indices("symbols", symbols, len(emissions) - 1).astype(np.int32, copy=False)
     bounds = _indices("bounds", bounds, len(symbols)).astype(np.int64, copy=False)
     if not len(bounds) or (np.diff(bounds) < 0).any():
@@ -93,15 +93,6 @@ class DenseInference:
             for table, more in zip(counts[:4], exact[:4], strict=True):
                 table += more
         return counts
-
-
-def _weights(title: str, values: Doubles, shape: tuple[int, ...]) -> Doubles:
-    table = np.ascontiguousarray(values, np.float64)
-    if table.shape != shape or not table.size:
-        raise HMMError(f"{title}: expected a table of shape {shape}, got {table.shape}")
-    if not (table.min() >= 0 and table.max() <= MAX_WEIGHT):
-        raise HMMError(f"{title}: expected weights from 0 to {MAX_WEIGHT:g}")
-    return table
 
 
 def _indices(title: str, values: Ints | Longs, highest: int) -> np.ndarray:

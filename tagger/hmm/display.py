@@ -11,6 +11,7 @@ from unicodedata import east_asian_width
 import numpy as np
 
 from tagger.arrays import Doubles
+from tagger.files import printable
 from tagger.hmm.names import Name
 
 # A table is cut after this many rows and columns, and continues below itself past this width.
@@ -49,7 +50,7 @@ Place = tuple[int, int]
 
 def legible(name: Name) -> str:
     """Neither XML nor a terminal can hold control characters, nor a cell a whole web address."""
-    label = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(name)[: MAX_LABEL + 1])
+    label = printable(str(name)[: MAX_LABEL + 1]).replace("\n", r"\n")
     return label if len(label) <= MAX_LABEL else label[: MAX_LABEL - 1] + "…"
 
 

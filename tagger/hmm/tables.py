@@ -25,10 +25,12 @@ class SufficientStatistics(NamedTuple):
     transitions: Doubles  # [from, to]
     emissions: Doubles  # [symbol, state], or [symbol, from, to] for emissions on arcs
     end: Doubles  # [state]
-    log_likelihoods: Doubles  # [sequence]
+    log_likelihoods: Doubles = np.empty(0)  # [sequence]
 
 
-def as_table(title: str, values: ArrayLike, *shapes: tuple[int | str, ...]) -> Doubles:
+def as_table(
+    title: str, values: ArrayLike, *shapes: tuple[int | str, ...], most: float = 1
+) -> Doubles:
     """A copy of `values`, which must have one of `shapes`. An axis given as a word is free."""
     expected = " or ".join(f"[{', '.join(map(str, shape))}]" for shape in shapes)
     try:
@@ -37,12 +39,10 @@ def as_table(title: str, values: ArrayLike, *shapes: tuple[int | str, ...]) -> D
         raise HMMError(f"{title}: expected a table of numbers of shape {expected}") from None
     if not table.size or not any(_fits(table.shape, shape) for shape in shapes):
         raise HMMError(f"{title}: expected shape {expected}, got {list(table.shape)}")
-    if not (table.min() >= 0 and table.max() <= 1 + SUM_TOLERANCE):
-        cell = np.argwhere(~((table >= 0) & (table <= 1 + SUM_TOLERANCE)))[0]
-        raise HMMError(
-            f"{title}{cell.tolist()} is {table[tuple(cell)]:g}: expected probabilities "
-            "from 0 to 1, in rows that sum to 1"
-        )
+    if not (table.min() >= 0 and table.max() <= most + SUM_TOLERANCE):
+        cell = np.argwhere(~((table >= 0) & (table <= most + SUM_TOLERANCE)))[0].tolist()
+        wanted = "probabilities from 0 to 1" if most == 1 else f"weights from 0 to {most:g}"
+        raise HMMError(f"{title}{cell} is {table[tuple(cell)]:g}: expected {wanted}")
     return table
 
 

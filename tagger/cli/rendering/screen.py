@@ -8,7 +8,7 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table as Grid
 from rich.text import Text
 
-from tagger.cli.terminal import printable
+from tagger.files import printable
 from tagger.reports.tables import TitledTable
 
 # Output that goes to a file or a pipe is wrapped at this width.
@@ -46,6 +46,4 @@ def display(parts: Iterable[RenderableType]) -> None:
     paper = Console(width=PAPER_WIDTH, markup=False, legacy_windows=False)
     with paper.capture() as captured:
         paper.print(Group(*parts))
-    lines = captured.get().splitlines()
-    sys.stdout.buffer.write("".join(f"{line.rstrip()}\n" for line in lines).encode())
-    sys.stdout.buffer.flush()
+    print(*map(str.rstrip, captured.get().splitlines()), sep="\n")
