@@ -26,7 +26,8 @@ def corpus(task: str, split: str) -> Corpus:
         files = [source for i, source in enumerate(brown.sources) if splits[i % 10] == split]
         return replace(brown, sources=files)
     treebank, _, column = task.partition("-")
-    return read_corpus(DATA / "ud" / treebank, column=column or None, split=split)
+    folder = next(DATA.glob(f"ud*/{treebank}"), DATA / "ud" / treebank)
+    return read_corpus(folder, column=column or None, split=split)
 
 
 def words_of(sentences: Tagged) -> list[list[str]]:

@@ -33,12 +33,12 @@ MAX_TIED = cython.declare(cython.int, 96)
 # The guesser has seen few capitals that only start a sentence, so it leaves names some share of any
 # word that has one. A share under this is shrunk further.
 LIKELY_NAME = cython.declare(cython.float, 0.33)
-# A character has at most this many bytes.
+# Marks are looked for among the words of up to this many bytes, which any one character fits in.
 MAX_MARK_BYTES = 4
 # A tag with less than this share of a class belongs to an oddity in it, such as % among the stops.
 ODD_SHARE = 0.05
-# Of the guess for a run such as `?!` or `:-)`, the part that follows its known first mark.
-FIRST_MARK_WEIGHT = 0.5
+# The group of the words of several marks.
+RUNS = "runs"
 
 
 class Marks:
@@ -52,10 +52,12 @@ class Marks:
 
     def correct(self, first: str, guess: Floats) -> None:
         """Change the guess for a word with no letter or digit, given its `first` character."""
-        for group in _groups(first):
-            if (shares := self._shares.get(group)) is not None:
-                guess += (FIRST_MARK_WEIGHT if group == first else 1) * (shares - guess)
-                return
+        if (group := next(filter(self._shares.__contains__, _groups(first)), None)) is None:
+            return
+        shares = self._shares[group]
+        # A run that starts with a known mark may be that mark, or be like other runs, as :-) is.
+        guess *= group == first and self._shares.get(RUNS, shares) > 0
+        guess[:] = (guess + shares) / (guess.sum() + 1)
 
     @cached_property
     def _shares(self) -> dict[str, Doubles]:
@@ -65,8 +67,10 @@ class Marks:
         for word in np.flatnonzero(words.ends - words.starts <= MAX_MARK_BYTES).tolist():
             text = words.data[words.starts[word] : words.ends[word]].decode(errors="replace")
             own = slice(bounds[word], bounds[word + 1])
-            for group in _groups(text) if len(text) == 1 and seen[own].any() else ():
-                groups.setdefault(group, np.zeros(len(self._counts.tags)))[tags[own]] += seen[own]
+            if text and all(map(_groups, text)) and seen[own].any():
+                for group in _groups(text) if len(text) == 1 else [RUNS]:
+                    counted = groups.setdefault(group, np.zeros(len(self._counts.tags)))
+                    counted[tags[own]] += seen[own]
         for counted in groups.values():
             counted[counted < ODD_SHARE * counted.max()] = 0
             counted /= counted.sum()

@@ -64,6 +64,7 @@ def test_a_new_mark_is_tagged_as_its_unicode_class(preset):
     line = '"/QUOTE a/W (/OPEN b/W )/CLOSE $/MONEY 1/NUM -/DASH c/W "/QUOTE ./STOP'
     tagger = Tagger.train(parsed(*[line] * 70, "2/NUM 34/NUM x/W"), preset=preset)
     assert tags(tagger, "« a 【 b 】 € 1 — c » 。") == [tag for _, tag in parsed(line)[0]]
+    assert tags(tagger, "1 -- c ...") == ["NUM", "DASH", "W", "STOP"]
     assert tags(tagger, "1 😀") == ["NUM", "MONEY"]
 
 
