@@ -1,14 +1,15 @@
 """Splitting running text into sentences and words, in the manner of a training corpus.
 
-Text flows through pieces -> sentences -> tokens -> multiwords, which `splitting` drives. Doubtful
-points go to the `boundary_classifier`, whose weights `learning` finds. Stored weights hold only
-for the features that they were learned with, so a changed feature means retraining every model.
+Text flows through pieces -> sentences -> tokens -> words, which `splitting` drives. Doubtful
+points go to the `boundary_classifier`. Tokens are taken apart by the rules of `multiwords` or by
+the `segmenter`, and `edits` respells the parts. `learning` finds all this in a corpus. Stored
+weights hold only for the features that they were learned with: see `Conventions.edition`.
 """
 
 from typing import TYPE_CHECKING, Any
 
 from tagger.tokenizer.conventions import Conventions
-from tagger.tokenizer.tokenizer import Tokenizer
+from tagger.tokenizer.splitting import Tokenizer
 
 if TYPE_CHECKING:
     from tagger.tokenizer.learning import learn_conventions

@@ -1,5 +1,6 @@
 from libc.stdint cimport uint16_t, uint32_t, uint64_t
 
+from tagger.corpus.word_table cimport WordTable
 from tagger.tokenizer.structs cimport Piece
 
 
@@ -11,6 +12,14 @@ cdef class BoundaryClassifier:
     cdef bint has_traits
     cdef bint guesses_reporting_verbs
     cdef bint splits_units
+    cdef int edition
+    cdef bint unmarked_ends
+    cdef bint opening_apostrophes
+    cdef bint closing_apostrophes
+    cdef uint64_t clitic_class
+    cdef WordTable final_marks
+    cdef WordTable inner_marks
+    cdef bint unspaced
     cdef bint training
 
     cdef bint decide(

@@ -9,21 +9,24 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import expf
 from cython.cimports.libc.stdint import uint16_t, uint32_t, uint64_t
+from cython.cimports.tagger.corpus.word_table import WordTable
 from cython.cimports.tagger.native import adagrad
 from cython.cimports.tagger.tokenizer.structs import (
     LOWER,
     MAX_BOUNDARY_FEATURES,
     TITLE,
     VOWEL,
-    Piece,
+    PieceView,
     cased_key,
     is_word,
     mix,
+    scramble,
 )
 from numpy.typing import NDArray
 
-from tagger.arrays import Ints
-from tagger.tokenizer.conventions import Conventions
+from tagger.arrays import Ints, grown
+from tagger.tokenizer.conventions import UNSPACED_SCRIPTS, Conventions
+from tagger.tokenizer.pieces import keys_of
 
 # Weights are stored as signed bytes, in these steps to one unit of log odds.
 STEPS = cython.declare(cython.float, 24)
@@ -40,17 +43,9 @@ DAMPING = 0.3
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _scramble(key: uint64_t) -> uint64_t:
-    return mix(key ^ key >> 29, 0)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
 def _feature_hash(features: cython.pointer[cython.const[uint64_t]], index: cython.int) -> uint64_t:
     """The first feature names the situation. The others count only within that situation."""
-    return _scramble(features[index] + mix(features[0] * MAX_BOUNDARY_FEATURES + index, 0) * 31)
+    return scramble(features[index] + mix(features[0] * MAX_BOUNDARY_FEATURES + index, 0) * 31)
 
 
 @cython.cfunc
@@ -58,7 +53,7 @@ def _feature_hash(features: cython.pointer[cython.const[uint64_t]], index: cytho
 @cython.nogil
 @cython.exceptval(check=False)
 def _trait_code(key: uint64_t, trait: cython.int) -> uint32_t:
-    return _scramble(_scramble(mix(key, trait))) >> 32
+    return scramble(scramble(mix(key, trait))) >> 32
 
 
 def trait_codes(keys: uint64_t[::1], trait: cython.int) -> NDArray[np.uint32]:
@@ -81,7 +76,14 @@ class BoundaryClassifier:
         self.traits = np.frombuffer(conventions.traits, "<u4").astype(np.uint32)
         self.has_traits = bool(conventions.traits)
         self.guesses_reporting_verbs = self.has_traits and not conventions.reporting_verbs_known
-        self.splits_units = conventions.splits_units
+        self.splits_units, self.edition = conventions.splits_units, conventions.edition
+        self.unmarked_ends, self.clitic_class = conventions.unmarked_ends, conventions.clitic_class
+        self.opening_apostrophes = conventions.opening_apostrophes
+        self.closing_apostrophes = conventions.closing_apostrophes
+        self.final_marks = _key_table(conventions.final_marks)
+        if segmenter := conventions.segmenter:
+            self.inner_marks = _key_table(segmenter.inner_marks)
+            self.unspaced = not UNSPACED_SCRIPTS.keys().isdisjoint(segmenter.scripts)
 
     def decide(
         self,
@@ -100,7 +102,7 @@ class BoundaryClassifier:
 
     def word_class(self, key: uint64_t) -> uint64_t:
         """The class that `class_table` gave a word, or 0."""
-        hashed: uint64_t = _scramble(key)
+        hashed: uint64_t = scramble(key)
         entry: uint16_t = self.classes[hashed >> 40 & self.classes.shape[0] - 1]
         return entry & 255 if entry >> 8 == hashed >> 56 else 0
 
@@ -115,10 +117,10 @@ class BoundaryClassifier:
             size -= half
         return size > 0 and self.traits[low] == code
 
-    def word_has(self, word: cython.pointer[cython.const[Piece]], trait: cython.int) -> cython.bint:
+    def word_has(self, word: PieceView, trait: cython.int) -> cython.bint:
         return is_word(word) and self.has(cased_key(word), trait)
 
-    def is_abbreviation(self, word: cython.pointer[cython.const[Piece]]) -> cython.bint:
+    def is_abbreviation(self, word: PieceView) -> cython.bint:
         """An initial, a short word with no vowel, or one that the corpus has with a stop."""
         # Not the end of a longer word, as in 3rd, we'll or AT&T.
         before = word - 1
@@ -135,6 +137,13 @@ class BoundaryClassifier:
         return dotted != 0 and (bare == 0 or (bare == dotted and word.kind == TITLE))
 
 
+def _key_table(marks: str) -> WordTable:
+    table: WordTable = WordTable()
+    for key in keys_of(list(marks)):
+        table.add_key(key)
+    return table
+
+
 def class_table(keys: uint64_t[::1], classes: Ints) -> bytes:
     """Pack words' classes, each beside a check byte. Where two words collide, the later stays."""
     size: uint64_t = 1 << min(MAX_CLASS_BITS, (4 * len(keys)).bit_length())
@@ -142,7 +151,7 @@ def class_table(keys: uint64_t[::1], classes: Ints) -> bytes:
     numbers: cython.const_int[::1] = classes
     index: cython.Py_ssize_t
     for index in range(len(keys)):
-        hashed: uint64_t = _scramble(keys[index])
+        hashed: uint64_t = scramble(keys[index])
         table[hashed >> 40 & size - 1] = hashed >> 56 << 8 | numbers[index] % 255 + 1
     return np.asarray(table, "<u2").tobytes()
 
@@ -159,8 +168,9 @@ class BoundaryTrainer(BoundaryClassifier):
     rules: cython.float[::1]
     labels: cython.uchar[::1]
 
-    def __init__(self, answers: NDArray[np.uint8], classes: bytes, room: int) -> None:
-        super().__init__(Conventions(classes=classes))
+    def __init__(self, conventions: Conventions, answers: NDArray[np.uint8]) -> None:
+        super().__init__(conventions)
+        room = 1 << 10
         self.answers = answers
         self.training = True
         self.hashes = np.empty((room, MAX_BOUNDARY_FEATURES), np.uint32)
@@ -181,13 +191,16 @@ class BoundaryTrainer(BoundaryClassifier):
     ) -> cython.bint:
         label: cython.bint = self.answers[position] & question != 0
         index: cython.int
-        if self.examples < self.counts.shape[0]:
-            for index in range(count):
-                self.hashes[self.examples, index] = _feature_hash(features, index) >> 32
-            self.counts[self.examples] = count
-            self.rules[self.examples] = rule
-            self.labels[self.examples] = label
-            self.examples += 1
+        if self.examples == self.counts.shape[0]:
+            with cython.gil:
+                self.hashes, self.counts = grown(self.hashes, 0), grown(self.counts, 0)
+                self.rules, self.labels = grown(self.rules, 0), grown(self.labels, 0)
+        for index in range(count):
+            self.hashes[self.examples, index] = _feature_hash(features, index) >> 32
+        self.counts[self.examples] = count
+        self.rules[self.examples] = rule
+        self.labels[self.examples] = label
+        self.examples += 1
         return label
 
     def fit(self) -> bytes:

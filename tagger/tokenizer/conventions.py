@@ -1,19 +1,74 @@
 """What a corpus teaches about splitting text, in the form that a model file keeps."""
 
+import unicodedata
 from binascii import a2b_base64, b2a_base64
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 MAX_WORDS = 8
 MAX_FORM_LENGTH = 100
 MAX_RULES = 10_000
 MAX_TABLE_BYTES = 1 << 24
 
-FLAGS = "ranges", "spaced_words", "spaced_numbers", "reporting_verbs_known", "splits_units"
+MAX_MARKS = 32
+MAX_EDITS = 3
+# The rows that a segmenter's weights have beyond a power of two.
+SPARE_ROWS = 8
+# How far past its own place a word may lie in a segmenter's table.
+MAX_PROBES = 32
+
 TABLES = "weights", "classes", "traits"
+# What the files of release 0.2 and before do not say.
+EARLY_FILES = {
+    "edition": 1,
+    "edits": {},
+    "final_marks": "",
+    "unmarked_ends": False,
+    "opening_apostrophes": False,
+    "closing_apostrophes": False,
+    "clitic_class": 0,
+}
+# The scripts that put no spaces between words, as `script_of` names them; their languages; and the
+# mean length of a run of letters that shows the words not to be spaced out.
+UNSPACED_SCRIPTS = {
+    **dict.fromkeys(("CJK", "HIRAGANA", "KATAKANA", "IDEOGRAPHIC"), ("Chinese or Japanese", 5)),
+    **dict.fromkeys(("THAI", "LAO"), ("Thai or Lao", 10)),
+    "TIBETAN": ("Tibetan", 15),
+    "MYANMAR": ("Burmese", 15),
+    "KHMER": ("Khmer", 12),
+}
 
 # A written form in lower case, and the words that it stands for.
 Rule = tuple[str, tuple[str, ...]]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SegmenterWeights:
+    """The tables of a `tagger.tokenizer.segmenter.Segmenter`."""
+
+    # The scripts whose letters it splits.
+    scripts: list[str]
+    # The marks that may be part of a word in a script without spaces. 0 stands for the digits.
+    inner_marks: str = ""
+    weights: NDArray[np.int8] = field(
+        default_factory=lambda: np.zeros((2 + SPARE_ROWS, 4), np.int8)
+    )
+    words: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(2 * MAX_PROBES, np.uint32))
+
+    def __post_init__(self) -> None:
+        """Check all that compiled code relies on."""
+        rows = len(self.weights) - SPARE_ROWS
+        if not 2 <= rows <= MAX_TABLE_BYTES or rows & (rows - 1) or self.weights.shape[1:] != (4,):
+            raise ValueError("the segmenter's weights have an impossible shape")
+        if not MAX_PROBES < len(self.words) < 1 << 31:
+            raise ValueError("the segmenter's table of words has an impossible size")
+        if not all(isinstance(script, str) and script.isascii() for script in self.scripts):
+            raise ValueError("the segmenter's scripts must be names")
+        if len(self.inner_marks) > MAX_MARKS:
+            raise ValueError(f"the segmenter has more than {MAX_MARKS} marks")
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,12 +92,44 @@ class Conventions:
     reporting_verbs_known: bool = False
     # Whether 250ml is two words.
     splits_units: bool = False
+    # Weights hold only under the rules and features that they were learned with. Edition 2 has
+    # those for elisions, clitics, ordinals and long numbers.
+    edition: int = 2
+    # How words are spelled inside a token. See `tagger.tokenizer.edits`.
+    edits: dict[str, list[str]] = field(default_factory=dict)
+    # Marks that end sentences only in some languages, like the Greek question mark `;`.
+    final_marks: str = ""
+    # Whether most sentences end with no mark at all.
+    unmarked_ends: bool = False
+    # Whether an apostrophe at the start or the end of a word is a letter, as in che'.
+    opening_apostrophes: bool = False
+    closing_apostrophes: bool = False
+    # The class of the words that take a hyphen with them, like the il of dit-il; or 0.
+    clitic_class: int = 0
+    # It is stored as a record of its own.
+    segmenter: SegmenterWeights | None = None
 
     def __post_init__(self) -> None:
         """Check all that compiled code relies on."""
-        for name in FLAGS:
-            if not isinstance(getattr(self, name), bool):
-                raise ValueError(f"the tokenizer's {name} must be true or false")
+        for name, kind in SETTINGS.items():
+            if type(getattr(self, name)) is not kind:
+                raise ValueError(f"the tokenizer's {name} must be of type {kind.__name__}")
+        if self.edition not in (1, 2) or not 0 <= self.clitic_class < 256:
+            raise ValueError("the tokenizer's edition or class of clitics is unknown")
+        if len(self.final_marks) > MAX_MARKS:
+            raise ValueError(f"the tokenizer has more than {MAX_MARKS} final marks")
+        for context, edits in self.edits.items():
+            if (
+                not isinstance(edits, list)
+                or not 0 < len(edits) <= MAX_EDITS
+                or not all(
+                    isinstance(edit, str)
+                    and edit.count(" ") == 1
+                    and is_usable(edit.replace(" ", "_"), ("_",))
+                    for edit in edits
+                )
+            ):
+                raise ValueError(f"the tokenizer's edits for {context!r:.50} are malformed")
         for name in ("weights", "classes"):
             size = len(getattr(self, name))
             if not 2 <= size <= MAX_TABLE_BYTES or size & (size - 1):
@@ -64,17 +151,18 @@ class Conventions:
         return {
             "multiwords": {form: list(words) for form, words in self.multiwords},
             "endings": {form: list(words) for form, words in self.endings},
-            **{name: getattr(self, name) for name in FLAGS},
+            **{name: getattr(self, name) for name in SETTINGS},
             **{name: b2a_base64(getattr(self, name), newline=False).decode() for name in TABLES},
         }
 
+    stored = property(to_json)
+
     @classmethod
-    def from_json(cls, stored: Any) -> "Conventions":
+    def from_json(cls, stored: Any, segmenter: SegmenterWeights | None = None) -> "Conventions":
         """The inverse of `to_json`. Anything that it could not have made is a `ValueError`."""
-        if not isinstance(stored, dict) or stored.keys() != cls.__dataclass_fields__.keys():
-            names = ", ".join(cls.__dataclass_fields__)
-            raise ValueError(f"the tokenizer's settings must be exactly these: {names}")
-        fields = dict(stored)
+        names = ["multiwords", "endings", *SETTINGS, *TABLES]
+        if not isinstance(stored, dict) or (fields := EARLY_FILES | stored).keys() != set(names):
+            raise ValueError(f"the tokenizer's settings must be exactly these: {', '.join(names)}")
         for name in ("multiwords", "endings"):
             rules = stored[name]
             if not isinstance(rules, dict) or not all(isinstance(v, list) for v in rules.values()):
@@ -85,7 +173,19 @@ class Conventions:
                 fields[name] = a2b_base64(stored[name], strict_mode=True)
             except (TypeError, ValueError):
                 raise ValueError(f"the tokenizer's {name} are not base64 text") from None
-        return cls(**fields)
+        return cls(**fields, segmenter=segmenter)
+
+
+# The fields that JSON holds as they are, and their types.
+SETTINGS = {"edits": dict} | {
+    name: kind for name, kind in Conventions.__annotations__.items() if kind in (bool, int, str)
+}
+
+
+def script_of(character: str) -> str:
+    """The first word of the character's name, such as LATIN or CJK."""
+    name = unicodedata.name(unicodedata.normalize("NFKC", character)[0], "")
+    return name.replace("-", " ").partition(" ")[0]
 
 
 def is_usable(form: str, words: tuple[str, ...]) -> bool:

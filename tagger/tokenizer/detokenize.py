@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from tagger.arrays import Flags
 from tagger.corpus.batch import Multiword, Spans
 from tagger.corpus.indexed import IndexedCorpus
+from tagger.tokenizer.conventions import UNSPACED_SCRIPTS, script_of
 
 # The bits of `GoldText.answers`, as in structs.pxd.
-STARTS_TOKEN, STARTS_SENTENCE, STARTS_MULTIWORD = 1, 2, 4
+STARTS_TOKEN, STARTS_SENTENCE, STARTS_MULTIWORD, STARTS_WORD = 1, 2, 4, 8
 CLOSERS = {"''", '"', "'", "”", "’", "»", ")", "]"}
 
 
@@ -21,15 +22,22 @@ class GoldText:
     text: bytes
     # For each byte, what starts there.
     answers: NDArray[np.uint8]
+    # The words as they are written. A token like du, which has no part for each, counts as one.
+    words: Spans
 
 
-def write_out(corpus: IndexedCorpus, joined: Flags, multiwords: Sequence[Multiword]) -> GoldText:
-    """The corpus as one paragraph."""
+def write_out(
+    corpus: IndexedCorpus,
+    joined: Flags,
+    multiwords: Sequence[Multiword],
+    parts: Sequence[Sequence[str] | None],
+) -> GoldText:
+    """The corpus as one paragraph. `parts` are those that each multiword token is written in."""
     forms = Spans.of([*corpus.words, *(multiword.form for multiword in multiwords)])
     ids = corpus.word_ids.copy()
     spaced = ~joined
     spaced[corpus.bounds[1:] - 1] = True
-    answers = np.full(len(ids) + 1, STARTS_TOKEN, np.uint8)
+    answers = np.full(len(ids) + 1, STARTS_TOKEN | STARTS_WORD, np.uint8)
     answers[corpus.bounds] |= STARTS_SENTENCE
 
     first = np.array([multiword.first for multiword in multiwords], np.intp)
@@ -51,7 +59,23 @@ def write_out(corpus: IndexedCorpus, joined: Flags, multiwords: Sequence[Multiwo
     text[(starts + sizes - 1)[spaced]] = ord(" ")
     flags = np.zeros(len(text) + 1, np.uint8)
     flags[starts] = answers
-    return GoldText(text.tobytes(), flags)
+    ends = starts + sizes - spaced
+    for start, written in zip(starts[np.cumsum(shown)[first] - 1].tolist(), parts, strict=True):
+        for part in (written or ())[:-1]:
+            start += len(part.encode(errors="surrogatepass"))
+            flags[start] = STARTS_WORD
+    inner = np.flatnonzero(flags == STARTS_WORD)
+    starts, ends = (np.sort(np.append(edges, inner)).astype(np.int32) for edges in (starts, ends))
+    data = text.tobytes()
+    return GoldText(data, flags, Spans(data, starts, ends))
+
+
+def unspaced_edges(corpus: IndexedCorpus) -> tuple[Flags, Flags]:
+    """Whether each token starts in a script without spaces, and whether it ends in one."""
+    letters = {letter for word in corpus.words for letter in word[:1] + word[-1:]}
+    unspaced = {letter for letter in letters if script_of(letter) in UNSPACED_SCRIPTS}
+    edges = np.array([(word[:1] in unspaced, word[-1:] in unspaced) for word in corpus.words])
+    return edges[corpus.word_ids, 0], edges[corpus.word_ids, 1]
 
 
 def vary_final_stops(corpus: IndexedCorpus) -> IndexedCorpus:
@@ -86,7 +110,8 @@ def guess_spacing(corpus: IndexedCorpus, counts: NDArray[np.intp]) -> Flags:
         to_come = np.searchsorted(sentences, sentences, side="right") - np.arange(len(places))
         opens = (to_come % 2 == 0) | (places == corpus.bounds[sentences - 1])
         left[places], right[places] = ~opens, opens
-    right[:-1] |= left[1:]
+    starts_unspaced, ends_unspaced = unspaced_edges(corpus)
+    right[:-1] |= left[1:] | starts_unspaced[1:] | ends_unspaced[:-1]
     return right
 
 

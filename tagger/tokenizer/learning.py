@@ -2,20 +2,34 @@
 
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tagger.arrays import Flags
+from tagger.arrays import Flags, Ints
 from tagger.corpus.batch import Multiword, Spans
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.tokenizer.boundary_classifier import BoundaryTrainer, class_table
-from tagger.tokenizer.conventions import Conventions, Rule, align, is_usable
-from tagger.tokenizer.detokenize import guess_spacing, vary_final_stops, write_out
+from tagger.tokenizer.conventions import (
+    MAX_MARKS,
+    UNSPACED_SCRIPTS,
+    Conventions,
+    Rule,
+    SegmenterWeights,
+    align,
+    is_usable,
+    script_of,
+)
+from tagger.tokenizer.detokenize import guess_spacing, unspaced_edges, vary_final_stops, write_out
+from tagger.tokenizer.edits import learn_edits, written_parts
 from tagger.tokenizer.multiwords import Multiwords
-from tagger.tokenizer.pieces import fingerprints
-from tagger.tokenizer.splitting import Splitting
+from tagger.tokenizer.pieces import is_symbol, keys_of
+from tagger.tokenizer.segmenter import SegmenterTrainer
+from tagger.tokenizer.splitting import Tokenizer
 from tagger.tokenizer.traits import TraitLearner, with_number_suffixes
 
 # More text than this would only overfill the tables.
@@ -31,38 +45,206 @@ MAX_DOUBT = 25
 DOUBT_RATE = 20
 # Words may hold spaces if one in this many does.
 SPACED_WORD_RATE = 200
+# A script has no spaces if one word in this many touches the next.
+UNSPACED_RATE = 20
+# A segmenter is tried if one word in this many is split off in a new way, and this many are.
+NEW_SPLIT_RATE, MIN_NEW_SPLITS = 1_000, 10
+TRIAL_TOKENS = 80_000
+# A longer dictionary would make the model too large, so only its first tenth is used.
+MAX_LISTED = 2_000_000
+MIN_FINAL_MARKS, MIN_UNMARKED_ENDS = 3, 50
+
+# A dictionary's form, its lemma or "", and its class: for a word list, its Zipf frequency.
+Form = tuple[str, str, int]
+# The forms, and the class of each as the segmenter numbers them.
+Dictionary = tuple[Spans, Ints]
 
 
-def learn_conventions(corpus: IndexedCorpus) -> Conventions:
-    """How a corpus splits its text. The same corpus always gives the same conventions."""
-    corpus = _opening(corpus)
+def learn_conventions(corpus: IndexedCorpus, listed: Iterable[Form] = ()) -> Conventions:
+    """How a corpus splits its text. The same corpus always gives the same conventions.
+
+    `listed` are the forms of a dictionary. They are read only if a segmenter may be of use.
+    """
+    corpus = _sentences(corpus, _checked_sentences(corpus))
     if not len(corpus.word_ids):
         return Conventions()
     if corpus.joined is None:
         corpus = vary_final_stops(corpus)
-    counts = np.bincount(corpus.word_ids, minlength=len(corpus.words))
-    joined = guess_spacing(corpus, counts) if corpus.joined is None else corpus.joined
+        corpus = replace(corpus, joined=guess_spacing(corpus, _counts(corpus)))
+    scripts, unspaced = _split_scripts(corpus)
+    if not scripts:
+        return _learn(corpus)
+    dictionary = _dictionary(listed)
+    if unspaced or _segmenter_helps(corpus, scripts, dictionary):
+        return _learn(corpus, scripts, dictionary)
+    return _learn(corpus)
+
+
+def _learn(
+    corpus: IndexedCorpus, scripts: Sequence[str] = (), dictionary: Dictionary | None = None
+) -> Conventions:
+    """The conventions, with a segmenter for `scripts` if there are any."""
+    joined, counts = corpus.joined, _counts(corpus)
+    assert joined is not None
     multiwords = [*corpus.multiwords, *_unmarked_multiwords(corpus, joined)]
-    wholes, endings = _rules(corpus, counts, multiwords)
+    tokens = _readings(corpus, multiwords)
+    parts = {token: written_parts(*token) for token in tokens}
+    written = write_out(corpus, joined, multiwords, [parts[token] for token in tokens])
+    wholes, endings = _rules(corpus, counts, multiwords, segmented=bool(scripts))
     spaced = [(word, counts[number]) for number, word in enumerate(corpus.words) if " " in word]
     spaced_words = sum(count for word, count in spaced if word[0].isalpha())
+    classes, common_classes = _word_classes(corpus, counts)
     conventions = Conventions(
         wholes,
         endings,
         ranges=bool(corpus.multiwords),
         spaced_words=bool(spaced_words * SPACED_WORD_RATE > len(corpus.word_ids)),
         spaced_numbers=any(word.replace(" ", "").isdigit() for word, _ in spaced),
+        classes=common_classes,
+        edits=learn_edits(
+            ([*map(_fold, each)], [*map(_fold, words)])
+            for (_, words), each in parts.items()
+            if each and (scripts or not each[-1].isalpha()) and is_usable(each[0], words)
+        ),
+        segmenter=SegmenterWeights([*scripts], _inner_marks(corpus)) if scripts else None,
+        **_sentence_habits(corpus, counts),
+        **_mark_habits(corpus, joined),
     )
-
-    written = write_out(corpus, joined, multiwords)
-    classes, common_classes = _word_classes(corpus, counts)
-    trainer = BoundaryTrainer(written.answers, common_classes, 2 * len(corpus.word_ids) + 1000)
-    Splitting(written.text, 0, conventions, Multiwords(conventions), trainer).run()
+    tokenizer = Tokenizer(conventions)
+    tokenizer.classifier = trainer = BoundaryTrainer(conventions, written.answers)
+    tokenizer.segmenter = tokenizer.respell = None
+    tokenizer.tokenize(written.text)
     conventions = replace(conventions, weights=trainer.fit(), classes=classes)
+    if conventions.segmenter and dictionary:
+        tokenizer.rules = Multiwords(Conventions())
+        runs = tokenizer.tokenize(written.text).words
+        learner = SegmenterTrainer([*scripts], written.text, written.answers)
+        weights, words = learner.fit(runs, written.words, *dictionary)
+        segmenter = replace(conventions.segmenter, weights=weights, words=words)
+        conventions = replace(conventions, segmenter=segmenter)
     # The classifier has learned the corpus's abbreviations from its own tokens.
-    learner = TraitLearner(_with_units(conventions, corpus, counts, joined), abbreviations=False)
-    learner.add(written.text)
-    return learner.conventions()
+    traits = TraitLearner(_with_units(conventions, corpus, counts, joined), abbreviations=False)
+    traits.add(written.text)
+    return traits.conventions()
+
+
+def _counts(corpus: IndexedCorpus) -> NDArray[np.intp]:
+    return np.bincount(corpus.word_ids, minlength=len(corpus.words))
+
+
+def _readings(corpus: IndexedCorpus, multiwords: Sequence[Multiword]) -> list[Rule]:
+    words = [corpus.words[number] for number in corpus.word_ids.tolist()] if multiwords else []
+    return [(form, tuple(words[first:stop])) for first, stop, form in multiwords]
+
+
+def _split_scripts(corpus: IndexedCorpus) -> tuple[list[str], bool]:
+    """The scripts in which new words often meet with no space, and whether any never has one.
+
+    Forms that occur once show what share of new text the rules would get wrong.
+    """
+    assert corpus.joined is not None
+    touching = corpus.joined.copy()
+    for first, stop, _ in corpus.multiwords:
+        touching[first : stop - 1] = True
+    touching[corpus.bounds[1:] - 1] = False
+    places = np.flatnonzero(touching)
+    pairs = Counter(zip(*(corpus.word_ids[places + step].tolist() for step in (0, 1)), strict=True))
+    letters = Counter(
+        corpus.words[right][0]
+        for (left, right), count in pairs.items()
+        if count == 1
+        and _is_letter(corpus.words[left][-1:])
+        and _is_letter(corpus.words[right][:1])
+    )
+    scripts: Counter[str] = Counter()
+    for letter, count in letters.items():
+        scripts[script_of(letter)] += count
+    least = max(MIN_NEW_SPLITS, len(corpus.word_ids) / NEW_SPLIT_RATE)
+    starts, ends = unspaced_edges(corpus)
+    if UNSPACED_RATE * np.count_nonzero(touching[:-1] & ends[:-1] & starts[1:]) > len(touching):
+        written = map(script_of, set("".join(corpus.words)))
+        return sorted(UNSPACED_SCRIPTS.keys() & written), True
+    return sorted(script for script, count in scripts.items() if count >= least), False
+
+
+def _is_letter(character: str) -> bool:
+    return bool(character) and unicodedata.category(character)[0] in "LM"
+
+
+def _dictionary(listed: Iterable[Form]) -> Dictionary:
+    classes: dict[str, int] = {}
+    for form, lemma, word_class in islice(listed, MAX_LISTED + 1):
+        classes.setdefault(form, 2 + min(word_class, 13) if word_class else 1 + (form == lemma))
+    if len(classes) > MAX_LISTED:
+        classes = dict(islice(classes.items(), MAX_LISTED // 10))
+    return Spans.of([*classes]), np.array([*classes.values()], np.int32)
+
+
+def _segmenter_helps(corpus: IndexedCorpus, scripts: list[str], dictionary: Dictionary) -> bool:
+    """Whether it misses fewer words than the rules do, in sentences that neither has seen."""
+    numbers = np.flatnonzero(corpus.bounds[1:] <= TRIAL_TOKENS)
+    held = numbers // 10 % 4 == 3
+    if not held.any():
+        return False
+    rest, trial = _sentences(corpus, numbers[~held]), _sentences(corpus, numbers[held])
+    assert trial.joined is not None
+    text = write_out(trial, trial.joined, trial.multiwords, [None] * len(trial.multiwords)).text
+    gold = Counter(trial.words[number] for number in trial.word_ids.tolist())
+    without, with_segmenter = (
+        (gold - Counter(Tokenizer(conventions).tokenize(text).words.strings())).total()
+        for conventions in (_learn(rest), _learn(rest, scripts, dictionary))
+    )
+    return with_segmenter < without
+
+
+def _inner_marks(corpus: IndexedCorpus) -> str:
+    starts, ends = unspaced_edges(corpus)
+    words = (corpus.words[number] for number in np.unique(corpus.word_ids[starts | ends]).tolist())
+    marks = Counter(
+        "0" if unicodedata.category(mark)[0] == "N" else mark
+        for word in words
+        if any(map(_is_letter, word))
+        for mark in dict.fromkeys(word)
+        if not _is_letter(mark)
+    )
+    return "".join(mark for mark, count in marks.most_common(MAX_MARKS) if count > 1)
+
+
+def _sentence_habits(corpus: IndexedCorpus, counts: NDArray[np.intp]) -> dict[str, Any]:
+    finals = np.bincount(corpus.word_ids[corpus.bounds[1:] - 1], minlength=len(counts))
+    words = [corpus.words[number] for number in np.flatnonzero(finals).tolist()]
+    unmarked = finals[finals > 0][[_is_letter(word[-1:]) for word in words]].sum()
+    mostly = np.flatnonzero((finals >= MIN_FINAL_MARKS) & (2 * finals > counts)).tolist()
+    marks = [word for word in map(corpus.words.__getitem__, mostly) if len(word) == 1]
+    return {
+        "unmarked_ends": bool(unmarked >= MIN_UNMARKED_ENDS and 2 * unmarked > finals.sum()),
+        "final_marks": "".join([mark for mark in marks if is_symbol(mark)][:MAX_MARKS]),
+    }
+
+
+def _mark_habits(corpus: IndexedCorpus, joined: Flags) -> dict[str, Any]:
+    """What the corpus does with apostrophes and hyphens at the edges of its words."""
+    kinds = np.array(
+        [
+            (word[:1].isalpha(), word[:1] == "'", word[-1:] == "'", word[:1] == "-", word == "'")
+            for word in corpus.words
+        ]
+    )
+    letter, opens, closes, hyphen, quote = kinds[corpus.word_ids].T
+    spelled = np.array([any(map(str.isalpha, word)) for word in corpus.words])[corpus.word_ids]
+    # Whether each word is written against the one before it.
+    leans = np.append(False, joined[:-1])
+    for first, stop, _ in corpus.multiwords:
+        leans[first + 1 : stop] = True
+    elided = np.append(joined[:-1] & letter[1:], False)
+    clitics = hyphen & spelled & leans
+    has_clitics = len(np.unique(corpus.word_ids[clitics])) >= MIN_STEMS
+    tag = np.bincount(corpus.tag_ids[clitics] - UNLABELLED, minlength=1).argmax()
+    return {
+        "opening_apostrophes": bool((opens & spelled & ~leans).sum() > quote.sum()),
+        "closing_apostrophes": bool((closes & spelled & ~elided).sum() > quote.sum()),
+        "clitic_class": int(tag % 255 + 1) if has_clitics else 0,
+    }
 
 
 def _with_units(
@@ -85,17 +267,31 @@ def _with_units(
     return with_number_suffixes(replace(conventions, splits_units=splits_units), suffixes)
 
 
-def _opening(corpus: IndexedCorpus) -> IndexedCorpus:
-    """The first `MAX_TOKENS` words."""
-    if len(corpus.word_ids) <= MAX_TOKENS:
-        return corpus
-    return replace(
-        corpus,
-        word_ids=corpus.word_ids[:MAX_TOKENS],
-        tag_ids=corpus.tag_ids[:MAX_TOKENS],
-        bounds=np.append(corpus.bounds[corpus.bounds < MAX_TOKENS], MAX_TOKENS),
-        joined=None if corpus.joined is None else corpus.joined[:MAX_TOKENS],
-        multiwords=[token for token in corpus.multiwords if token.stop <= MAX_TOKENS],
+def _checked_sentences(corpus: IndexedCorpus) -> NDArray[np.intp]:
+    """The first that are mostly tagged, if any are. Others may be only as a model split them."""
+    lengths = np.diff(corpus.bounds)
+    tagged = np.diff(np.append(0, np.cumsum(corpus.tag_ids != UNLABELLED))[corpus.bounds])
+    checked = 2 * tagged > lengths
+    numbers = np.flatnonzero(checked if checked.any() else lengths)
+    return numbers[: np.searchsorted(np.cumsum(lengths[numbers]), MAX_TOKENS) + 1]
+
+
+def _sentences(corpus: IndexedCorpus, numbers: NDArray[np.intp]) -> IndexedCorpus:
+    lengths = np.diff(corpus.bounds)
+    kept = np.repeat(np.isin(np.arange(len(lengths)), numbers), lengths)
+    moved = (np.cumsum(kept) - 1).tolist() if corpus.multiwords else []
+    return IndexedCorpus(
+        corpus.words,
+        corpus.tags,
+        corpus.word_ids[kept],
+        corpus.tag_ids[kept],
+        np.append(0, np.cumsum(lengths[numbers])),
+        None if corpus.joined is None else corpus.joined[kept],
+        [
+            Multiword(moved[first], moved[stop - 1] + 1, form)
+            for first, stop, form in corpus.multiwords
+            if kept[first]
+        ],
     )
 
 
@@ -111,7 +307,8 @@ def _unmarked_multiwords(corpus: IndexedCorpus, joined: Flags) -> list[Multiword
     meet[corpus.bounds[(corpus.bounds > 0) & (corpus.bounds < len(ids))] - 1] = False
     places = np.flatnonzero(meet)
     places = places[ends_with_letter[ids[places]] & starts_with_letter[ids[places + 1]]]
-    # A longer run is a script written without spaces, which no rule would help.
+    places = places[~unspaced_edges(corpus)[1][places]]
+    # A longer run is for the segmenter.
     apart = np.diff(places, prepend=-2, append=len(ids) + 2) > 1
     return [
         Multiword(at, at + 2, corpus.words[ids[at]] + corpus.words[ids[at + 1]])
@@ -124,9 +321,12 @@ def _fold(text: str) -> str:
 
 
 def _rules(
-    corpus: IndexedCorpus, counts: NDArray[np.intp], multiwords: list[Multiword]
+    corpus: IndexedCorpus, counts: NDArray[np.intp], multiwords: list[Multiword], segmented: bool
 ) -> tuple[tuple[Rule, ...], tuple[Rule, ...]]:
-    """Rules for endings that come off many stems, and for the whole forms that those miss."""
+    """Rules for endings that come off many stems, and for the whole forms that those miss.
+
+    If the text will be `segmented`, an ending needs a mark, like -se.
+    """
     if not multiwords:
         return (), ()
     ids = corpus.word_ids.tolist()
@@ -148,12 +348,15 @@ def _rules(
     for form, words in readings:
         if len(words) > 1 and form.startswith(words[0]) and align(form, words):
             stems[form[len(words[0]) :], words[1:]] += 1
+        elif (parts := written_parts(form, words)) and not parts[-1].isalpha():
+            # Edits will respell these.
+            stems["".join(parts[1:]), tuple(parts[1:])] += 1
     vocabulary = "\n".join(unsplit) + "\n"
     endings: dict[str, tuple[str, ...]] = {}
     lookalikes: Counter[str] = Counter()
     for (ending, words), count in Counter(stems).most_common(MAX_RULES_KEPT):
         lookalikes[ending] = vocabulary.count(ending + "\n")
-        enough = count >= MIN_STEMS or not ending.isalpha()
+        enough = not all(map(_is_letter, ending)) or (count >= MIN_STEMS and not segmented)
         if enough and count >= MIN_SHARE * (count + lookalikes[ending]):
             endings.setdefault(ending, words)
 
@@ -181,10 +384,7 @@ def _word_classes(corpus: IndexedCorpus, counts: NDArray[np.intp]) -> tuple[byte
 
     Training uses the second, so that it meets unknown words about as often as new text will.
     """
-    forms = Spans.of(corpus.words)
-    keys, folded = np.unique(
-        fingerprints(forms.data, forms.starts, forms.ends), return_inverse=True
-    )
+    keys, folded = np.unique(keys_of(corpus.words), return_inverse=True)
     width = len(corpus.tags) + 1
     pairs, pair_counts = np.unique(
         folded[corpus.word_ids] * width + (corpus.tag_ids - UNLABELLED), return_counts=True

@@ -11,17 +11,16 @@ from cython.cimports.tagger.tokenizer.structs import (
     STARTS_MULTIWORD,
     STEM,
     WRITTEN,
-    Piece,
+    PieceView,
     mix,
     piece_at,
 )
 
 from tagger.tokenizer.conventions import Conventions, align
+from tagger.tokenizer.pieces import keys_of
 
 
-def _last_letters(
-    text: cython.p_const_uchar, token: cython.pointer[cython.const[Piece]], count: cython.int
-) -> uint64_t:
+def _last_letters(text: cython.p_const_uchar, token: PieceView, count: cython.int) -> uint64_t:
     start: cython.int = token.end
     _: cython.int
     for _ in range(count):
@@ -35,11 +34,6 @@ def _last_letters(
 @cython.exceptval(check=False)
 def _sieve_slot(key: uint64_t) -> cython.int:
     return mix(key, 0) >> 51
-
-
-def _key(form: str) -> int:
-    encoded = form.encode(errors="surrogatepass")
-    return fingerprint(encoded, 0, len(encoded))
 
 
 def _letters(form: str) -> int:
@@ -76,12 +70,12 @@ class Multiwords:
         parts = []
         bounds = [0]
         table: WordTable
+        key: uint64_t
         for table, rules in (
             (self.wholes, conventions.multiwords),
             (self.endings, conventions.endings),
         ):
-            for form, words in rules:
-                key: uint64_t = _key(form)
+            for key, (form, words) in zip(keys_of([form for form, _ in rules]), rules, strict=True):
                 if table.find_key(key) >= 0:
                     continue
                 table.add_key(key)
@@ -103,9 +97,7 @@ class Multiwords:
         self.parts = np.array(parts, np.int32).reshape(-1, 5)
         self.bounds = np.array(bounds, np.int32)
 
-    def find(
-        self, text: cython.p_const_uchar, token: cython.pointer[cython.const[Piece]]
-    ) -> cython.int:
+    def find(self, text: cython.p_const_uchar, token: PieceView) -> cython.int:
         """The rule for the whole token, or else for its longest ending, or -1."""
         rule: cython.int = -1
         if self.sieve[_sieve_slot(token.key)]:
@@ -132,7 +124,7 @@ class Multiwords:
         classifier: BoundaryClassifier,
         rule: cython.int,
         text: cython.p_const_uchar,
-        tokens: cython.pointer[cython.const[Piece]],
+        tokens: PieceView,
         count: cython.int,
         index: cython.int,
     ) -> cython.bint:

@@ -1,11 +1,12 @@
 from libc.stdint cimport uint32_t, uint64_t
 
-from tagger.tokenizer.structs cimport Cursor, Piece
+from tagger.tokenizer.structs cimport Cursor, Letter, Piece
 
-cdef uint32_t _decode(const unsigned char* text, int position, int size) noexcept nogil
+cdef uint32_t _code_at(const unsigned char* text, int position, int size) noexcept nogil
 cdef void _skip_gap(Cursor* cursor, Piece* first) noexcept nogil
 cdef void _read_word(Cursor* cursor, int limit, uint32_t first, Piece* piece) noexcept nogil
 cdef void _read_symbol(Cursor* cursor, int limit, uint32_t first, Piece* piece) noexcept nogil
+cdef bint read_letter(Cursor* cursor, Letter* letter) noexcept nogil
 cdef int read_chunk(Cursor* cursor, Piece* pieces) noexcept nogil
 cdef uint64_t fingerprint(const unsigned char* text, int start, int end) noexcept nogil
 cdef bint is_superscript(const unsigned char* text, const Piece* piece) noexcept nogil

@@ -1,26 +1,31 @@
 """Reading UTF-8 text as chunks, which lie between spaces, and chunks as pieces.
 
-No token ends inside a piece, except where a multiword token is taken apart. Pieces are known by
-fingerprints, which ignore case, the style of quotes, the currency, ligatures and whether
-accents are composed.
+No word ends inside a piece, except where a token is taken apart. Pieces are known by fingerprints,
+which ignore case, the style of quotes, the currency, ligatures, whether accents are composed, and
+whether a character is written as an HTML entity.
 """
 
 import unicodedata
+import zlib
+from collections.abc import Sequence
 
 import cython
 import numpy as np
-from cython.cimports.libc.stdint import uint32_t, uint64_t
+from cython.cimports.libc.stdint import uint16_t, uint32_t, uint64_t
 from cython.cimports.tagger.tokenizer.structs import (
     BREAK,
+    CAPITAL,
     CASELESS,
     CLOSER,
     DIGITS,
     EMOJI,
+    FIRST_SCRIPT,
     FORMAT,
     LINE_BREAK,
     LOWER,
     MARK,
     MAX_CHUNK_BYTES,
+    MAX_ENTITY_BYTES,
     MIXED,
     NEWLINE,
     NO_GAP,
@@ -31,24 +36,39 @@ from cython.cimports.tagger.tokenizer.structs import (
     SYMBOL,
     TERMINAL,
     TITLE,
+    UNSPACED,
     UPPER,
     VOWEL,
+    VOWEL_SIGN,
     WIDE_GAP,
     Cursor,
+    Letter,
     Piece,
+    PieceView,
     is_letters,
     mix,
 )
 from numpy.typing import NDArray
 
+from tagger.tokenizer.conventions import UNSPACED_SCRIPTS, script_of
+
 _PLAIN_FORMS = dict(zip("‘’‚‛ʼ´＇“”„‟‐‑", "'" * 7 + '"' * 4 + "--", strict=True))
 _TERMINAL_NAMES = ("FULL STOP", "QUESTION MARK", "EXCLAMATION MARK", "DANDA", "ELLIPSIS")
+# Those of Hebrew, Syriac, Tibetan, Burmese, Khmer, Ol Chiki, Javanese and Meetei, and the ‽.
+_OTHER_TERMINALS = "׃܀།༎။។៕᱾᱿꧉꯫‽"
 
 # A character is described by one number: its kind in bits 0 to 4, whether it may be a vowel in
 # bit 5, its width in bytes less one in bits 6 and 7, and its folded code above them.
 # A ligature's code is a flag and its letters, of seven bits each.
 # The table fills as characters are met, since describing all of Unicode would take a second.
-_described = cython.declare(uint32_t[0x110000])
+_described = cython.declare(uint32_t[0x110001])
+_scripts = cython.declare(uint16_t[0x110001])
+# The code of a byte that is not UTF-8. It counts as one symbol.
+STRAY_BYTE = cython.declare(uint32_t, 0x110000)
+_described[STRAY_BYTE] = _scripts[STRAY_BYTE] = SYMBOL
+# For the script of a mark that is part of its letter, and of one that writers mostly leave out.
+ACCENT = cython.declare(uint16_t, MARK)
+POINT = cython.declare(uint16_t, 0)
 MAX_INVISIBLE = cython.declare(cython.int, 8)
 LIGATURE = cython.declare(uint32_t, 1 << 31)
 
@@ -70,7 +90,7 @@ def _kind_of(character: str) -> int:
         name = unicodedata.name(character)
         if name.startswith("INVERTED"):
             return OPENER
-        if any(part in name for part in _TERMINAL_NAMES):
+        if character in _OTHER_TERMINALS or any(part in name for part in _TERMINAL_NAMES):
             return TERMINAL
     if category in ("Lu", "Lt"):
         return UPPER
@@ -79,6 +99,11 @@ def _kind_of(character: str) -> int:
     if category[0] == "N":
         return DIGITS
     return {"Cf": FORMAT, "Ps": OPENER, "Pe": CLOSER}.get(category, SYMBOL)
+
+
+def is_symbol(character: str) -> bool:
+    """Whether it is a mark that Unicode makes no stop, bracket or quote."""
+    return _kind_of(character) == SYMBOL
 
 
 def _folded_code(character: str) -> int:
@@ -94,6 +119,24 @@ def _folded_code(character: str) -> int:
     )
 
 
+def script_number(name: str) -> int:
+    number = FIRST_SCRIPT + zlib.crc32(name.encode()) % (UNSPACED - FIRST_SCRIPT)
+    return number | UNSPACED * (name in UNSPACED_SCRIPTS)
+
+
+def _script_bits(character: str, kind: int) -> int:
+    script, category = script_of(character), unicodedata.category(character)
+    if kind == MARK and script in ("HEBREW", "ARABIC") and not "\u0653" <= character <= "\u0655":
+        return POINT
+    if kind == MARK:
+        is_accent = script in ("COMBINING", "VARIATION", "HANGUL", "ARABIC", "EMOJI")
+        return ACCENT if is_accent else script_number(script) | VOWEL_SIGN
+    if LOWER <= kind <= UPPER:
+        return script_number(script) | CAPITAL * (kind == UPPER)
+    wide = unicodedata.east_asian_width(character) in ("W", "F", "H") or script in UNSPACED_SCRIPTS
+    return (OPENER if category == "Pi" else kind) | UNSPACED * (wide and category[0] == "P")
+
+
 @cython.cfunc
 @cython.with_gil
 @cython.exceptval(check=False)
@@ -104,6 +147,7 @@ def _describe(code: uint32_t) -> uint32_t:
     kind = _kind_of(character)
     vowel = LOWER <= kind <= UPPER and (base in "aeiouy" or not base.isascii())
     width = len(written.encode(errors="surrogatepass"))
+    _scripts[code] = _script_bits(written, kind)
     _described[code] = kind | vowel * VOWEL | (width - 1) << 6 | _folded_code(character) << 8
     return _described[code]
 
@@ -112,21 +156,23 @@ for _code in range(128):
     _describe(_code)
 
 
-def _decode(text: cython.p_const_uchar, position: cython.int, size: cython.int) -> uint32_t:
-    """Describe a character outside ASCII. A byte that is not UTF-8 counts as one symbol."""
+def _code_at(text: cython.p_const_uchar, position: cython.int, size: cython.int) -> uint32_t:
+    """The code of a character, which is then in the tables."""
     lead: uint32_t = text[position]
+    if lead < 0x80:
+        return lead
     width: cython.int = 2 + (lead >= 0xE0) + (lead >= 0xF0)
     if lead < 0xC0 or width > size - position:
-        return SYMBOL
+        return STRAY_BYTE
     code: uint32_t = lead & (0x7F >> width)
     index: cython.int
     for index in range(position + 1, position + width):
         if text[index] & 0xC0 != 0x80:
-            return SYMBOL
+            return STRAY_BYTE
         code = code << 6 | text[index] & 0x3F
-    if code > 0x10FFFF:
-        return SYMBOL
-    return _described[code] or _describe(code)
+    if code < STRAY_BYTE and not _described[code]:
+        _describe(code)
+    return min(code, STRAY_BYTE)
 
 
 @cython.cfunc
@@ -134,7 +180,35 @@ def _decode(text: cython.p_const_uchar, position: cython.int, size: cython.int) 
 @cython.nogil
 @cython.exceptval(check=False)
 def _peek(text: cython.p_const_uchar, position: cython.int, size: cython.int) -> uint32_t:
-    return _described[text[position]] if text[position] < 128 else _decode(text, position, size)
+    return _described[text[position] if text[position] < 128 else _code_at(text, position, size)]
+
+
+@cython.cfunc
+@cython.with_gil
+@cython.exceptval(check=False)
+def _unescape(entity: cython.p_const_uchar, size: cython.int) -> uint32_t:
+    from html import unescape
+
+    text = unescape(entity[:size].decode())
+    return (_described[ord(text)] or _describe(ord(text))) if len(text) == 1 else 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _entity(text: cython.p_const_uchar, position: cython.p_int, size: cython.int) -> uint32_t:
+    """Describe the character of an entity like `&amp;` and move past it, or else return 0."""
+    start: cython.int = position[0]
+    end: cython.int = start + 1
+    while end < min(size - 1, start + MAX_ENTITY_BYTES) and text[end] < 128:
+        if _described[text[end]] & 31 > DIGITS and text[end] != ord("#"):
+            break
+        end += 1
+    if end >= size or text[end] != ord(";") or text[start] != ord("&"):
+        return 0
+    letter: uint32_t = _unescape(text + start, end + 1 - start)
+    position[0] = end + 1 if letter else start
+    return letter
 
 
 @cython.cfunc
@@ -187,8 +261,10 @@ def _skip_gap(cursor: cython.pointer[Cursor], first: cython.pointer[Piece]) -> N
         previous = letter >> 8
         cursor.position += _width(letter)
         cursor.character += 1
-    # No space at all means that the chunk before was cut short for its length.
-    if newlines > 1 or spaces == 0 or at_start:
+    # With no space at all, the chunk before ended at a stop or was cut short for its length.
+    if spaces == 0 and cursor.stopped:
+        first.gap = NO_GAP
+    elif newlines > 1 or spaces == 0 or at_start:
         first.gap = BREAK
     else:
         first.gap = LINE_BREAK if newlines else ONE_SPACE if spaces == 1 else WIDE_GAP
@@ -204,8 +280,12 @@ def _read_word(
     cursor: cython.pointer[Cursor], limit: cython.int, first: uint32_t, piece: cython.pointer[Piece]
 ) -> None:
     """Read a run of letters, or of digits."""
-    lowest: uint32_t = DIGITS if first & 31 == DIGITS else LOWER
-    highest: uint32_t = DIGITS if first & 31 == DIGITS else UPPER
+    # As bits: the kinds that the run is made of.
+    kinds: uint32_t = 1 << DIGITS if first & 31 == DIGITS else 1 << LOWER | 1 << UPPER
+    if first & 31 != DIGITS and not cursor.unspaced:
+        kinds |= 1 << CASELESS
+    elif first & 31 in (CASELESS, MARK):
+        kinds = 1 << CASELESS
     position: cython.int = cursor.position
     key: uint64_t = 0
     length: cython.int = 0
@@ -214,7 +294,7 @@ def _read_word(
     flags: uint32_t = 0
     while position < limit:
         letter: uint32_t = _peek(cursor.text, position, cursor.size)
-        if lowest <= letter & 31 <= highest:
+        if kinds >> (letter & 31) & 1:
             key = _extend(key, letter)
             length += 1
             capitals += letter & 31 == UPPER
@@ -235,7 +315,7 @@ def _read_word(
                 length, marks = length + extra, marks - extra
     cursor.position = position
     cursor.character += length + marks
-    piece.kind = first & 31
+    piece.kind = CASELESS if first & 31 == MARK else first & 31
     if capitals == 1 and piece.kind == UPPER:
         piece.kind = TITLE
     elif 0 < capitals < length:
@@ -248,16 +328,14 @@ def _read_word(
 def _read_symbol(
     cursor: cython.pointer[Cursor], limit: cython.int, first: uint32_t, piece: cython.pointer[Piece]
 ) -> None:
-    """Read one emoji, bracket or double quote, or a run of any other mark."""
+    """Read the rest of one emoji, bracket or double quote, or of a run of any other mark."""
     code: uint32_t = first >> 8
-    piece.kind = SYMBOL if first & 31 == MARK else first & 31
+    piece.kind = SYMBOL if first & 31 in (MARK, FORMAT, SPACE, NEWLINE) else first & 31
     piece.key = code
     repeats: cython.bint = piece.kind in (TERMINAL, SYMBOL) or code == ord("'") or code == ord("`")
     half_flag: cython.bint = 0x1F1E6 <= code <= 0x1F1FF
     joining: cython.bint = False
     length: cython.int = 1
-    cursor.position += _width(first)
-    cursor.character += 1
     while cursor.position < limit:
         letter: uint32_t = _peek(cursor.text, cursor.position, cursor.size)
         if _attaches(letter):
@@ -287,16 +365,31 @@ def read_chunk(cursor: cython.pointer[Cursor], pieces: cython.pointer[Piece]) ->
     _skip_gap(cursor, pieces)
     limit: cython.int = cursor.position + min(cursor.size - cursor.position, MAX_CHUNK_BYTES)
     count: cython.int = 0
+    # The stop that was read last, if only closing marks have followed it.
+    stop: PieceView = cython.NULL
+    cursor.stopped = False
     while cursor.position < limit:
-        letter: uint32_t = _peek(cursor.text, cursor.position, cursor.size)
+        code: uint32_t = cursor.text[cursor.position]
+        code = code if code < 128 else _code_at(cursor.text, cursor.position, cursor.size)
+        letter: uint32_t = _described[code]
         if letter & 31 >= FORMAT:
             break
         piece: cython.pointer[Piece] = pieces + count
         piece.compound = piece.broken = False
+        piece.unspaced = _scripts[code] & UNSPACED != 0 and (
+            cursor.unspaced or letter & 31 > DIGITS
+        )
+        if stop and _scripts[code] & ~UNSPACED not in (TERMINAL, CLOSER, QUOTE):
+            decimal: cython.bint = stop.key == ord("．") and letter & 31 == DIGITS
+            if (stop.unspaced and not decimal) or (piece.unspaced and letter & 31 == CASELESS):
+                cursor.stopped = True
+                break
+            stop = cython.NULL
         if count:
             piece.gap = NO_GAP
             piece.start, piece.first_character = cursor.position, cursor.character
-        if LOWER <= letter & 31 <= DIGITS:
+        # A line may be wrapped before a vowel sign.
+        if LOWER <= letter & 31 <= DIGITS or (piece.unspaced and letter & 31 == MARK and not count):
             _read_word(cursor, limit, letter, piece)
             # A backtick between letters is an apostrophe.
             if (
@@ -308,34 +401,79 @@ def read_chunk(cursor: cython.pointer[Cursor], pieces: cython.pointer[Piece]) ->
                 (piece - 1).key = ord("'")
                 (piece - 1).shape = (piece - 1).shape & 255 | ord("'") << 8
         else:
-            _read_symbol(cursor, limit, letter, piece)
+            start: cython.int = cursor.position
+            entity: uint32_t = (
+                _entity(cursor.text, cython.address(cursor.position), limit)
+                if code == ord("&")
+                else 0
+            )
+            piece.compound = entity != 0
+            cursor.character += cursor.position - start if entity else 1
+            cursor.position += 0 if entity else _width(letter)
+            _read_symbol(cursor, limit, entity or letter, piece)
+            stop = piece if piece.kind == TERMINAL else stop
         piece.end, piece.end_character = cursor.position, cursor.character
         count += 1
     return count
+
+
+def read_letter(cursor: cython.pointer[Cursor], letter: cython.pointer[Letter]) -> cython.bint:
+    """Read the next letter of a token, if it has one. Line breaks and their hyphens are passed."""
+    letter.script = 0
+    while cursor.position < cursor.size:
+        code: uint32_t = _code_at(cursor.text, cursor.position, cursor.size)
+        described: uint32_t = _described[code]
+        start: cython.int = cursor.position
+        end: cython.int = start + _width(described)
+        passed: cython.bint = described & 31 >= SPACE or (
+            code == ord("-") and end < cursor.size and cursor.text[end] <= ord(" ")
+        )
+        if not passed and _scripts[code] not in (POINT, ACCENT, FORMAT):
+            if letter.script:
+                break
+            letter.code = ord("0") if described & 31 == DIGITS else described >> 8
+            letter.script, letter.point = _scripts[code], 0
+            letter.start, letter.first_character = start, cursor.character
+        elif _scripts[code] == POINT:
+            letter.point = letter.point or code
+        elif not passed:
+            letter.code += described >> 8
+        cursor.position, cursor.character = end, cursor.character + 1
+        if not passed:
+            letter.end, letter.end_character = end, cursor.character
+    return letter.script != 0
 
 
 def fingerprint(text: cython.p_const_uchar, start: cython.int, end: cython.int) -> uint64_t:
     """The key that `text[start:end]` would have if it were one piece."""
     key: uint64_t = 0
     while start < end:
-        letter: uint32_t = _peek(text, start, end)
+        letter: uint32_t = (
+            _entity(text, cython.address(start), end) if text[start] == ord("&") else 0
+        )
+        if not letter:
+            letter = _peek(text, start, end)
+            start += _width(letter)
         if letter >> 8 == ord("`"):
             letter = _described[ord("'")]
         key = key + (letter >> 8) if _attaches(letter) else _extend(key, letter)
-        start += _width(letter)
     return key
 
 
-def is_superscript(
-    text: cython.p_const_uchar, piece: cython.pointer[cython.const[Piece]]
-) -> cython.bint:
+def is_superscript(text: cython.p_const_uchar, piece: PieceView) -> cython.bint:
     code: uint32_t = _peek(text, piece.start, piece.end) >> 8
     return piece.kind == DIGITS and (code in (0xB2, 0xB3, 0xB9) or 0x2070 <= code <= 0x2079)
 
 
 def step_back(text: cython.p_const_uchar, start: cython.int, end: cython.int) -> cython.int:
     """Where the last character of `text[start:end]` begins, taken with its combining marks."""
-    position: cython.int = end
+    position: cython.int
+    if end > start and text[end - 1] == ord(";"):
+        for position in range(max(start, end - MAX_ENTITY_BYTES), end):
+            after: cython.int = position
+            if _entity(text, cython.address(after), end) and after == end:
+                return position
+    position = end
     while position > start:
         position -= 1
         if text[position] & 0xC0 != 0x80 and not _attaches(_peek(text, position, end)):
@@ -343,13 +481,7 @@ def step_back(text: cython.p_const_uchar, start: cython.int, end: cython.int) ->
     return position
 
 
-def fingerprints(
-    data: bytes, starts: cython.const_int[::1], ends: cython.const_int[::1]
-) -> NDArray[np.uint64]:
-    """The key of each span of `data`."""
-    result = np.empty(len(starts), np.uint64)
-    keys: uint64_t[::1] = result
-    index: cython.Py_ssize_t
-    for index in range(len(starts)):
-        keys[index] = fingerprint(data, starts[index], ends[index])
-    return result
+def keys_of(words: Sequence[str]) -> NDArray[np.uint64]:
+    """The fingerprint of each word."""
+    encoded = (word.encode(errors="surrogatepass") for word in words)
+    return np.array([fingerprint(word, 0, len(word)) for word in encoded], np.uint64)

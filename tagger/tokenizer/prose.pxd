@@ -8,6 +8,7 @@ cdef bint is_list_marker(const Piece* pieces, int count) noexcept nogil
 cdef bint starts_item(
     BoundaryClassifier classifier, const Piece* sentence, int count, int ahead
 ) noexcept nogil
+cdef bint is_ordinal(const Piece* pieces, int first, int stop) noexcept nogil
 cdef bint is_shortened(BoundaryClassifier classifier, const Piece* word) noexcept nogil
 cdef bint may_be_shortened(
     BoundaryClassifier classifier, const Piece* word, const Piece* following

@@ -36,6 +36,7 @@ from cython.cimports.tagger.tokenizer.structs import (
     WORD,
     Cursor,
     Piece,
+    PieceView,
     is_initialism,
     is_letters,
     is_one_of,
@@ -55,16 +56,14 @@ MAX_INDENT = cython.declare(cython.int, 100)
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _is_known(
-    classifier: BoundaryClassifier, word: cython.pointer[cython.const[Piece]]
-) -> cython.bint:
+def _is_known(classifier: BoundaryClassifier, word: PieceView) -> cython.bint:
     return classifier.has(mix(word.key, LOWER), WORD) or classifier.word_class(word.key) != 0
 
 
 def footnote_start(
     classifier: BoundaryClassifier,
     text: cython.p_const_uchar,
-    pieces: cython.pointer[cython.const[Piece]],
+    pieces: PieceView,
     first: cython.int,
     end: cython.int,
 ) -> cython.int:
@@ -97,7 +96,7 @@ def footnote_start(
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _is_bullet(piece: cython.pointer[cython.const[Piece]]) -> cython.bint:
+def _is_bullet(piece: PieceView) -> cython.bint:
     # The last is the one that word processors export.
     return piece.key in (
         ord("•"),
@@ -111,7 +110,7 @@ def _is_bullet(piece: cython.pointer[cython.const[Piece]]) -> cython.bint:
     )
 
 
-def is_list_marker(pieces: cython.pointer[cython.const[Piece]], count: cython.int) -> cython.bint:
+def is_list_marker(pieces: PieceView, count: cython.int) -> cython.bint:
     """Whether the pieces are one chunk such as `1.`, `2.3.`, `b)`, `(iv)`, `-` or `•`."""
     if count == 1:
         return _is_bullet(pieces) or pieces.key in (ord("-"), ord("*"), EN_DASH)
@@ -139,7 +138,7 @@ def is_list_marker(pieces: cython.pointer[cython.const[Piece]], count: cython.in
 
 def starts_item(
     classifier: BoundaryClassifier,
-    sentence: cython.pointer[cython.const[Piece]],
+    sentence: PieceView,
     count: cython.int,
     ahead: cython.int,
 ) -> cython.bint:
@@ -171,9 +170,24 @@ def starts_item(
     return is_first and count < 6
 
 
-def is_shortened(
-    classifier: BoundaryClassifier, word: cython.pointer[cython.const[Piece]]
-) -> cython.bint:
+def is_ordinal(pieces: PieceView, first: cython.int, stop: cython.int) -> cython.bint:
+    """Whether the number before the stop that ends `pieces[first:]` counts something.
+
+    It does before a word in lower case, after a colon, and after the number before it.
+    """
+    number = pieces + stop - 1
+    if stop == first or number.kind != DIGITS or number.length > 3 or not number.gap:
+        return False
+    if pieces[stop + 1].kind == LOWER or (stop > first + 1 and (number - 1).key == ord(":")):
+        return True
+    index: cython.int
+    for index in range(stop - 3, first - 1, -1):
+        if pieces[index].key == number.key - 1 and pieces[index + 1].key == ord("."):
+            return pieces[index].gap != NO_GAP and pieces[index + 2].gap != NO_GAP
+    return False
+
+
+def is_shortened(classifier: BoundaryClassifier, word: PieceView) -> cython.bint:
     """Whether a word with a stop is an abbreviation, by its look, the corpus or raw text."""
     return (
         is_initialism(word)
@@ -184,8 +198,8 @@ def is_shortened(
 
 def may_be_shortened(
     classifier: BoundaryClassifier,
-    word: cython.pointer[cython.const[Piece]],
-    following: cython.pointer[cython.const[Piece]],
+    word: PieceView,
+    following: PieceView,
 ) -> cython.bint:
     """Whether a stop stands between a rare word and lower case, as in `approx. ten` or `ch. 4`."""
     if word.kind not in (LOWER, TITLE) or not word.gap or not classifier.has_traits:
@@ -199,8 +213,8 @@ def may_be_shortened(
 
 def ends_after_abbreviation(
     classifier: BoundaryClassifier,
-    word: cython.pointer[cython.const[Piece]],
-    following: cython.pointer[cython.const[Piece]],
+    word: PieceView,
+    following: PieceView,
     ahead: cython.int,
 ) -> cython.int:
     """1 if a sentence ends with `word` and its stop, -1 if not, and 0 for no opinion."""
@@ -227,7 +241,7 @@ def ends_after_abbreviation(
 def reporting_verb(
     classifier: BoundaryClassifier,
     cursor: cython.pointer[Cursor],
-    name: cython.pointer[cython.const[Piece]],
+    name: PieceView,
     count: cython.int,
 ) -> cython.int:
     """Where the verb of `Tom asked` or `Mr. Tom Lee asked` starts in the text, or 0.
@@ -239,7 +253,7 @@ def reporting_verb(
         return 0
     buffer = cython.declare(Piece[130])
     buffer[0] = name[count - 1]
-    chunk: cython.pointer[cython.const[Piece]] = name
+    chunk: PieceView = name
     _: cython.int
     for _ in range(3):
         titled: cython.bint = count == 2 and chunk.length < 5 and (chunk + 1).key == ord(".")
@@ -257,9 +271,7 @@ def reporting_verb(
     return 0
 
 
-def run_on(
-    classifier: BoundaryClassifier, chunk: cython.pointer[cython.const[Piece]], count: cython.int
-) -> cython.int:
+def run_on(classifier: BoundaryClassifier, chunk: PieceView, count: cython.int) -> cython.int:
     """The piece at which a sentence starts inside a chunk, as in `boat.Nobody`; or 0."""
     start: cython.int = 0
     index: cython.int
@@ -315,7 +327,7 @@ def mend_word(
         last.end - last.start > 2 and text[last.end - 2] == 0xC2 and text[last.end - 1] == 0xAD
     )
     left = last - hyphen
-    if not (hyphen or soft) or not is_letters(left) or left.broken:
+    if not (hyphen or soft) or not is_letters(left) or left.broken or left.unspaced:
         return 0
     if following.kind not in (LOWER, CASELESS) and not following.kind == UPPER == left.kind:
         return 0
@@ -343,7 +355,7 @@ def mend_word(
 
 def is_unit(
     classifier: BoundaryClassifier,
-    pieces: cython.pointer[cython.const[Piece]],
+    pieces: PieceView,
     count: cython.int,
     first: cython.int,
     index: cython.int,
@@ -371,7 +383,7 @@ def is_unit(
 
 def is_file_type(
     classifier: BoundaryClassifier,
-    pieces: cython.pointer[cython.const[Piece]],
+    pieces: PieceView,
     count: cython.int,
     stop: cython.int,
 ) -> cython.bint:

@@ -22,5 +22,7 @@ cdef class SentenceReader:
     cdef int _prose_rule(self, int first, int end, int mark) noexcept nogil
     cdef float _rule(self, int first, int end, int mark) noexcept nogil
     cdef bint _ends(self, int first) noexcept nogil
+    cdef bint _ends_unspaced(self, int first) noexcept nogil
+    cdef bint ends_at_wide_stop(self) noexcept nogil
     cdef bint _ends_however_it_began(self) noexcept nogil
     cdef int last_sure_end(self, bint in_step) noexcept nogil

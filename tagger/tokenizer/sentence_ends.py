@@ -1,8 +1,8 @@
 """Finding where sentences end.
 
 A decision sees the sentence so far and the next chunk, and looks further only in order to keep
-the sentence open that far. So a text may be cut at the space between any two sentences without
-changing what either side gives.
+the sentence open that far. So a text may be cut between two sentences, at a space or after a
+wide stop such as `。`, without changing what either side gives.
 """
 
 import cython
@@ -10,11 +10,12 @@ from cython.cimports.libc.stdint import uint64_t
 from cython.cimports.libc.stdlib import free, malloc
 from cython.cimports.libc.string import memmove, memset
 from cython.cimports.tagger.tokenizer.boundary_classifier import BoundaryClassifier
-from cython.cimports.tagger.tokenizer.pieces import read_chunk
+from cython.cimports.tagger.tokenizer.pieces import fingerprint, read_chunk
 from cython.cimports.tagger.tokenizer.prose import (
     ends_after_abbreviation,
     footnote_start,
     is_list_marker,
+    is_ordinal,
     may_be_shortened,
     mend_word,
     reporting_verb,
@@ -26,7 +27,6 @@ from cython.cimports.tagger.tokenizer.structs import (
     CASELESS,
     CLOSER,
     DIGITS,
-    EMOJI,
     HORIZON,
     LINE_BREAK,
     LOWER,
@@ -39,6 +39,8 @@ from cython.cimports.tagger.tokenizer.structs import (
     TITLE,
     Cursor,
     Piece,
+    PieceView,
+    final_mark,
     is_letters,
     is_one_of,
     is_word,
@@ -65,7 +67,7 @@ class SentenceReader:
     def __init__(self, data: bytes, start: int, end: int, classifier: BoundaryClassifier) -> None:
         self.data = data
         self.classifier = classifier
-        self.cursor = Cursor(text=self.data, size=end, position=start, character=0)
+        self.cursor = Cursor(self.data, end, start, 0, classifier.unspaced, False)
         self.room = min(end - start, MAX_SENTENCE_PIECES + 3 * MAX_CHUNK_BYTES) + 2
         self.buffer = cython.cast(cython.pointer[Piece], malloc(self.room * cython.sizeof(Piece)))
         if self.buffer == cython.NULL:
@@ -96,6 +98,13 @@ class SentenceReader:
                 break
             if self.count >= MAX_SENTENCE_PIECES:
                 break
+            # In a script without spaces, a line break is none either.
+            following = self.pieces + self.count
+            wrapped: cython.bint = (
+                self.cursor.unspaced and self.ahead and following.gap == LINE_BREAK
+            )
+            if wrapped and (following.unspaced or (following - 1).unspaced):
+                following.gap, following.broken = NO_GAP, True
         return self.count
 
     def _read_ahead(self) -> None:
@@ -113,8 +122,10 @@ class SentenceReader:
         """1 if the rules of prose end the sentence with the stop at `mark`, -1 if not, or 0."""
         stop, following = self.pieces + mark, self.pieces + self.count
         if stop.key == ord("."):
-            if mark == first or stop.gap or not is_letters(stop - 1) or mark < end - 1:
+            if mark == first or stop.gap or mark < end - 1:
                 return 0
+            if not is_letters(stop - 1):
+                return -(self.classifier.edition > 1 and is_ordinal(self.pieces, first, mark))
             # A writer who began this sentence with a capital would so begin the next.
             quoted: cython.bint = not is_word(self.pieces + first)
             opening = self.pieces + first + quoted
@@ -137,7 +148,7 @@ class SentenceReader:
 
     def _rule(self, first: cython.int, end: cython.int, mark: cython.int) -> cython.float:
         """The general log odds that the sentence ends here, given a final stop at piece `mark`."""
-        pieces: cython.pointer[cython.const[Piece]] = self.pieces
+        pieces: PieceView = self.pieces
         stop, following = pieces + mark, pieces + self.count
         if following.kind in (TERMINAL, CLOSER) or following.key == ord(","):
             return -2
@@ -162,7 +173,7 @@ class SentenceReader:
 
     def _ends(self, first: cython.int) -> cython.bint:
         """Whether the sentence would end here, if it had begun at piece `first`."""
-        pieces: cython.pointer[cython.const[Piece]] = self.pieces
+        pieces: PieceView = self.pieces
         end: cython.int = self.count
         last = pieces + end - 1
         following = pieces + end
@@ -172,25 +183,33 @@ class SentenceReader:
             self.classifier, pieces + first, end - first, self.ahead
         ):
             return True
-        if (
-            following.kind == LOWER and last.kind != TERMINAL
-        ) or following.start <= self.open_until:
+        if not following.gap or (self.cursor.unspaced and (last.unspaced or following.unspaced)):
+            return self._ends_unspaced(first)
+        final: cython.bint = (
+            self.classifier.final_marks.size and self.classifier.final_marks.find_key(last.key) >= 0
+        )
+        unmarked: cython.bint = self.classifier.unmarked_ends
+        if following.kind == LOWER and last.kind != TERMINAL and not (final or unmarked):
+            return False
+        if following.start <= self.open_until:
             return False
         training: cython.bint = self.classifier.training
         if not training:
+            # A list that runs on inside its sentence.
+            inline: cython.bint = last.key == ord(":") and following.kind == DIGITS
+            if inline and self.classifier.edition > 1 and is_list_marker(following, self.ahead):
+                return False
             if end - first < 7 and is_list_marker(pieces + first, end - first):
                 return False
             if not is_letters(last):
                 end = footnote_start(self.classifier, self.cursor.text, pieces, first, end)
                 last = pieces + end - 1
 
-        mark: cython.int = end - 1
-        while mark > max(first, end - 4) and pieces[mark].kind in (CLOSER, QUOTE, EMOJI):
-            mark -= 1
-        stopped: cython.bint = pieces[mark].kind == TERMINAL
-        if not stopped and following.kind == CASELESS:
+        mark: cython.int = final_mark(pieces, first, end)
+        stopped: cython.bint = final or pieces[mark].kind == TERMINAL
+        if not stopped and following.kind == CASELESS and not unmarked:
             return False
-        rule: cython.float = -5 if training else -5 - CAUTION
+        rule: cython.float = -2 if unmarked else -5 if training else -5 - CAUTION
         if stopped:
             verdict: cython.int = 0 if training else self._prose_rule(first, end, mark)
             if verdict:
@@ -241,21 +260,53 @@ class SentenceReader:
         )
         return self.classifier.decide(STARTS_SENTENCE, following.start, rule, features, 18)
 
+    def _ends_unspaced(self, first: cython.int) -> cython.bint:
+        """Like `_ends`, where words are not yet known, so that letters must stand in for them."""
+        text: cython.p_const_uchar = self.cursor.text
+        mark: cython.int = final_mark(self.pieces, first, self.count)
+        stop, following = self.pieces + mark, self.pieces + self.count
+        stopped: cython.bint = stop.kind == TERMINAL
+        if not stopped and (following.gap == LINE_BREAK or not self.classifier.unmarked_ends):
+            return False
+        if following.kind in (TERMINAL, CLOSER) or following.key == ord("，"):
+            return False
+        closed: cython.bint = mark < self.count - 1
+        weak: cython.bint = stop.shape >> 8 in (ord("."), ord("…")) and following.gap != ONE_SPACE
+        rule: cython.float = -1 if weak or not stopped else 1 if closed else 4
+        word = stop - (stopped and mark > first)
+        features = cython.declare(uint64_t[15])
+        features[0] = mix(mix(STARTS_SENTENCE, stop.shape if stopped else 0), closed)
+        features[1] = mix(word.shape, following.shape)
+        features[2] = 0 if stopped else min(self.count - first, HORIZON)
+        # The letters of these scripts take three bytes each.
+        size: cython.int
+        for size in range(1, 7):
+            start: cython.int = max(word.start, word.end - 3 * size)
+            end: cython.int = min(following.end, following.start + 3 * size)
+            features[2 * size + 1] = fingerprint(text, start, word.end)
+            features[2 * size + 2] = fingerprint(text, following.start, end)
+        return self.classifier.decide(STARTS_SENTENCE, following.start, rule, features, 15)
+
+    def ends_at_wide_stop(self) -> cython.bint:
+        stop = self.pieces + final_mark(self.pieces, 0, self.count)
+        return stop.kind == TERMINAL and stop.unspaced
+
     def _ends_however_it_began(self) -> cython.bint:
         if self.pieces[self.count].gap == BREAK:
             return True
         end: cython.int = footnote_start(
             self.classifier, self.cursor.text, self.pieces, 0, self.count
         )
-        # Items and unknown abbreviations depend on how the sentence began, however long ago.
+        # Items, ordinals and unknown abbreviations depend on how the sentence began, however long ago.
         following = self.pieces + self.count
         if end < HORIZON or (following.gap == LINE_BREAK and is_list_marker(following, self.ahead)):
             return False
-        if may_be_shortened(self.classifier, self.pieces + end - 2, following):
+        word = self.pieces + end - 2
+        if word.kind == DIGITS or may_be_shortened(self.classifier, word, following):
             return False
         first: cython.int
         for first in range(end - HORIZON + 1, self.count):
-            if self.pieces[first].gap != NO_GAP and not self._ends(first):
+            if (self.pieces[first].gap or self.pieces[first].broken) and not self._ends(first):
                 return False
         return self._ends(0)
 
@@ -272,7 +323,8 @@ class SentenceReader:
                 if following.gap == BREAK and self.pieces[self.count - 1].end < self.cursor.size:
                     sure = self.cursor.size
             elif following.gap == BREAK or (
-                following.gap and self.cursor.position < self.cursor.size
+                (following.gap or self.ends_at_wide_stop())
+                and self.cursor.position < self.cursor.size
             ):
                 in_step = in_step or self._ends_however_it_began()
                 if in_step:

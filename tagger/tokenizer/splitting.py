@@ -1,206 +1,339 @@
-"""One pass over a text, through sentences, tokens and words, to a batch."""
+"""Raw text to sentences and words, in one pass through sentences, tokens and words."""
 
 import re
 
 import cython
 import numpy as np
+from cython.cimports.cpython.bytearray import PyByteArray_Resize
 from cython.cimports.libc.stdlib import free, malloc
 from cython.cimports.tagger.tokenizer.boundary_classifier import BoundaryClassifier
 from cython.cimports.tagger.tokenizer.multiwords import Multiwords
-from cython.cimports.tagger.tokenizer.pieces import step_back
+from cython.cimports.tagger.tokenizer.pieces import read_letter, step_back
+from cython.cimports.tagger.tokenizer.segmenter import WINDOW, Cell, Segmenter
 from cython.cimports.tagger.tokenizer.sentence_ends import SentenceReader
 from cython.cimports.tagger.tokenizer.structs import (
+    CAPITAL,
+    FIRST_SCRIPT,
     NO_GAP,
     SPACED_NUMBERS,
     SPACED_WORDS,
     SPELLED,
     STEM,
     TITLE,
+    UNSPACED,
     UPPER,
+    Cursor,
+    Letter,
     Piece,
+    PieceView,
+    is_unspaced,
 )
 from cython.cimports.tagger.tokenizer.tokens import join_pieces
 
-from tagger.arrays import grown
 from tagger.corpus.batch import Batch, Multiword, Spans
-from tagger.corpus.splice import replace, take
-from tagger.tokenizer.conventions import MAX_WORDS, Conventions
+from tagger.corpus.splice import replace
+from tagger.errors import CorpusError, TaggerError
+from tagger.limits import MAX_TEXT_BYTES
+from tagger.tokenizer.conventions import MAX_WORDS, UNSPACED_SCRIPTS, Conventions, script_of
+from tagger.tokenizer.edits import respeller
+from tagger.tokenizer.sentence_ends import cut
 
 WORDS_PER_TOKEN = cython.declare(cython.int, MAX_WORDS + 1)
-# A bit of `joined`, until the batch is made: the word may have a line break inside it.
-BROKEN = cython.declare(cython.int, 2)
-LINE_END_HYPHEN = re.compile(r"[-‐‑\xad][\s\0-\x1f\u200b\ufeff]+")
+SAMPLE_BYTES = cython.declare(cython.int, 6_000)
+# A line break inside a word, with its hyphen and indentation.
+LINE_END = re.compile(r"[-‐‑\xad]?{0}*[\n\r\v\f\x85\u2028]{0}*".format(r"[\s\0-\x1f\u200b\ufeff]"))
+INT32, INT64, BOOL = np.dtype(np.int32), np.dtype(np.int64), np.dtype(np.bool_)
+
+
+class Tokenizer:
+    """Splits UTF-8 text the way a corpus did. It never changes, so threads may share it."""
+
+    def __init__(self, conventions: Conventions) -> None:
+        self.conventions = conventions
+        self.classifier, self.rules = BoundaryClassifier(conventions), Multiwords(conventions)
+        self.segmenter = conventions.segmenter and Segmenter(conventions.segmenter)
+        self.respell = respeller(conventions.edits, self.segmenter) if conventions.edits else None
+        # Whether some words are not written out, like the de and le of du.
+        self.respells = bool(self.rules.spellings or conventions.edits)
+
+    def __reduce__(self) -> tuple[type["Tokenizer"], tuple[Conventions]]:
+        return Tokenizer, (self.conventions,)
+
+    def check(self, text: bytes, source: str) -> None:
+        """Refuse a text that opens mostly in a script without spaces that the model cannot split."""
+        if text[:SAMPLE_BYTES].isascii() or not (character := _unsplit(text, self.segmenter)):
+            return
+        language, longest_word = UNSPACED_SCRIPTS[script_of(character)]
+        runs = text[:SAMPLE_BYTES].decode(errors="ignore").split()
+        lengths = [len(run) for run in runs if max(run) >= "\u0e00"]
+        if sum(lengths) >= longest_word * len(lengths):
+            raise CorpusError(
+                f"{source}: this is {language} text, with no spaces between its words, and this "
+                "model cannot split it. Use one that was trained on such text (see `tagger "
+                "download`), or run a word segmenter on it and pass --from tokens"
+            )
+
+    def tokenize(self, data: bytes | bytearray, offset: cython.longlong = 0) -> Batch:
+        """The sentences of a text that begins at character `offset` of its stream.
+
+        `words.data` begins with `data`. A word that is not written out, like the de of du, lies
+        behind that and has the offsets of its whole token.
+        """
+        splitting: Splitting = Splitting(_checked(data), offset, self)
+        with cython.nogil:
+            splitting.read()
+        return splitting.batch(self.respell)
+
+    def cut(self, data: bytes | bytearray) -> int:
+        """The last place where an unfinished stream can be cut with no effect on its tokens, or 0.
+
+        `data` must begin where the stream does, or at an earlier cut.
+        """
+        return cut(_checked(data), self.classifier)
+
+
+def _checked(data: bytes | bytearray) -> bytes:
+    if len(data) > MAX_TEXT_BYTES:
+        raise TaggerError(
+            f"a text of {len(data):,} bytes is over the limit of {MAX_TEXT_BYTES:,} for one call; "
+            "pass it in parts, or tag it as a file"
+        )
+    return bytes(data)
+
+
+def _unsplit(text: bytes, segmenter: Segmenter | None) -> str:
+    """One of the opening's letters, if most are of scripts without spaces that it lacks; or ""."""
+    cursor: Cursor = Cursor(text, min(len(text), SAMPLE_BYTES), 0, 0, False, False)
+    letter, example = cython.declare(Letter), cython.declare(Letter)
+    lead: cython.int = 0
+    while read_letter(cython.address(cursor), cython.address(letter)):
+        if letter.script % UNSPACED < FIRST_SCRIPT:
+            continue
+        known: cython.bint = segmenter is not None and segmenter.scripts[letter.script % CAPITAL]
+        if letter.script & UNSPACED and not known:
+            lead, example = lead + 1, letter
+        else:
+            lead -= 1
+    return text[example.start : example.end].decode(errors="ignore")[:1] if lead > 0 else ""
+
+
+@cython.cfunc
+def _resized(buffer: bytearray, size: cython.Py_ssize_t) -> cython.p_char:
+    PyByteArray_Resize(buffer, size)
+    return buffer
 
 
 @cython.final
 @cython.cclass
 class Splitting:
-    """The arrays of a batch while they fill.
+    """The arrays of a batch while they fill. They lie in bytearrays, which are quick to make."""
 
-    `offsets` holds two numbers for each word. `ranged` holds four for each multiword token: its
-    first word, the word after its last, and its start and end in bytes.
-    """
+    reader: SentenceReader
+    classifier: BoundaryClassifier
+    rules: Multiwords
+    segmenter: Segmenter
+    spaced: cython.int
+    ranges: cython.bint
+    offset: cython.longlong
+    # A sentence's tokens, after a blank one.
+    tokens: cython.pointer[Piece]
+    buffers: list[bytearray]
+    room: cython.Py_ssize_t
+    words: cython.Py_ssize_t
+    sentences: cython.Py_ssize_t
+    multiwords: cython.Py_ssize_t
+    starts: cython.p_int
+    ends: cython.p_int
+    joined: cython.p_char
+    # Two numbers for each word.
+    offsets: cython.p_longlong
+    bounds: cython.p_int
+    # Four for each multiword token: its first word, the word after its last, and its bytes' span.
+    ranged: cython.p_int
+    # The words that may have a line break inside them.
+    broken: cython.p_int
+    broken_words: cython.Py_ssize_t
 
-    def __init__(
-        self,
-        data: bytes,
-        offset: int,
-        conventions: Conventions,
-        rules: Multiwords,
-        classifier: BoundaryClassifier,
-    ) -> None:
-        self.reader = SentenceReader(data, 0, len(data), classifier)
-        self.classifier, self.rules, self.offset, self.ranges = (
-            classifier,
-            rules,
-            offset,
-            conventions.ranges,
-        )
+    def __init__(self, data: bytes, offset: cython.longlong, tokenizer: Tokenizer) -> None:
+        self.classifier, self.rules = tokenizer.classifier, tokenizer.rules
+        self.segmenter, self.offset = tokenizer.segmenter, offset
+        self.reader = SentenceReader(data, 0, len(data), self.classifier)
+        conventions = tokenizer.conventions
+        self.ranges = conventions.ranges
         self.spaced = (
             SPACED_WORDS * conventions.spaced_words | SPACED_NUMBERS * conventions.spaced_numbers
         )
         size: cython.size_t = self.reader.room * cython.sizeof(Piece)
-        self.buffer = cython.cast(cython.pointer[Piece], malloc(size))
-        if self.buffer == cython.NULL:
+        self.tokens = cython.cast(cython.pointer[Piece], malloc(size))
+        if self.tokens == cython.NULL:
             raise MemoryError
-        self.buffer[0] = self.reader.buffer[0]
-        self.words = self.sentences = self.multiwords = 0
-        room = len(data) // 4 + 32 * WORDS_PER_TOKEN
-        self.starts, self.ends = np.empty(room, np.int32), np.empty(room, np.int32)
-        self.joined, self.offsets = np.empty(room, np.uint8), np.empty(2 * room, np.int64)
-        self.bounds, self.ranged = np.zeros(room // 8, np.int32), np.empty(room // 2, np.int32)
+        self.tokens[0] = self.reader.buffer[0]
+        self.buffers = [bytearray() for _ in range(7)]
+        self._make_room(len(data) // 4 + 4 * WORDS_PER_TOKEN)
+        self.bounds[0] = 0
 
     def __dealloc__(self) -> None:
-        free(self.buffer)
+        free(self.tokens)
 
-    def run(self) -> None:
-        with cython.nogil:
-            self._read()
+    @cython.cfunc
+    def _make_room(self, words: cython.Py_ssize_t) -> cython.int:
+        starts, ends, joined, offsets, bounds, ranged, broken = self.buffers
+        self.starts = cython.cast(cython.p_int, _resized(starts, 4 * words))
+        self.ends = cython.cast(cython.p_int, _resized(ends, 4 * words))
+        self.joined = _resized(joined, words)
+        self.offsets = cython.cast(cython.p_longlong, _resized(offsets, 16 * words))
+        self.bounds = cython.cast(cython.p_int, _resized(bounds, 4 * words + 4))
+        self.ranged = cython.cast(cython.p_int, _resized(ranged, 8 * words))
+        self.broken = cython.cast(cython.p_int, _resized(broken, 4 * words))
+        self.room = words
+        return 0
 
-    def batch(self) -> Batch:
-        data: bytes = self.reader.data
-        multiwords = []
-        at: cython.Py_ssize_t
-        for at in range(0, 4 * self.multiwords, 4):
-            form = data[self.ranged[at + 2] : self.ranged[at + 3]].decode("utf-8", "surrogatepass")
-            if self.joined[self.ranged[at]] & BROKEN:
-                form = LINE_END_HYPHEN.sub("", form)
-            multiwords.append(
-                tuple.__new__(Multiword, (self.ranged[at], self.ranged[at + 1], form))
-            )
-        count = self.words
-        starts, ends = np.asarray(self.starts)[:count], np.asarray(self.ends)[:count]
-        words, joined = (
-            Spans(data + self.rules.spellings, starts, ends),
-            np.asarray(self.joined)[:count],
-        )
-        if self.has_broken_words:
-            broken = np.flatnonzero(joined & BROKEN)
-            halves = take(words, broken).strings()
-            words = replace(
-                words, broken, [LINE_END_HYPHEN.sub("", word) or word for word in halves]
-            )
-            joined &= 1
-        return Batch(
-            words,
-            np.asarray(self.bounds)[: self.sentences + 1],
-            joined=joined.view(np.bool_),
-            multiwords=multiwords,
-            offsets=np.asarray(self.offsets)[: 2 * count].reshape(-1, 2),
-        )
-
-    def _make_room(self, tokens: int) -> None:
-        words = self.words + tokens * WORDS_PER_TOKEN
-        if words > len(self.starts):
-            self.starts, self.ends = grown(self.starts, words), grown(self.ends, words)
-            self.joined = grown(self.joined, len(self.starts))
-            self.offsets = grown(self.offsets, 2 * len(self.starts))
-        if self.sentences + 2 > len(self.bounds):
-            self.bounds = grown(self.bounds, self.sentences + 2)
-        if 4 * (self.multiwords + tokens) > len(self.ranged):
-            self.ranged = grown(self.ranged, 4 * (self.multiwords + tokens))
-
-    def _read(self) -> cython.int:
-        text: cython.p_const_uchar = self.reader.cursor.text
-        tokens: cython.pointer[Piece] = self.buffer + 1
-        index: cython.int
+    @cython.cfunc
+    def batch(self, respell: object) -> object:
+        # The words that are not in the text as they should be spelled, by their numbers.
+        spellings: dict[int, str] = {}
+        data: bytes = self.reader.data + self.rules.spellings
         word: cython.Py_ssize_t
+        at: cython.Py_ssize_t
+        for at in range(self.broken_words):
+            word = self.broken[at]
+            spellings[word] = _mended(data, self.starts[word], self.ends[word])
+        multiwords = []
+        for at in range(0, 4 * self.multiwords, 4):
+            first, stop = self.ranged[at], self.ranged[at + 1]
+            form = data[self.ranged[at + 2] : self.ranged[at + 3]].decode("utf-8", "surrogatepass")
+            if spellings and not spellings.keys().isdisjoint(range(first, stop)):
+                form = _mended(data, self.ranged[at + 2], self.ranged[at + 3])
+            multiwords.append(tuple.__new__(Multiword, (first, stop, form)))
+            if respell is None or self.starts[first] >= self.reader.cursor.size:
+                continue
+            parts = [
+                _mended(data, self.starts[word], self.ends[word]) for word in range(first, stop)
+            ]
+            if edited := respell(*parts):
+                spellings.update(zip(range(first, stop), edited, strict=True))
+                start, end = self.offsets[2 * first], self.offsets[2 * stop - 1]
+                for word in range(first, stop):
+                    self.offsets[2 * word], self.offsets[2 * word + 1] = start, end
+        starts, ends, joined, offsets, bounds, _, _ = self.buffers
+        words = Spans(
+            data, np.frombuffer(starts, INT32, self.words), np.frombuffer(ends, INT32, self.words)
+        )
+        return Batch(
+            replace(words, [*spellings], [*spellings.values()]) if spellings else words,
+            np.frombuffer(bounds, INT32, self.sentences + 1),
+            None,
+            np.frombuffer(joined, BOOL, self.words),
+            multiwords,
+            np.ndarray((self.words, 2), INT64, offsets),
+        )
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def read(self) -> cython.int:
+        text: cython.p_const_uchar = self.reader.cursor.text
+        tokens: cython.pointer[Piece] = self.tokens + 1
+        index: cython.int
         while self.reader.advance():
             count: cython.int = join_pieces(
                 self.classifier, self.spaced, text, self.reader.pieces, self.reader.count, tokens
             )
-            if (
-                self.words + count * WORDS_PER_TOKEN > self.starts.shape[0]
-                or self.sentences + 2 > self.bounds.shape[0]
-                or 4 * (self.multiwords + count) > self.ranged.shape[0]
-            ):
-                with cython.gil:
-                    self._make_room(count)
             for index in range(count):
                 token = tokens + index
+                needed: cython.Py_ssize_t = self.words + WORDS_PER_TOKEN + token.end - token.start
+                if needed > self.room:
+                    with cython.gil:
+                        self._make_room(needed + self.room // 2)
                 first: cython.Py_ssize_t = self.words
                 rule: cython.int = self.rules.find(text, token)
-                if rule >= 0 and self.rules.applies(
-                    self.classifier, rule, text, tokens, count, index
-                ):
-                    self._add_parts(token, rule)
-                else:
+                if rule >= 0:
+                    if self.rules.applies(self.classifier, rule, text, tokens, count, index):
+                        self._add_parts(token, rule)
+                elif self.segmenter is not None and token.length + token.compound > 1:
+                    self._add_segments(token)
+                if self.words == first:
                     self._add_word(
-                        token.start, token.end, token.first_character, token.end_character
+                        token, token.start, token.end, token.first_character, token.end_character
                     )
+                elif self.words > first + 1 and self.ranges and not is_unspaced(token):
+                    self._add_range(token, first)
                 self.joined[self.words - 1] = index + 1 < count and tokens[index + 1].gap == NO_GAP
-                if token.broken:
-                    self.has_broken_words = True
-                    for word in range(first, self.words):
-                        self.joined[word] |= BROKEN
-            if self.reader.ahead and self.reader.pieces[self.reader.count].gap == NO_GAP:
-                self.joined[self.words - 1] |= True
+            if self.reader.ahead:
+                self.joined[self.words - 1] = self.reader.pieces[self.reader.count].gap == NO_GAP
+            elif tokens[count - 1].end == self.reader.cursor.size:
+                # The stream may have been cut here.
+                self.joined[self.words - 1] = self.reader.ends_at_wide_stop()
             self.sentences += 1
             self.bounds[self.sentences] = self.words
         return 0
 
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
     def _add_word(
         self,
+        token: PieceView,
         start: cython.int,
         end: cython.int,
         first_character: cython.int,
         end_character: cython.int,
-    ) -> None:
+    ) -> cython.void:
         word: cython.Py_ssize_t = self.words
-        self.starts[word], self.ends[word] = start, end
+        self.starts[word], self.ends[word], self.joined[word] = start, end, True
         self.offsets[2 * word] = self.offset + first_character
         self.offsets[2 * word + 1] = self.offset + end_character
         self.words += 1
+        if token.broken:
+            self.broken[self.broken_words] = word
+            self.broken_words += 1
 
-    def _letters_back(
-        self, token: cython.pointer[cython.const[Piece]], letters: cython.int
-    ) -> cython.int:
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _add_range(self, token: PieceView, first: cython.Py_ssize_t) -> cython.void:
+        entry: cython.p_int = self.ranged + 4 * self.multiwords
+        entry[0], entry[1], entry[2], entry[3] = first, self.words, token.start, token.end
+        self.multiwords += 1
+        word: cython.Py_ssize_t
+        for word in range(first, self.words):
+            self.joined[word] = False
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _add_segments(self, token: PieceView) -> cython.void:
+        if token.fixed or self.segmenter.stays_whole(token.key):
+            return
+        room = cython.declare(Cell[WINDOW + 5])
+        cells: cython.pointer[Cell] = room + 2
         text: cython.p_const_uchar = self.reader.cursor.text
-        position: cython.int = token.end
-        _: cython.int
-        for _ in range(letters):
-            position = step_back(text, token.start, position)
-            while (
-                token.broken
-                and position > token.start
-                and text[position] <= ord("-")
-                and text[position] != ord("'")
-            ):
-                position = step_back(text, token.start, position)
-        return position
+        cursor: Cursor = Cursor(text, token.end, token.start, token.first_character, False, False)
+        start, character = token.start, token.first_character
+        letters: cython.int = 0
+        index: cython.int
+        while cursor.position < cursor.size:
+            count: cython.int = self.segmenter.split(cython.address(cursor), cells)
+            for index in range(1, count + 1):
+                letters += 1
+                if cells[index].starts_word:
+                    last = cython.address(cells[index - 1].letter)
+                    self._add_word(token, start, last.end, character, last.end_character)
+                    # Few of the words of a run are the ones that a line break falls in.
+                    if is_unspaced(token) and last.end_character - character == letters:
+                        self.broken_words -= token.broken
+                    following = cython.address(cells[index].letter)
+                    start = following.start if index < count else cursor.position
+                    character = following.first_character if index < count else cursor.character
+                    letters = 0
 
-    def _character_at(
-        self, token: cython.pointer[cython.const[Piece]], position: cython.int
-    ) -> cython.int:
-        character: cython.int = token.end_character
-        at: cython.int
-        for at in range(position, token.end):
-            character -= self.reader.cursor.text[at] & 0xC0 != 0x80
-        return character
-
-    def _add_parts(self, token: cython.pointer[cython.const[Piece]], rule: cython.int) -> None:
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _add_parts(self, token: PieceView, rule: cython.int) -> cython.void:
         """Add the words of a multiword token. See `Multiwords` for the parts of a rule."""
-        first: cython.int = self.words
+        first: cython.Py_ssize_t = self.words
+        text: cython.p_const_uchar = self.reader.cursor.text
         index: cython.int
         start: cython.int
         end: cython.int
@@ -212,19 +345,45 @@ class Splitting:
                 )
                 start = self.reader.cursor.size + part[1 + case]
                 end = self.reader.cursor.size + part[2 + case]
-                self._add_word(start, end, token.first_character, token.end_character)
-            else:
-                start = token.start if part[0] == STEM else self._letters_back(token, part[1])
-                end = self._letters_back(token, part[2])
-                if start >= end:
-                    continue
-                self._add_word(
-                    start, end, self._character_at(token, start), self._character_at(token, end)
-                )
-            self.joined[self.words - 1] = not self.ranges
-        if self.words == first:
-            self._add_word(token.start, token.end, token.first_character, token.end_character)
-        if self.ranges and self.words > first + 1:
-            entry: cython.p_int = cython.address(self.ranged[4 * self.multiwords])
-            entry[0], entry[1], entry[2], entry[3] = first, self.words, token.start, token.end
-            self.multiwords += 1
+                self._add_word(token, start, end, token.first_character, token.end_character)
+                continue
+            start = token.start if part[0] == STEM else _letters_back(text, token, part[1])
+            end = _letters_back(text, token, part[2])
+            if start < end:
+                first_character: cython.int = _character_at(text, token, start)
+                self._add_word(token, start, end, first_character, _character_at(text, token, end))
+
+
+@cython.cfunc
+def _mended(data: bytes, start: cython.int, end: cython.int) -> str:
+    written: str = data[start:end].decode("utf-8", "surrogatepass")
+    return written if written.isalnum() else LINE_END.sub("", written) or written
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _letters_back(text: cython.p_const_uchar, token: PieceView, letters: cython.int) -> cython.int:
+    position: cython.int = token.end
+    _: cython.int
+    for _ in range(letters):
+        position = step_back(text, token.start, position)
+        while (
+            token.broken
+            and position > token.start
+            and text[position] <= ord("-")
+            and text[position] != ord("'")
+        ):
+            position = step_back(text, token.start, position)
+    return position
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _character_at(text: cython.p_const_uchar, token: PieceView, position: cython.int) -> cython.int:
+    character: cython.int = token.end_character
+    at: cython.int
+    for at in range(position, token.end):
+        character -= text[at] & 0xC0 != 0x80
+    return character

@@ -1,6 +1,6 @@
 # The types that the compiled stages of the tokenizer pass to one another.
 
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint16_t, uint32_t, uint64_t
 from libc.string cimport strchr
 
 # Kinds of character and of piece. Order matters: kinds up to DIGITS make up words and numbers,
@@ -37,6 +37,14 @@ cdef enum:
     STARTS_TOKEN = 1
     STARTS_SENTENCE = 2
     STARTS_MULTIWORD = 4
+    STARTS_WORD = 8
+
+# Bits beside the number of a letter's script. Anything but a letter has its kind for that number.
+cdef enum:
+    FIRST_SCRIPT = 32
+    UNSPACED = 1 << 10  # The script has no spaces between words. Wide punctuation counts too.
+    CAPITAL = 1 << 11
+    VOWEL_SIGN = 1 << 12
 
 # How one word of a multiword token is found.
 cdef enum:
@@ -65,6 +73,7 @@ cdef enum:
     MAX_CHUNK_BYTES = 10000  # Bytes with no space, after which the token and the sentence end.
     MAX_SENTENCE_PIECES = 1000  # Pieces, after which the sentence ends at the next space.
     MAX_BOUNDARY_FEATURES = 20
+    MAX_ENTITY_BYTES = 32
     HORIZON = 12  # How many pieces back the decision on a sentence's end can see.
 
 
@@ -73,6 +82,19 @@ cdef struct Cursor:
     int size
     int position
     int character
+    bint unspaced  # Whether a segmenter awaits the scripts that have no spaces.
+    bint stopped  # Whether the last chunk ended at a stop with no space after it.
+
+
+# A character with its accents, as the segmenter sees it.
+cdef struct Letter:
+    uint32_t code  # As in a fingerprint, but all digits are alike, and vowel points are left out.
+    uint16_t script
+    uint16_t point  # The first of those.
+    int start
+    int end
+    int first_character
+    int end_character
 
 
 # A run of letters, digits or one punctuation mark, or one emoji. Also a token made of these.
@@ -85,13 +107,22 @@ cdef struct Piece:
     int end_character
     unsigned char kind
     unsigned char gap
-    unsigned char compound  # Whether this is a token of several pieces.
-    unsigned char broken  # Whether a hyphen and a line break lie inside it.
+    unsigned char compound  # Whether this is a token of several pieces, or an HTML entity.
+    unsigned char broken  # Whether a line break lies inside it, or before it and is no space.
+    unsigned char unspaced  # See UNSPACED.
+    unsigned char fixed  # Whether this is a token like a URL, which the segmenter must leave whole.
     unsigned char length  # In characters without their combining marks, up to 255.
+
+
+ctypedef const Piece* PieceView
 
 
 cdef inline uint64_t mix(uint64_t first, uint64_t second) noexcept nogil:
     return first * 0xD6E8FEB86659FD93ULL + second
+
+
+cdef inline uint64_t scramble(uint64_t key) noexcept nogil:
+    return mix(key ^ key >> 29, 0)
 
 
 cdef inline const Piece* piece_at(const Piece* pieces, int count, int index) noexcept nogil:
@@ -105,6 +136,19 @@ cdef inline bint is_word(const Piece* piece) noexcept nogil:
 
 cdef inline bint is_letters(const Piece* piece) noexcept nogil:
     return LOWER <= piece.kind < DIGITS
+
+
+cdef inline bint is_unspaced(const Piece* piece) noexcept nogil:
+    """Whether a piece is a run of letters that the segmenter must split."""
+    return piece.unspaced and piece.kind == CASELESS
+
+
+cdef inline int final_mark(const Piece* pieces, int first, int end) noexcept nogil:
+    """The last piece before any closing quotes, brackets and emoji."""
+    cdef int mark = end - 1
+    while mark > max(first, end - 4) and pieces[mark].kind in (CLOSER, QUOTE, EMOJI):
+        mark -= 1
+    return mark
 
 
 cdef inline bint is_one_of(const Piece* piece, const char* marks) noexcept nogil:

@@ -10,8 +10,11 @@ cdef bint _is_infix(const Piece* pieces, int count, int index) noexcept nogil
 cdef bint _rule_joins(
     BoundaryClassifier classifier, const Piece* pieces, int count, int first, int index
 ) noexcept nogil
+cdef inline int _fixed_end(const Piece* pieces, int count, int first) noexcept nogil
+cdef bint _is_for_segmenter(BoundaryClassifier classifier, const Piece* pieces, int count, int index) noexcept nogil
+cdef float _word_rule(BoundaryClassifier classifier, const Piece* pieces, int count, int index) noexcept nogil
 cdef bint _starts_token(
-    BoundaryClassifier classifier, const Piece* pieces, int count, int first, int index
+    BoundaryClassifier classifier, const unsigned char* text, const Piece* pieces, int count, int first, int index
 ) noexcept nogil
 cdef int join_pieces(
     BoundaryClassifier classifier, int spaced, const unsigned char* text, const Piece* pieces, int count, Piece* tokens

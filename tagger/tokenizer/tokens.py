@@ -1,14 +1,14 @@
 """Joining the pieces of a sentence into tokens, as they are written.
 
-Links, e-mail addresses, ISO dates, exponents, emoticons and emoji follow fixed rules. Every other
-joint is put to the classifier. Throughout, the sentence is `pieces[:count]`, the token being built
+Links, e-mail addresses, ISO dates, exponents, emoticons and emoji follow fixed rules. A script without
+spaces is left whole, for the segmenter. Every other joint is put to the classifier. Throughout, the sentence is `pieces[:count]`, the token being built
 starts at piece `first`, and the joint in question comes before piece `index`.
 """
 
 import cython
 from cython.cimports.libc.stdint import uint64_t
 from cython.cimports.tagger.tokenizer.boundary_classifier import BoundaryClassifier
-from cython.cimports.tagger.tokenizer.pieces import fingerprint
+from cython.cimports.tagger.tokenizer.pieces import fingerprint, step_back
 from cython.cimports.tagger.tokenizer.prose import (
     footnote_start,
     is_file_type,
@@ -17,6 +17,7 @@ from cython.cimports.tagger.tokenizer.prose import (
 )
 from cython.cimports.tagger.tokenizer.structs import (
     ABBREVIATION,
+    CASELESS,
     CLOSER,
     DIGITS,
     EMOJI,
@@ -32,8 +33,10 @@ from cython.cimports.tagger.tokenizer.structs import (
     TITLE,
     UPPER,
     Piece,
+    PieceView,
     is_letters,
     is_one_of,
+    is_unspaced,
     is_word,
     mix,
     outline,
@@ -45,9 +48,7 @@ WWW = cython.declare(uint64_t, fingerprint(b"www", 0, 3))
 MAX_MAILBOX_PIECES = cython.declare(cython.int, 24)
 
 
-def _link_end(
-    pieces: cython.pointer[cython.const[Piece]], count: cython.int, first: cython.int
-) -> cython.int:
+def _link_end(pieces: PieceView, count: cython.int, first: cython.int) -> cython.int:
     """The end of a URL that starts at `first`, less the punctuation around it; or 0."""
     second, third = pieces + first + 1, piece_at(pieces, count, first + 2)
     fourth = piece_at(pieces, count, first + 3)
@@ -69,7 +70,13 @@ def _link_end(
     for index in range(first + 2, count):
         piece = pieces + index
         depth += (piece.kind == OPENER) - (piece.kind == CLOSER)
-        if piece.gap or depth < 0 or piece.kind == EMOJI or is_one_of(piece, '"<>'):
+        if (
+            piece.gap
+            or depth < 0
+            or piece.kind == EMOJI
+            or piece.unspaced
+            or is_one_of(piece, '"<>')
+        ):
             break
         if piece.kind > DIGITS and piece.shape >> 8 > 127:
             break
@@ -78,16 +85,14 @@ def _link_end(
     return end
 
 
-def _address_end(
-    pieces: cython.pointer[cython.const[Piece]], count: cython.int, first: cython.int
-) -> cython.int:
+def _address_end(pieces: PieceView, count: cython.int, first: cython.int) -> cython.int:
     """The end of an e-mail address that starts at `first`, or 0."""
     end: cython.int = 0
     in_domain: cython.bint = False
     index: cython.int
     for index in range(first + 1, count):
         piece = pieces + index
-        if piece.gap or (not end and index > first + MAX_MAILBOX_PIECES):
+        if piece.gap or piece.unspaced or (not end and index > first + MAX_MAILBOX_PIECES):
             break
         if is_word(piece):
             end = index + 1 if in_domain else 0
@@ -102,9 +107,7 @@ def _address_end(
     return end
 
 
-def _number_end(
-    pieces: cython.pointer[cython.const[Piece]], count: cython.int, first: cython.int
-) -> cython.int:
+def _number_end(pieces: PieceView, count: cython.int, first: cython.int) -> cython.int:
     """The end of a date like 2024-01-31 or a number like 4.2e-10 that starts at `first`, or 0."""
     if pieces[first].kind != DIGITS:
         return 0
@@ -115,11 +118,15 @@ def _number_end(
         return 0
     end: cython.int = at + 2 + (_digits_after(pieces, count, at + 1, "+-") > 0)
     after = piece_at(pieces, count, end)
-    return end if pieces[end - 1].kind == DIGITS and (after.gap or not is_word(after)) else 0
+    return (
+        end
+        if pieces[end - 1].kind == DIGITS and (after.gap or after.unspaced or not is_word(after))
+        else 0
+    )
 
 
 def _digits_after(
-    pieces: cython.pointer[cython.const[Piece]],
+    pieces: PieceView,
     count: cython.int,
     index: cython.int,
     marks: cython.p_const_char,
@@ -131,9 +138,7 @@ def _digits_after(
     return digits.length if digits.kind == DIGITS else 0
 
 
-def _emoticon_end(
-    pieces: cython.pointer[cython.const[Piece]], count: cython.int, first: cython.int
-) -> cython.int:
+def _emoticon_end(pieces: PieceView, count: cython.int, first: cython.int) -> cython.int:
     """The end of a face such as :-) that is a chunk of its own, or 0."""
     if not (pieces[first].gap and pieces[first].length == 1 and is_one_of(pieces + first, ":;=")):
         return 0
@@ -146,9 +151,7 @@ def _emoticon_end(
     return index + 1 if piece_at(pieces, count, index + 1).gap else 0
 
 
-def _is_infix(
-    pieces: cython.pointer[cython.const[Piece]], count: cython.int, index: cython.int
-) -> cython.bint:
+def _is_infix(pieces: PieceView, count: cython.int, index: cython.int) -> cython.bint:
     """Whether piece `index` is a mark inside a word or number, as in o'clock or 3.14."""
     left, mark = piece_at(pieces, count, index - 1), pieces + index
     right = piece_at(pieces, count, index + 1)
@@ -157,7 +160,7 @@ def _is_infix(
     if mark.length > 1:
         return is_one_of(mark, "_")
     if left.kind == DIGITS and right.kind == DIGITS:
-        return is_one_of(mark, ".,:/-'_") or (mark.key == ord("٫") or mark.key == ord("٬"))
+        return is_one_of(mark, ".,:/-'_") or mark.key in (ord("٫"), ord("٬"), ord("．"))
     if mark.key == ord("."):
         return right.kind in (LOWER, DIGITS) or (left.length < 3 and right.length == 1)
     if mark.key == ord("&"):
@@ -167,7 +170,7 @@ def _is_infix(
 
 def _rule_joins(
     classifier: BoundaryClassifier,
-    pieces: cython.pointer[cython.const[Piece]],
+    pieces: PieceView,
     count: cython.int,
     first: cython.int,
     index: cython.int,
@@ -201,9 +204,55 @@ def _rule_joins(
     return left.kind == TERMINAL and is_one_of(left, "?!") and is_one_of(right, "?!")
 
 
+def _fixed_end(pieces: PieceView, count: cython.int, first: cython.int) -> cython.int:
+    """The end of a token that fixed rules make of the pieces from `first` on, or 0."""
+    if first + 1 == count or pieces[first + 1].gap or pieces[first].unspaced:
+        return 0
+    if not is_word(pieces + first):
+        return _emoticon_end(pieces, count, first)
+    end: cython.int = _link_end(pieces, count, first) or _address_end(pieces, count, first)
+    return end or _number_end(pieces, count, first)
+
+
+def _is_for_segmenter(
+    classifier: BoundaryClassifier, pieces: PieceView, count: cython.int, index: cython.int
+) -> cython.bint:
+    """Whether a word might run over a joint that has a script without spaces on one side."""
+    other = pieces + index - is_unspaced(pieces + index)
+    key: uint64_t = ord("0") if other.kind == DIGITS else other.key
+    if pieces[index].gap or is_letters(other):
+        return not pieces[index].gap and other.unspaced
+    return classifier.inner_marks.find_key(key) >= 0 and not _fixed_end(pieces, count, index)
+
+
+def _word_rule(
+    classifier: BoundaryClassifier, pieces: PieceView, count: cython.int, index: cython.int
+) -> cython.float:
+    """The log odds of a split beside an apostrophe or hyphen, by the corpus's words; or 0."""
+    opens: cython.bint = is_letters(pieces + index)
+    mark = pieces + index - opens
+    left, right = mark - 1, piece_at(pieces, count, index - opens + 1)
+    has_left: cython.bint = is_letters(left) and not mark.gap
+    has_right: cython.bint = is_letters(right) and not right.gap
+    if mark.key == ord("'") and has_left and has_right:
+        # An elision: lorsqu' on.
+        elided: cython.bint = opens and classifier.word_class(mix(left.key, mark.key)) != 0
+        return 3 if elided and not classifier.closing_apostrophes else 0
+    if mark.key == ord("'"):
+        closes: cython.bint = has_left and classifier.closing_apostrophes
+        return -3 if (has_right and classifier.opening_apostrophes if opens else closes) else 0
+    if mark.key == ord("-") and has_left and has_right and classifier.clitic_class and not opens:
+        # A short word that the corpus lacks is more likely a pronoun than half of a compound.
+        found: uint64_t = classifier.word_class(right.key)
+        short: cython.bint = not found and right.length < 3 and right.kind == LOWER
+        return 4 if short or found == classifier.clitic_class else 0
+    return 0
+
+
 def _starts_token(
     classifier: BoundaryClassifier,
-    pieces: cython.pointer[cython.const[Piece]],
+    text: cython.p_const_uchar,
+    pieces: PieceView,
     count: cython.int,
     first: cython.int,
     index: cython.int,
@@ -212,12 +261,21 @@ def _starts_token(
     before, after = piece_at(pieces, count, index - 2), piece_at(pieces, count, index + 1)
     if left.kind == EMOJI or right.kind == EMOJI:
         return True
+    if is_unspaced(left) or is_unspaced(right):
+        return not _is_for_segmenter(classifier, pieces, count, index)
+    # An entity that stands for a letter.
+    if (left.compound or right.compound) and is_letters(left) and is_letters(right):
+        return right.gap != NO_GAP
     if right.key == ord(",") and after.gap and is_word(left):
         return True
     if not classifier.training:
         if classifier.splits_units and is_unit(classifier, pieces, count, first, index):
             return True
         if is_file_type(classifier, pieces, count, index - (index - 1 > first and is_word(right))):
+            return False
+        # A number that has one group of thousands takes any more.
+        grouped: cython.bint = right.gap and left.gap and index - 1 > first and left.kind == DIGITS
+        if grouped and left.length == 3 == right.length and classifier.edition > 1:
             return False
         # A ruled line: ----==
         if is_one_of(left, "-=") and is_one_of(right, "-=") and max(left.length, right.length) > 2:
@@ -234,7 +292,7 @@ def _starts_token(
     wide: uint64_t = mix(mix(pair, outline(before)), outline(after))
     joined_class: uint64_t = classifier.word_class(mix(left.key, right.key))
     features = cython.declare(
-        uint64_t[18],
+        uint64_t[20],
         [
             mix(mix(situation, right.gap != NO_GAP), STARTS_TOKEN),
             mix(so_far, joins),
@@ -257,6 +315,8 @@ def _starts_token(
             mix(mix(left.key, right.key), after.key),
             mix(mix(classifier.word_class(left.key), classifier.word_class(right.key)), so_far),
             mix(mix(classifier.word_class(after.key), after.gap != NO_GAP), so_far),
+            mix(mix(before.key, left.key), right.key),
+            0,
         ],
     )
     # Corpora differ most on hyphens between words, so there the rule gives way easily.
@@ -268,14 +328,19 @@ def _starts_token(
         )
         # A corpus that always splits off the stop can still outweigh this.
         rule = -7 if shortened and (after.gap or is_one_of(after, ",;:")) else rule
-    return classifier.decide(STARTS_TOKEN, right.start, rule, features, 18)
+    if classifier.edition == 1 or not (is_one_of(left, "'-") or is_one_of(right, "'-")):
+        return classifier.decide(STARTS_TOKEN, right.start, rule, features, 18)
+    last_two: cython.int = step_back(text, before.start, step_back(text, before.start, before.end))
+    features[19] = fingerprint(text, last_two, before.end)
+    rule = _word_rule(classifier, pieces, count, index) or rule
+    return classifier.decide(STARTS_TOKEN, right.start, rule, features, 20)
 
 
 def join_pieces(
     classifier: BoundaryClassifier,
     spaced: cython.int,
     text: cython.p_const_uchar,
-    pieces: cython.pointer[cython.const[Piece]],
+    pieces: PieceView,
     count: cython.int,
     tokens: cython.pointer[Piece],
 ) -> cython.int:
@@ -287,14 +352,9 @@ def join_pieces(
         count if classifier.training else footnote_start(classifier, text, pieces, 0, count)
     )
     while first < count:
-        end: cython.int = 0
-        if first + 1 < count and pieces[first + 1].gap == NO_GAP:
-            if is_word(pieces + first):
-                end = _link_end(pieces, count, first) or _address_end(pieces, count, first)
-                end = end or _number_end(pieces, count, first)
-            else:
-                end = _emoticon_end(pieces, count, first)
-        if not end:
+        end: cython.int = _fixed_end(pieces, count, first)
+        fixed: cython.bint = end != 0
+        if not fixed:
             end = first + 1
             while end < count:
                 left, right = pieces + end - 1, pieces + end
@@ -310,16 +370,19 @@ def join_pieces(
                 # A footnote's mark and the stop before it stand apart.
                 if note < count and (end == note or (end == note - 1 and is_word(pieces + note))):
                     break
-                if _starts_token(classifier, pieces, count, first, end):
+                if _starts_token(classifier, text, pieces, count, first, end):
                     break
                 end += 1
         token = tokens + made
         token[0] = pieces[first]
+        token.fixed = fixed
         if end > first + 1:
             token.compound = True
             token.end, token.end_character = pieces[end - 1].end, pieces[end - 1].end_character
             token.key = fingerprint(text, token.start, token.end)
             for index in range(first, end):
+                if is_unspaced(pieces + index):
+                    token.kind, token.unspaced = CASELESS, True
                 token.broken |= pieces[index].broken
         made += 1
         first = end

@@ -1,0 +1,144 @@
+"""Restoring words that are spelled otherwise inside a token: `dá` `me` `lo` are da, me and lo.
+
+An edit is some letters, a space, and the letters that replace them. A word has one at its start,
+one at its end, and one for its accents, and each is mostly " ", which changes nothing. Which ones
+may apply depends on the context, and the narrowest context that training kept decides. Of those
+edits, the commonest that gives a known word is taken. Letters are decomposed and in lower case.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate, pairwise, product
+from os.path import commonprefix
+from typing import Protocol
+from unicodedata import normalize
+
+from tagger.tokenizer.conventions import MAX_EDITS
+
+NO_EDIT = " "
+# An edit is kept for a context if it has this share of it.
+MIN_SHARE = 0.15
+# A corpus with fewer respelled forms than this has only typos, or forms that rules list whole.
+MIN_FORMS = 4
+
+
+class Vocabulary(Protocol):
+    def knows(self, word: str) -> bool: ...
+
+
+def _contexts(parts: Sequence[str], index: int) -> tuple[list[str], list[str], list[str]]:
+    """Those for a part's start, end and accents, each from the widest to the narrowest."""
+    before, part, after = ["^", *parts, "$"][index : index + 3]
+    accents = "".join(sorted({c for c in part if "\u0300" <= c <= "\u036f"}))
+    start = [f"start {index > 0}", part[:1], before[-1:], part[:2], part]
+    end = [f"end {after != '$'}", after[:1], after, part[-1:], part[-2:], part[-3:], part]
+    inside = [f"accents {after != '$'} {accents}", part[-1:], part[-3:], part]
+    start, end, inside = ([*accumulate(path, "{} {}".format)] for path in (start, end, inside))
+    return start, end, inside
+
+
+def _edited(part: str, start: str, end: str, accents: str) -> str:
+    """The part after three edits, or "" if it has not the letters for them."""
+    (old_start, new_start), (old_end, new_end) = start.split(" "), end.split(" ")
+    kept = part[len(old_start) : len(part) - len(old_end)]
+    if part.lower() != old_start + kept.lower() + old_end:
+        return ""
+    word = new_start + kept.replace(*accents.split(" ")) + new_end
+    return (
+        word.upper()
+        if part.isupper() and len(part) > 1
+        else word.capitalize()
+        if part.istitle()
+        else word
+    )
+
+
+def respeller(
+    edits: dict[str, list[str]], vocabulary: Vocabulary | None
+) -> Callable[..., list[str] | None]:
+    """A function from the written parts of a token to its words, or to None if they are the same."""
+
+    def choices(contexts: list[str]) -> list[str]:
+        return next((edits[each] for each in reversed(contexts) if each in edits), [NO_EDIT])
+
+    @lru_cache(maxsize=1 << 15)
+    def respell(*written: str) -> list[str] | None:
+        parts = [normalize("NFD", part) for part in written]
+        folded, words = [part.lower() for part in parts], list(written)
+        for index, part in enumerate(parts):
+            possible = product(*map(choices, _contexts(folded, index)))
+            found = [word for each in possible if (word := _edited(part, *each))] or [part]
+            word = next(filter(vocabulary.knows, found), found[0]) if vocabulary else found[0]
+            if word != part:
+                words[index] = normalize("NFC", word)
+        return None if words == list(written) else words
+
+    return respell
+
+
+def written_parts(form: str, words: Sequence[str]) -> list[str] | None:
+    """The form, cut into the parts that stand for its words; or None if it is too unlike them."""
+    spelled, ends = "".join(words).lower(), [*accumulate(map(len, words))]
+    cuts = ends
+    if spelled != form.lower():
+        from difflib import SequenceMatcher
+
+        # Letters that differ across a word's end go to the next word, as far as it has any.
+        blocks = SequenceMatcher(None, form.lower(), spelled, autojunk=False).get_opcodes()
+        cuts = [
+            next(max(i, j - (stop - end)) for _, i, j, at, stop in blocks if at < end <= stop)
+            for end in ends[:-1]
+            if end
+        ] + [len(form)]
+    parts = [form[start:end] for start, end in pairwise([0, *cuts])]
+    if len(parts) != len(words) or not all(parts):
+        return None
+    kept = (
+        [
+            _shared(normalize("NFD", p.lower()), normalize("NFD", w.lower()))[2]
+            for p, w in zip(parts, words, strict=True)
+        ]
+        if cuts is not ends
+        else [3]
+    )
+    return parts if min(kept) > 0 and max(kept) > 2 else None
+
+
+def _shared(part: str, word: str) -> tuple[int, int, int]:
+    """Where the longest run of letters that both have starts in each, and its length."""
+    starts = product(range(min(len(part), 4)), range(min(len(word), 4)))
+    runs = ((i, j, len(commonprefix([part[i:], word[j:]]))) for i, j in starts)
+    return max(runs, key=lambda run: run[2], default=(0, 0, 0))
+
+
+def _edits_between(part: str, word: str) -> Iterator[str]:
+    lost = {c for c in part if "\u0300" <= c <= "\u036f"}.difference(word)
+    accent = min(lost) if lost and part.replace(min(lost), "") == word else ""
+    part = part.replace(accent, "")
+    i, j, size = _shared(part, word)
+    yield f"{part[:i]} {word[:j]}"
+    yield f"{part[i + size :]} {word[j + size :]}"
+    yield f"{accent} "
+
+
+def learn_edits(tokens: Iterable[tuple[Sequence[str], Sequence[str]]]) -> dict[str, list[str]]:
+    """The edits of each context, from different tokens as their written parts and their words."""
+    tokens = [[[normalize("NFD", word) for word in side] for side in token] for token in tokens]
+    if sum(parts != words for parts, words in tokens) < MIN_FORMS:
+        return {}
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    wider: dict[str, str] = {}
+    for parts, words in tokens:
+        for index, pair in enumerate(zip(parts, words, strict=True)):
+            for contexts, edit in zip(_contexts(parts, index), _edits_between(*pair), strict=True):
+                wider.update(zip(contexts, ["", *contexts], strict=False))
+                for context in contexts:
+                    counts[context][edit] += 1
+    kept = {"": [NO_EDIT]}
+    for context, seen in counts.items():
+        common = seen.most_common(MAX_EDITS)
+        kept[context] = [edit for edit, count in common if count >= MIN_SHARE * seen.total()] or [
+            NO_EDIT
+        ]
+    return {context: kept[context] for context in counts if kept[context] != kept[wider[context]]}
