@@ -1,6 +1,7 @@
 """The `Tagger` class."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from itertools import chain, starmap, tee
@@ -15,7 +16,7 @@ from tagger.decoding.probabilities import tag_probabilities
 from tagger.decoding.results import Pairs, Token, pairs_of, tokens_of, with_spaced_offsets
 from tagger.decoding.tagging import Request
 from tagger.decoding.texts import tag_text, tag_texts
-from tagger.errors import needs_extra
+from tagger.errors import DictionaryWarning, needs_extra
 from tagger.files import StrPath
 from tagger.languages.named_models import locate
 from tagger.model.layers.names import LayerNames
@@ -55,6 +56,9 @@ class Tagger(Engine):
         column: TagColumn = None,
         layers: LayerNames = "all",
         lexicon: StrPath | Mapping[str, Iterable[str]] | None = None,
+        language: str | None = None,
+        dictionary: StrPath | Mapping[str, str | None] | None = None,
+        companions: Iterable[Iterable[Any]] = (),
         encoding: str = "utf-8",
         jobs: int = 1,
         client: Any = None,
@@ -64,9 +68,12 @@ class Tagger(Engine):
         The `accurate` preset makes fewer errors than `fast`, and is slower to train and to tag.
         `column` is the CoNLL-U column that the tags belong in, where the sentences do not say.
         `layers` chooses among the lemmas, fine tags and features that the sentences have.
-        A `lexicon`, in that `encoding` if it is a file, lists words with the tags they may take.
+        A `lexicon` lists words with the tags they may take. A `language` code brings its public
+        dictionary, and `dictionary` is your own words and their lemmas. `encoding` is that of
+        their files. `companions` are further corpora in the same tags, whose layers may differ.
         `jobs` threads, or a Dask `client`'s workers, share the reading; the model is the same.
         """
+        from tagger.languages.dictionaries import language_of
         from tagger.training.supervised import train
 
         entries, lemmas = _listed(lexicon, encoding)
@@ -77,8 +84,11 @@ class Tagger(Engine):
             column=column,
             layers=layers,
             lexicon=entries,
+            language=language_of(language, dictionary, encoding),
+            companions=companions,
             workers=Workers(jobs, client),
         )
+        _warn_of_dictionary(trained)
         return cls(_with_lemmas(trained, lemmas))
 
     @classmethod
@@ -122,6 +132,9 @@ class Tagger(Engine):
         teacher: StrPath = TEACHER,
         work: StrPath | None = None,
         column: TagColumn = None,
+        language: str | None = None,
+        dictionary: StrPath | Mapping[str, str | None] | None = None,
+        encoding: str = "utf-8",
         on_progress: "Callable[[Progress], object] | None" = None,
         on_comparison: "Callable[[Comparison], object] | None" = None,
     ) -> "Tagger":
@@ -130,12 +143,23 @@ class Tagger(Engine):
         `teacher` is a Hugging Face encoder's name or folder. A run that is stopped goes on from
         what it left in the `work` folder. If the HMM, plain or refined, does as well on held-out
         gold sentences, that is the result. This needs the `distill` extra, and the result does not.
+        `language`, `dictionary` and `encoding` are as in `train`.
         """
+        from tagger.languages.dictionaries import language_of
+
         with needs_extra("distill"):
             from tagger.training.distill.distillation import distill
 
-        listener = on_progress or (lambda _: None)
-        parameters, found = distill(raw_sentences, gold, os.fspath(teacher), work, column, listener)
+        parameters, found = distill(
+            raw_sentences,
+            gold,
+            teacher=os.fspath(teacher),
+            work=work,
+            column=column,
+            language=language_of(language, dictionary, encoding),
+            listener=on_progress or (lambda _: None),
+        )
+        _warn_of_dictionary(parameters)
         if on_comparison:
             on_comparison(found)
         return cls(parameters)
@@ -177,7 +201,8 @@ class Tagger(Engine):
     ) -> "list[Suggestion]":
         """So many `tokens` of a text, in its order, whose tags are most worth checking by hand.
 
-        `output` gets the whole text as CoNLL-U, in which only those have a tag, and `Check=Yes`.
+        An `output` that ends in .xlsx, .csv or .tsv gets a row for each. Any other gets the whole
+        text as CoNLL-U, in which only those have a tag, and `Check=Yes`.
         """
         from tagger.training.unsupervised.suggestion import suggest
 
@@ -389,6 +414,13 @@ def _listed(
 
     listed = read_lexicon(lexicon, encoding)
     return listed.words, listed.lemmas
+
+
+def _warn_of_dictionary(parameters: Parameters) -> None:
+    from tagger.languages.dictionaries import dictionary_notes
+
+    for note in dictionary_notes(parameters):
+        warnings.warn(note, DictionaryWarning, stacklevel=3)
 
 
 def _with_lemmas(parameters: Parameters, lemmas: Mapping[tuple[str, str], str]) -> Parameters:
