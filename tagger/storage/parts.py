@@ -130,21 +130,6 @@ class Many(Maybe):
         return tuple(items)
 
 
-class Converted(Part):
-    """A value that `encode` turns into what another part stores. `decode` must check it."""
-
-    def __init__(
-        self, part: Part, encode: Callable[[Any], Any], decode: Callable[[Any], Any]
-    ) -> None:
-        self.key, self.part, self.encode, self.decode = part.key, part, encode, decode
-
-    def put(self, contents: Contents, name: str, value: Any) -> None:
-        self.part.put(contents, name, self.encode(value))
-
-    def take(self, contents: Contents, name: str) -> Any:
-        return self.decode(self.part.take(contents, name))
-
-
 def _inner(name: str, key: str) -> str:
     return f"{name}.{key}" if name else key
 

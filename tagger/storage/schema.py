@@ -5,7 +5,7 @@ part is a `Maybe` or a `Many`, so that files without it still open, and has its 
 `validation.py`. Any other change needs a new format, and a step in `migrations.py`.
 """
 
-from numpy import float32, float64, int8, int16, int32, int64, uint64
+from numpy import float32, float64, int8, int16, int32, int64, uint32, uint64
 
 from tagger.lattice.lattice import Columns
 from tagger.model.counts import Counts, States, Trigrams
@@ -25,8 +25,8 @@ from tagger.model.rescorers.network.weights import NEVER_SURE, Network
 from tagger.model.rescorers.student.weights import Dense, StudentWeights
 from tagger.model.settings import Settings
 from tagger.model.words.dictionary import DictionaryTables
-from tagger.storage.parts import Array, Converted, Many, Maybe, Record, Strings, Value
-from tagger.tokenizer.conventions import Conventions
+from tagger.storage.parts import Array, Many, Maybe, Record, Strings, Value
+from tagger.tokenizer.conventions import Conventions, SegmenterWeights
 
 WORD_TAGS = Record(
     "word_tags",
@@ -111,7 +111,17 @@ SETTINGS = Record(
     network_power=Value("network_power", int, float),
     dotless_i=Maybe(Value("dotless_i", bool), False),
 )
-TOKENIZER = Converted(Value("tokenizer", dict), Conventions.to_json, Conventions.from_json)
+SEGMENTER = Record(
+    "segmenter",
+    SegmenterWeights,
+    scripts=Value("scripts", list),
+    inner_marks=Value("inner_marks", str),
+    weights=Array("weights", int8, 2),
+    words=Array("words", uint32),
+)
+TOKENIZER = Record(
+    "", Conventions.from_json, stored=Value("tokenizer", dict), segmenter=Maybe(SEGMENTER)
+)
 NETWORK = Record(
     "network",
     Network,

@@ -7,14 +7,14 @@ edits, the commonest that gives a known word is taken. Letters are decomposed an
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import accumulate, pairwise, product
-from os.path import commonprefix
 from typing import Protocol
 from unicodedata import normalize
 
-from tagger.tokenizer.conventions import MAX_EDITS
+from tagger.tokenizer.conventions import MAX_EDITS, Rule
 
 NO_EDIT = " "
 # An edit is kept for a context if it has this share of it.
@@ -57,7 +57,7 @@ def _edited(part: str, start: str, end: str, accents: str) -> str:
 def respeller(
     edits: dict[str, list[str]], vocabulary: Vocabulary | None
 ) -> Callable[..., list[str] | None]:
-    """A function from the written parts of a token to its words, or to None if they are the same."""
+    """A function from the written parts of a token to its words, or to None if none changes."""
 
     def choices(contexts: list[str]) -> list[str]:
         return next((edits[each] for each in reversed(contexts) if each in edits), [NO_EDIT])
@@ -82,15 +82,14 @@ def written_parts(form: str, words: Sequence[str]) -> list[str] | None:
     spelled, ends = "".join(words).lower(), [*accumulate(map(len, words))]
     cuts = ends
     if spelled != form.lower():
-        from difflib import SequenceMatcher
-
         # Letters that differ across a word's end go to the next word, as far as it has any.
         blocks = SequenceMatcher(None, form.lower(), spelled, autojunk=False).get_opcodes()
         cuts = [
             next(max(i, j - (stop - end)) for _, i, j, at, stop in blocks if at < end <= stop)
             for end in ends[:-1]
             if end
-        ] + [len(form)]
+        ]
+        cuts = [cut - form[:cut].endswith("-") for cut in cuts] + [len(form)]
     parts = [form[start:end] for start, end in pairwise([0, *cuts])]
     if len(parts) != len(words) or not all(parts):
         return None
@@ -105,11 +104,24 @@ def written_parts(form: str, words: Sequence[str]) -> list[str] | None:
     return parts if min(kept) > 0 and max(kept) > 2 else None
 
 
+def infixed_forms(readings: Collection[Rule]) -> list[Rule]:
+    """Where a clitic comes inside its word, as in realizar-se-á, let every clitic do so."""
+    hosts, clitics = {}, Counter[str]()
+    for form, words in readings:
+        stem, *rest = form.split("-")
+        if len(rest) == 2 and words == (stem + rest[1], rest[0]):
+            hosts[rest[1]] = stem
+        elif len(rest) == 1 and words == (stem, *rest):
+            clitics.update(rest)
+    pairs = product(hosts.items(), [each for each, count in clitics.items() if count >= MIN_FORMS])
+    return [(f"{stem}-{clitic}-{end}", (stem + end, clitic)) for (end, stem), clitic in pairs]
+
+
 def _shared(part: str, word: str) -> tuple[int, int, int]:
     """Where the longest run of letters that both have starts in each, and its length."""
-    starts = product(range(min(len(part), 4)), range(min(len(word), 4)))
-    runs = ((i, j, len(commonprefix([part[i:], word[j:]]))) for i, j in starts)
-    return max(runs, key=lambda run: run[2], default=(0, 0, 0))
+    if part == word:
+        return 0, 0, len(part)
+    return SequenceMatcher(None, part, word, autojunk=False).find_longest_match()
 
 
 def _edits_between(part: str, word: str) -> Iterator[str]:

@@ -25,7 +25,7 @@ from tagger.tokenizer.conventions import (
     script_of,
 )
 from tagger.tokenizer.detokenize import guess_spacing, unspaced_edges, vary_final_stops, write_out
-from tagger.tokenizer.edits import learn_edits, written_parts
+from tagger.tokenizer.edits import infixed_forms, learn_edits, written_parts
 from tagger.tokenizer.multiwords import Multiwords
 from tagger.tokenizer.pieces import is_symbol, keys_of
 from tagger.tokenizer.segmenter import SegmenterTrainer
@@ -88,9 +88,15 @@ def _learn(
     assert joined is not None
     multiwords = [*corpus.multiwords, *_unmarked_multiwords(corpus, joined)]
     tokens = _readings(corpus, multiwords)
-    parts = {token: written_parts(*token) for token in tokens}
-    written = write_out(corpus, joined, multiwords, [parts[token] for token in tokens])
-    wholes, endings = _rules(corpus, counts, multiwords, segmented=bool(scripts))
+    cuts = {token: written_parts(*token) for token in set(tokens)}
+    written = write_out(corpus, joined, multiwords, [cuts[token] for token in tokens])
+    readings: Counter[Rule] = Counter()
+    for (form, words), count in Counter(tokens).items():
+        if is_usable(*(rule := (_fold(form), tuple(map(_fold, words))))):
+            readings[rule] += count
+    readings.update(infixed_forms(readings))
+    parts = {rule: written_parts(*rule) for rule in readings}
+    wholes, endings = _rules(corpus, counts, readings, parts, segmented=bool(scripts))
     spaced = [(word, counts[number]) for number, word in enumerate(corpus.words) if " " in word]
     spaced_words = sum(count for word, count in spaced if word[0].isalpha())
     classes, common_classes = _word_classes(corpus, counts)
@@ -102,9 +108,9 @@ def _learn(
         spaced_numbers=any(word.replace(" ", "").isdigit() for word, _ in spaced),
         classes=common_classes,
         edits=learn_edits(
-            ([*map(_fold, each)], [*map(_fold, words)])
+            (each, words)
             for (_, words), each in parts.items()
-            if each and (scripts or not each[-1].isalpha()) and is_usable(each[0], words)
+            if each and (scripts or _is_marked(each))
         ),
         segmenter=SegmenterWeights([*scripts], _inner_marks(corpus)) if scripts else None,
         **_sentence_habits(corpus, counts),
@@ -144,8 +150,8 @@ def _split_scripts(corpus: IndexedCorpus) -> tuple[list[str], bool]:
     """
     assert corpus.joined is not None
     touching = corpus.joined.copy()
-    for first, stop, _ in corpus.multiwords:
-        touching[first : stop - 1] = True
+    for first, stop, form in corpus.multiwords:
+        touching[first : stop - 1] = "-" not in form
     touching[corpus.bounds[1:] - 1] = False
     places = np.flatnonzero(touching)
     pairs = Counter(zip(*(corpus.word_ids[places + step].tolist() for step in (0, 1)), strict=True))
@@ -171,6 +177,10 @@ def _is_letter(character: str) -> bool:
     return bool(character) and unicodedata.category(character)[0] in "LM"
 
 
+def _is_marked(parts: list[str]) -> bool:
+    return len(parts) > 1 and not _is_letter(parts[1][0])
+
+
 def _dictionary(listed: Iterable[Form]) -> Dictionary:
     classes: dict[str, int] = {}
     for form, lemma, word_class in islice(listed, MAX_LISTED + 1):
@@ -181,7 +191,7 @@ def _dictionary(listed: Iterable[Form]) -> Dictionary:
 
 
 def _segmenter_helps(corpus: IndexedCorpus, scripts: list[str], dictionary: Dictionary) -> bool:
-    """Whether it misses fewer words than the rules do, in sentences that neither has seen."""
+    """Whether it misses clearly fewer words than the rules, in sentences that neither has seen."""
     numbers = np.flatnonzero(corpus.bounds[1:] <= TRIAL_TOKENS)
     held = numbers // 10 % 4 == 3
     if not held.any():
@@ -194,7 +204,7 @@ def _segmenter_helps(corpus: IndexedCorpus, scripts: list[str], dictionary: Dict
         (gold - Counter(Tokenizer(conventions).tokenize(text).words.strings())).total()
         for conventions in (_learn(rest), _learn(rest, scripts, dictionary))
     )
-    return with_segmenter < without
+    return NEW_SPLIT_RATE * (without - with_segmenter) > gold.total()
 
 
 def _inner_marks(corpus: IndexedCorpus) -> str:
@@ -237,13 +247,12 @@ def _mark_habits(corpus: IndexedCorpus, joined: Flags) -> dict[str, Any]:
     for first, stop, _ in corpus.multiwords:
         leans[first + 1 : stop] = True
     elided = np.append(joined[:-1] & letter[1:], False)
-    clitics = hyphen & spelled & leans
-    has_clitics = len(np.unique(corpus.word_ids[clitics])) >= MIN_STEMS
-    tag = np.bincount(corpus.tag_ids[clitics] - UNLABELLED, minlength=1).argmax()
+    clitics = np.bincount(corpus.tag_ids[hyphen & spelled & leans] - UNLABELLED, minlength=1)
+    has_clitics = clitics.max() >= MIN_NEW_SPLITS and 2 * clitics.max() > clitics.sum()
     return {
         "opening_apostrophes": bool((opens & spelled & ~leans).sum() > quote.sum()),
         "closing_apostrophes": bool((closes & spelled & ~elided).sum() > quote.sum()),
-        "clitic_class": int(tag % 255 + 1) if has_clitics else 0,
+        "clitic_class": int(clitics.argmax() % 255 + 1) if has_clitics else 0,
     }
 
 
@@ -321,36 +330,33 @@ def _fold(text: str) -> str:
 
 
 def _rules(
-    corpus: IndexedCorpus, counts: NDArray[np.intp], multiwords: list[Multiword], segmented: bool
+    corpus: IndexedCorpus,
+    counts: NDArray[np.intp],
+    readings: Counter[Rule],
+    parts: dict[Rule, list[str] | None],
+    segmented: bool,
 ) -> tuple[tuple[Rule, ...], tuple[Rule, ...]]:
     """Rules for endings that come off many stems, and for the whole forms that those miss.
 
     If the text will be `segmented`, an ending needs a mark, like -se.
     """
-    if not multiwords:
+    if not readings:
         return (), ()
-    ids = corpus.word_ids.tolist()
-    readings: Counter[Rule] = Counter()
-    seen = Counter((form, tuple(ids[first:stop])) for first, stop, form in multiwords)
-    alone = counts.copy()
-    for (form, numbers), count in seen.items():
-        words = tuple(_fold(corpus.words[number]) for number in numbers)
-        if is_usable(_fold(form), words):
-            readings[_fold(form), words] += count
-        for number in numbers:
-            alone[number] -= count
     unsplit: Counter[str] = Counter()
-    for word, count in zip(corpus.words, alone.tolist(), strict=True):
-        if count > 0:
-            unsplit[word.lower() if word.isascii() else _fold(word)] += count
+    for word, count in zip(corpus.words, counts.tolist(), strict=True):
+        unsplit[_fold(word)] += count
+    for (_, words), count in readings.items():
+        for word in words:
+            unsplit[word] -= count
+    unsplit = +unsplit
 
     stems: defaultdict[Rule, int] = defaultdict(int)
     for form, words in readings:
         if len(words) > 1 and form.startswith(words[0]) and align(form, words):
             stems[form[len(words[0]) :], words[1:]] += 1
-        elif (parts := written_parts(form, words)) and not parts[-1].isalpha():
+        elif (each := parts[form, words]) and _is_marked(each):
             # Edits will respell these.
-            stems["".join(parts[1:]), tuple(parts[1:])] += 1
+            stems["".join(each[1:]), tuple(each[1:])] += 1
     vocabulary = "\n".join(unsplit) + "\n"
     endings: dict[str, tuple[str, ...]] = {}
     lookalikes: Counter[str] = Counter()

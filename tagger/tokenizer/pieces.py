@@ -103,7 +103,7 @@ def _kind_of(character: str) -> int:
 
 def is_symbol(character: str) -> bool:
     """Whether it is a mark that Unicode makes no stop, bracket or quote."""
-    return _kind_of(character) == SYMBOL
+    return _kind_of(character) == SYMBOL and unicodedata.category(character) == "Po"
 
 
 def _folded_code(character: str) -> int:
@@ -411,7 +411,8 @@ def read_chunk(cursor: cython.pointer[Cursor], pieces: cython.pointer[Piece]) ->
             cursor.character += cursor.position - start if entity else 1
             cursor.position += 0 if entity else _width(letter)
             _read_symbol(cursor, limit, entity or letter, piece)
-            stop = piece if piece.kind == TERMINAL else stop
+            if piece.kind == TERMINAL:
+                stop = piece
         piece.end, piece.end_character = cursor.position, cursor.character
         count += 1
     return count

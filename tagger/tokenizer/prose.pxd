@@ -29,3 +29,4 @@ cdef bint is_file_type(
 cdef bint is_unit(
     BoundaryClassifier classifier, const Piece* pieces, int count, int first, int index
 ) noexcept nogil
+cdef bint is_clitic(BoundaryClassifier classifier, const unsigned char* text, const Piece* pieces, int count, int hyphen) noexcept nogil

@@ -10,7 +10,7 @@ A sentence's buffer has a blank piece before its first, so `piece - 1` can alway
 import cython
 from cython.cimports.libc.string import memmove
 from cython.cimports.tagger.tokenizer.boundary_classifier import BoundaryClassifier
-from cython.cimports.tagger.tokenizer.pieces import is_superscript, read_chunk
+from cython.cimports.tagger.tokenizer.pieces import fingerprint, is_superscript, read_chunk
 from cython.cimports.tagger.tokenizer.structs import (
     ABBREVIATION,
     BREAK,
@@ -24,6 +24,7 @@ from cython.cimports.tagger.tokenizer.structs import (
     LOWER,
     MIXED,
     NEVER_FINAL,
+    NO_GAP,
     NUMBER_SUFFIX,
     OPENER,
     PRECEDES_NUMBERS,
@@ -137,10 +138,7 @@ def is_list_marker(pieces: PieceView, count: cython.int) -> cython.bint:
 
 
 def starts_item(
-    classifier: BoundaryClassifier,
-    sentence: PieceView,
-    count: cython.int,
-    ahead: cython.int,
+    classifier: BoundaryClassifier, sentence: PieceView, count: cython.int, ahead: cython.int
 ) -> cython.bint:
     """Whether the chunk after `sentence[:count]`, which begins a line, begins an item of a list.
 
@@ -197,9 +195,7 @@ def is_shortened(classifier: BoundaryClassifier, word: PieceView) -> cython.bint
 
 
 def may_be_shortened(
-    classifier: BoundaryClassifier,
-    word: PieceView,
-    following: PieceView,
+    classifier: BoundaryClassifier, word: PieceView, following: PieceView
 ) -> cython.bint:
     """Whether a stop stands between a rare word and lower case, as in `approx. ten` or `ch. 4`."""
     if word.kind not in (LOWER, TITLE) or not word.gap or not classifier.has_traits:
@@ -212,10 +208,7 @@ def may_be_shortened(
 
 
 def ends_after_abbreviation(
-    classifier: BoundaryClassifier,
-    word: PieceView,
-    following: PieceView,
-    ahead: cython.int,
+    classifier: BoundaryClassifier, word: PieceView, following: PieceView, ahead: cython.int
 ) -> cython.int:
     """1 if a sentence ends with `word` and its stop, -1 if not, and 0 for no opinion."""
     opened: cython.bint = ahead > 1 and following.kind in (QUOTE, OPENER)
@@ -382,10 +375,7 @@ def is_unit(
 
 
 def is_file_type(
-    classifier: BoundaryClassifier,
-    pieces: PieceView,
-    count: cython.int,
-    stop: cython.int,
+    classifier: BoundaryClassifier, pieces: PieceView, count: cython.int, stop: cython.int
 ) -> cython.bint:
     """Whether piece `stop` is the dot of `notes.txt` or `scan.PDF`."""
     name, dot, ending = (
@@ -402,3 +392,25 @@ def is_file_type(
     if ending.kind == LOWER and classifier.word_has(ending, COMMON_WORD):
         return False
     return not (is_letters(name) and is_shortened(classifier, name))
+
+
+def is_clitic(
+    classifier: BoundaryClassifier,
+    text: cython.p_const_uchar,
+    pieces: PieceView,
+    count: cython.int,
+    hyphen: cython.int,
+) -> cython.bint:
+    """Whether a pronoun begins at piece `hyphen`, as in `veux-tu`."""
+    host, mark, word = pieces + hyphen - 1, pieces + hyphen, piece_at(pieces, count, hyphen + 1)
+    if mark.key != ord("-") or mark.gap or word.gap or not is_letters(host) or word.kind != LOWER:
+        return False
+    if (host - 1).key == ord("-"):
+        return False
+    if piece_at(pieces, count, hyphen + 2).key == ord("-"):
+        # Only a linking letter may come between, as in a-t-il.
+        last = piece_at(pieces, count, hyphen + 3)
+        return word.length == 1 and classifier.word_class(last.key) == classifier.clitic_class
+    if classifier.word_class(fingerprint(text, host.start, word.end)):
+        return False
+    return word.length < 3 or classifier.word_class(word.key) == classifier.clitic_class

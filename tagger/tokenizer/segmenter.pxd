@@ -1,24 +1,6 @@
-from libc.stdint cimport int8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, uint32_t, uint64_t
 
-from tagger.tokenizer.structs cimport Cursor, Letter
-
-cdef enum:
-    WINDOW = 200  # Letters that are decoded at once. A longer token takes several windows.
-    LONGEST_WORD = 24  # In letters, of the words that are looked up.
-    FEATURES = 21
-    WORD_FEATURES = 5
-
-
-# A letter, and the place before it.
-cdef struct Cell:
-    Letter letter
-    uint32_t rows[FEATURES]  # The rows of the weights that its features have.
-    int scores[4]  # For each label.
-    uint32_t lengths  # As bits: the lengths of the known words that end here.
-    uint16_t known[LONGEST_WORD + 1]  # What is known of each of those.
-    int best  # The score of the best split of the letters before this one.
-    int previous  # Where the last word of that split starts.
-    bint starts_word
+from tagger.tokenizer.structs cimport Cell, Cursor
 
 
 cdef class Segmenter:

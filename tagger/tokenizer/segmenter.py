@@ -16,9 +16,15 @@ from cython.cimports.tagger.native import adagrad
 from cython.cimports.tagger.tokenizer.pieces import fingerprint, read_letter
 from cython.cimports.tagger.tokenizer.structs import (
     CAPITAL,
+    FEATURES,
+    LONGEST_WORD,
     STARTS_WORD,
     UNSPACED,
     VOWEL_SIGN,
+    WINDOW,
+    WINDOW_ROOM,
+    WORD_FEATURES,
+    Cell,
     Cursor,
     Letter,
     mix,
@@ -58,16 +64,16 @@ VISITS = 3_000_000
 MAX_WEIGHT_BITS = 19
 # By how much the right label of each letter must win.
 MARGIN = cython.declare(cython.int, 100)
-LEARNING_RATE = cython.declare(cython.float, 8)
+LEARNING_RATE = cython.declare(cython.float, 4)
 # The share of features that is hidden in each example, in 256ths.
-DROPOUT = cython.declare(uint64_t, 64)
+DROPOUT = cython.declare(uint64_t, 48)
 
 
 @cython.cclass
 class Segmenter:
     """It never changes, so threads may share it.
 
-    Callers give it room for `WINDOW + 5` cells, and point at the third.
+    Callers give it room for `WINDOW_ROOM` cells, and point at the third.
     """
 
     def __init__(self, stored: SegmenterWeights) -> None:
@@ -112,15 +118,12 @@ class Segmenter:
         return count
 
     def _find_features(self, cells: cython.pointer[Cell], count: cython.int) -> None:
-        # [letter, 6]: the longest word that begins at it, runs through it and ends with it, for
-        # the dictionary and then for the corpus.
-        longest = cython.declare(cython.uchar[WINDOW][8])
-        memset(longest, 0, 8 * count)
         start: cython.int
         index: cython.int
         source: cython.int
         for start in range(count + 1):
             cells[start].lengths = 0
+            memset(cells[start].longest, 0, 6)
         for start in range(count):
             key: uint64_t = 0
             entry: uint32_t = GOES_ON
@@ -137,12 +140,16 @@ class Segmenter:
                     length: cython.uchar = (
                         min(end - start, 6) if entry & (SEEN if source else LISTED) else 0
                     )
-                    longest[start][source] = max(longest[start][source], length)
-                    longest[end - 1][source + 2] = max(longest[end - 1][source + 2], length)
+                    cells[start].longest[source] = max(cells[start].longest[source], length)
+                    cells[end - 1].longest[source + 2] = max(
+                        cells[end - 1].longest[source + 2], length
+                    )
                     for index in range(start + 1, end - 1):
-                        longest[index][source + 1] = max(longest[index][source + 1], length)
+                        cells[index].longest[source + 1] = max(
+                            cells[index].longest[source + 1], length
+                        )
         for index in range(count):
-            _letter_features(cells + index, longest[index], self.shift)
+            _letter_features(cells + index, self.shift)
 
     def _score(self, cells: cython.pointer[Cell], count: cython.int) -> None:
         weights: cython.pointer[cython.const[int8_t]] = cython.address(self.weights[0, 0])
@@ -163,8 +170,7 @@ class Segmenter:
         right: cython.int = cell.letter.script
         if right & VOWEL_SIGN and right & UNSPACED:
             return False
-        known: cython.bint = self.scripts[left % CAPITAL] | self.scripts[right % CAPITAL]
-        return known or (left ^ right) & UNSPACED != 0
+        return self.scripts[left % CAPITAL] | self.scripts[right % CAPITAL]
 
     def _viterbi(self, cells: cython.pointer[Cell], count: cython.int) -> None:
         """Set `starts_word` by the best split.
@@ -231,9 +237,7 @@ def _row(template: uint64_t, first: uint64_t, second: uint64_t, shift: cython.in
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _letter_features(
-    cell: cython.pointer[Cell], longest: cython.p_const_uchar, shift: cython.int
-) -> cython.void:
+def _letter_features(cell: cython.pointer[Cell], shift: cython.int) -> cython.void:
     """The weights of one n-gram for the letters around it are neighbours, and are cached as one."""
     codes = cython.declare(uint64_t[5])
     scripts: uint64_t = 0
@@ -246,9 +250,10 @@ def _letter_features(
         cell.rows[5 + at] = _row(2, codes[at], codes[at + 1], shift) + at
     for at in range(3):
         cell.rows[9 + at] = _row(3, codes[at] << 24 | codes[at + 1], codes[at + 2], shift) + at
+    longest: cython.p_uchar = cell.longest
     listed: uint64_t = longest[0] | longest[1] << 3 | longest[2] << 6
     seen: uint64_t = longest[3] | longest[4] << 3 | longest[5] << 6
-    near: uint64_t = scripts >> 13 & 0x7FFFFFFFFF
+    near: uint64_t = scripts << 12 >> 25
     cell.rows[12] = _row(4, 0, scripts, shift)
     cell.rows[13] = _row(5, 0, near, shift)
     cell.rows[14] = _row(6, codes[2] << 24 | cell.letter.point, near, shift)
@@ -273,7 +278,7 @@ def _word_features(
     before, after = first - 1, first + length
     found: cython.bint = length <= LONGEST_WORD and after.lengths >> length & 1
     known: uint64_t = after.known[length] if found else 0
-    size: uint64_t = min(length, 8)
+    size: cython.int = min(length, 8)
     edges: uint64_t = 2 * (before.letter.script == 0) + (after.letter.script == 0)
     sources: uint64_t = 2 * (known & LISTED != 0) + (known & SEEN != 0)
     rows[0] = _row(13, known & LISTED, min(size, 4), shift)
@@ -310,7 +315,7 @@ class SegmenterTrainer(Segmenter):
     # The tables of the `Segmenter`, to write to.
     entries: uint32_t[::1]
     rounded: int8_t[:, ::1]
-    # [row, label, 3]: a weight, the sum of its squared gradients, and of its steps times their times.
+    # [row, label, 3]: a weight, its squared gradients summed, and its steps times `time` summed.
     exact: cython.float[:, :, ::1]
     # How much of the training has been done, from 0 to 1.
     time: cython.float
@@ -404,9 +409,9 @@ class SegmenterTrainer(Segmenter):
     def _learn(self, tokens: Spans) -> cython.void:
         starts: cython.const_int[:] = tokens.starts
         ends: cython.const_int[:] = tokens.ends
-        room = cython.declare(Cell[WINDOW + 5])
+        room = cython.declare(Cell[WINDOW_ROOM])
         cells: cython.pointer[Cell] = room + 2
-        gold = cython.declare(cython.bint[WINDOW + 1])
+        gold = cython.declare(cython.bint[WINDOW_ROOM])
         token: cython.Py_ssize_t
         index: cython.int
         other: cython.int

@@ -33,6 +33,7 @@ from cython.cimports.tagger.tokenizer.structs import (
     MAX_CHUNK_BYTES,
     MAX_SENTENCE_PIECES,
     NO_GAP,
+    ONE_SPACE,
     QUOTE,
     STARTS_SENTENCE,
     TERMINAL,
@@ -183,6 +184,14 @@ class SentenceReader:
             self.classifier, pieces + first, end - first, self.ahead
         ):
             return True
+        training: cython.bint = self.classifier.training
+        if (
+            end - first < 7
+            and not training
+            and not is_word(last)
+            and is_list_marker(pieces + first, end - first)
+        ):
+            return False
         if not following.gap or (self.cursor.unspaced and (last.unspaced or following.unspaced)):
             return self._ends_unspaced(first)
         final: cython.bint = (
@@ -193,13 +202,10 @@ class SentenceReader:
             return False
         if following.start <= self.open_until:
             return False
-        training: cython.bint = self.classifier.training
         if not training:
             # A list that runs on inside its sentence.
             inline: cython.bint = last.key == ord(":") and following.kind == DIGITS
             if inline and self.classifier.edition > 1 and is_list_marker(following, self.ahead):
-                return False
-            if end - first < 7 and is_list_marker(pieces + first, end - first):
                 return False
             if not is_letters(last):
                 end = footnote_start(self.classifier, self.cursor.text, pieces, first, end)
@@ -272,8 +278,10 @@ class SentenceReader:
             return False
         closed: cython.bint = mark < self.count - 1
         weak: cython.bint = stop.shape >> 8 in (ord("."), ord("…")) and following.gap != ONE_SPACE
+        # Speech in brackets that the sentence goes on from: 「帰る。」と言った。
+        weak |= (following - 1).kind == CLOSER and not following.gap and is_letters(following)
         rule: cython.float = -1 if weak or not stopped else 1 if closed else 4
-        word = stop - (stopped and mark > first)
+        word: PieceView = stop - (stopped and mark > first)
         features = cython.declare(uint64_t[15])
         features[0] = mix(mix(STARTS_SENTENCE, stop.shape if stopped else 0), closed)
         features[1] = mix(word.shape, following.shape)
@@ -297,7 +305,7 @@ class SentenceReader:
         end: cython.int = footnote_start(
             self.classifier, self.cursor.text, self.pieces, 0, self.count
         )
-        # Items, ordinals and unknown abbreviations depend on how the sentence began, however long ago.
+        # Items, ordinals and unknown abbreviations depend on how the sentence began.
         following = self.pieces + self.count
         if end < HORIZON or (following.gap == LINE_BREAK and is_list_marker(following, self.ahead)):
             return False

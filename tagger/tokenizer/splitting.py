@@ -9,7 +9,7 @@ from cython.cimports.libc.stdlib import free, malloc
 from cython.cimports.tagger.tokenizer.boundary_classifier import BoundaryClassifier
 from cython.cimports.tagger.tokenizer.multiwords import Multiwords
 from cython.cimports.tagger.tokenizer.pieces import read_letter, step_back
-from cython.cimports.tagger.tokenizer.segmenter import WINDOW, Cell, Segmenter
+from cython.cimports.tagger.tokenizer.segmenter import Segmenter
 from cython.cimports.tagger.tokenizer.sentence_ends import SentenceReader
 from cython.cimports.tagger.tokenizer.structs import (
     CAPITAL,
@@ -22,6 +22,8 @@ from cython.cimports.tagger.tokenizer.structs import (
     TITLE,
     UNSPACED,
     UPPER,
+    WINDOW_ROOM,
+    Cell,
     Cursor,
     Letter,
     Piece,
@@ -35,7 +37,6 @@ from tagger.corpus.splice import replace
 from tagger.errors import CorpusError, TaggerError
 from tagger.limits import MAX_TEXT_BYTES
 from tagger.tokenizer.conventions import MAX_WORDS, UNSPACED_SCRIPTS, Conventions, script_of
-from tagger.tokenizer.edits import respeller
 from tagger.tokenizer.sentence_ends import cut
 
 WORDS_PER_TOKEN = cython.declare(cython.int, MAX_WORDS + 1)
@@ -52,7 +53,11 @@ class Tokenizer:
         self.conventions = conventions
         self.classifier, self.rules = BoundaryClassifier(conventions), Multiwords(conventions)
         self.segmenter = conventions.segmenter and Segmenter(conventions.segmenter)
-        self.respell = respeller(conventions.edits, self.segmenter) if conventions.edits else None
+        self.respell = None
+        if conventions.edits:
+            from tagger.tokenizer.edits import respeller
+
+            self.respell = respeller(conventions.edits, self.segmenter)
         # Whether some words are not written out, like the de and le of du.
         self.respells = bool(self.rules.spellings or conventions.edits)
 
@@ -60,7 +65,7 @@ class Tokenizer:
         return Tokenizer, (self.conventions,)
 
     def check(self, text: bytes, source: str) -> None:
-        """Refuse a text that opens mostly in a script without spaces that the model cannot split."""
+        """Refuse a text that opens mostly in a script without spaces that it cannot split."""
         if text[:SAMPLE_BYTES].isascii() or not (character := _unsplit(text, self.segmenter)):
             return
         language, longest_word = UNSPACED_SCRIPTS[script_of(character)]
@@ -305,11 +310,12 @@ class Splitting:
     def _add_segments(self, token: PieceView) -> cython.void:
         if token.fixed or self.segmenter.stays_whole(token.key):
             return
-        room = cython.declare(Cell[WINDOW + 5])
+        room = cython.declare(Cell[WINDOW_ROOM])
         cells: cython.pointer[Cell] = room + 2
         text: cython.p_const_uchar = self.reader.cursor.text
         cursor: Cursor = Cursor(text, token.end, token.start, token.first_character, False, False)
-        start, character = token.start, token.first_character
+        start: cython.int = token.start
+        character: cython.int = token.first_character
         letters: cython.int = 0
         index: cython.int
         while cursor.position < cursor.size:
@@ -317,12 +323,12 @@ class Splitting:
             for index in range(1, count + 1):
                 letters += 1
                 if cells[index].starts_word:
-                    last = cython.address(cells[index - 1].letter)
+                    last: Letter = cells[index - 1].letter
                     self._add_word(token, start, last.end, character, last.end_character)
                     # Few of the words of a run are the ones that a line break falls in.
                     if is_unspaced(token) and last.end_character - character == letters:
                         self.broken_words -= token.broken
-                    following = cython.address(cells[index].letter)
+                    following: Letter = cells[index].letter
                     start = following.start if index < count else cursor.position
                     character = following.first_character if index < count else cursor.character
                     letters = 0

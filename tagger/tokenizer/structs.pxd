@@ -97,6 +97,30 @@ cdef struct Letter:
     int end_character
 
 
+# The sizes of the segmenter.
+cdef enum:
+    WINDOW = 200  # Letters that are decoded at once. A longer token takes several windows.
+    WINDOW_ROOM = WINDOW + 4  # With two blank cells on either side.
+    LONGEST_WORD = 24  # In letters, of the words that are looked up.
+    FEATURES = 21
+    WORD_FEATURES = 5
+
+
+# A letter, and the place before it.
+cdef struct Cell:
+    Letter letter
+    uint32_t rows[FEATURES]  # The rows of the weights that its features have.
+    int scores[4]  # For each label.
+    # The longest word that begins at it, runs through it and ends with it: of the dictionary, and
+    # then of the corpus.
+    unsigned char longest[6]
+    uint32_t lengths  # As bits: the lengths of the known words that end here.
+    uint16_t known[LONGEST_WORD + 1]  # What is known of each of those.
+    int best  # The score of the best split of the letters before this one.
+    int previous  # Where the last word of that split starts.
+    bint starts_word
+
+
 # A run of letters, digits or one punctuation mark, or one emoji. Also a token made of these.
 cdef struct Piece:
     uint64_t key  # The fingerprint. That of a single ASCII character is its code.

@@ -1,8 +1,9 @@
 """Joining the pieces of a sentence into tokens, as they are written.
 
-Links, e-mail addresses, ISO dates, exponents, emoticons and emoji follow fixed rules. A script without
-spaces is left whole, for the segmenter. Every other joint is put to the classifier. Throughout, the sentence is `pieces[:count]`, the token being built
-starts at piece `first`, and the joint in question comes before piece `index`.
+Links, e-mail addresses, ISO dates, exponents, emoticons and emoji follow fixed rules. A script
+without spaces is left whole, for the segmenter. Every other joint is put to the classifier.
+Throughout, the sentence is `pieces[:count]`, the token being built starts at piece `first`, and the
+joint in question comes before piece `index`.
 """
 
 import cython
@@ -11,6 +12,7 @@ from cython.cimports.tagger.tokenizer.boundary_classifier import BoundaryClassif
 from cython.cimports.tagger.tokenizer.pieces import fingerprint, step_back
 from cython.cimports.tagger.tokenizer.prose import (
     footnote_start,
+    is_clitic,
     is_file_type,
     is_unit,
     may_be_shortened,
@@ -126,10 +128,7 @@ def _number_end(pieces: PieceView, count: cython.int, first: cython.int) -> cyth
 
 
 def _digits_after(
-    pieces: PieceView,
-    count: cython.int,
-    index: cython.int,
-    marks: cython.p_const_char,
+    pieces: PieceView, count: cython.int, index: cython.int, marks: cython.p_const_char
 ) -> cython.int:
     """How many digits follow piece `index`, if that is one of `marks` with no space around it."""
     mark, digits = piece_at(pieces, count, index), piece_at(pieces, count, index + 1)
@@ -225,28 +224,24 @@ def _is_for_segmenter(
     return classifier.inner_marks.find_key(key) >= 0 and not _fixed_end(pieces, count, index)
 
 
-def _word_rule(
+def _apostrophe_rule(
     classifier: BoundaryClassifier, pieces: PieceView, count: cython.int, index: cython.int
 ) -> cython.float:
-    """The log odds of a split beside an apostrophe or hyphen, by the corpus's words; or 0."""
+    """The log odds of a split beside an apostrophe, by how the corpus uses those; or 0."""
     opens: cython.bint = is_letters(pieces + index)
     mark = pieces + index - opens
     left, right = mark - 1, piece_at(pieces, count, index - opens + 1)
     has_left: cython.bint = is_letters(left) and not mark.gap
     has_right: cython.bint = is_letters(right) and not right.gap
-    if mark.key == ord("'") and has_left and has_right:
+    if mark.key != ord("'") or not (has_left or has_right):
+        return 0
+    if has_left and has_right:
         # An elision: lorsqu' on.
         elided: cython.bint = opens and classifier.word_class(mix(left.key, mark.key)) != 0
-        return 3 if elided and not classifier.closing_apostrophes else 0
-    if mark.key == ord("'"):
-        closes: cython.bint = has_left and classifier.closing_apostrophes
-        return -3 if (has_right and classifier.opening_apostrophes if opens else closes) else 0
-    if mark.key == ord("-") and has_left and has_right and classifier.clitic_class and not opens:
-        # A short word that the corpus lacks is more likely a pronoun than half of a compound.
-        found: uint64_t = classifier.word_class(right.key)
-        short: cython.bint = not found and right.length < 3 and right.kind == LOWER
-        return 4 if short or found == classifier.clitic_class else 0
-    return 0
+        return 3 * (elided and not classifier.closing_apostrophes)
+    if opens:
+        return -3 * classifier.opening_apostrophes
+    return -3 * (has_left and classifier.closing_apostrophes)
 
 
 def _starts_token(
@@ -273,6 +268,10 @@ def _starts_token(
             return True
         if is_file_type(classifier, pieces, count, index - (index - 1 > first and is_word(right))):
             return False
+        if classifier.clitic_class and is_clitic(
+            classifier, text, pieces, count, index - is_letters(right)
+        ):
+            return not is_letters(right)
         # A number that has one group of thousands takes any more.
         grouped: cython.bint = right.gap and left.gap and index - 1 > first and left.kind == DIGITS
         if grouped and left.length == 3 == right.length and classifier.edition > 1:
@@ -328,11 +327,11 @@ def _starts_token(
         )
         # A corpus that always splits off the stop can still outweigh this.
         rule = -7 if shortened and (after.gap or is_one_of(after, ",;:")) else rule
-    if classifier.edition == 1 or not (is_one_of(left, "'-") or is_one_of(right, "'-")):
+    if classifier.edition == 1 or not (is_one_of(left, "'") or is_one_of(right, "'")):
         return classifier.decide(STARTS_TOKEN, right.start, rule, features, 18)
     last_two: cython.int = step_back(text, before.start, step_back(text, before.start, before.end))
     features[19] = fingerprint(text, last_two, before.end)
-    rule = _word_rule(classifier, pieces, count, index) or rule
+    rule = _apostrophe_rule(classifier, pieces, count, index) or rule
     return classifier.decide(STARTS_TOKEN, right.start, rule, features, 20)
 
 

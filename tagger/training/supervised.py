@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 from os import PathLike
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -149,12 +150,13 @@ def _estimate(
     counts = count_corpus(corpus, settings)
     dictionary = language.dictionary(settings.dotless_i)
     guesser = train_guesser(counts, settings, dictionary=dictionary)
+    entered = [(word, "", 0) for word in lexicon.words.strings()] if lexicon else []
     parameters = Parameters(
         with_plain_quote(counts),
         guesser,
         Lexicon.of({}, counts.tags),
         settings,
-        learn_conventions(corpus),
+        learn_conventions(corpus, chain(entered, language.forms())),
         column,
         provenance=language.provenance,
         dictionary=dictionary,

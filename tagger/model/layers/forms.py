@@ -84,7 +84,7 @@ def _number_pairs(
 
 
 def canonical_words(words: Spans, respeller: Respeller) -> Spans:
-    if words.data.isascii():
+    if words.data.isascii() and b"&" not in words.data:
         return words
     text: cython.p_const_uchar = words.data
     starts: cython.const_int[:] = words.starts

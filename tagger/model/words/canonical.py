@@ -1,5 +1,6 @@
 """One spelling for the several ways in which a word can be typed or encoded."""
 
+import re
 from unicodedata import category, normalize
 
 # Hints on breaking lines and on direction. The joiner and non-joiner stay, as they spell words in
@@ -19,8 +20,17 @@ _PLAIN = str.maketrans(
 
 
 def canonical(word: str) -> str:
-    """The form under which a model knows `word`. ASCII words never change."""
+    """The form under which a model knows `word`. In ASCII, only HTML entities change."""
+    if "&" in word:
+        word = re.sub(r"&#?\w+;", _unescaped, word)
     return word if word.isascii() else normalize("NFC", word.translate(_PLAIN))
+
+
+def _unescaped(entity: re.Match[str]) -> str:
+    from html import unescape
+
+    text = unescape(entity[0])
+    return text if len(text.strip()) == 1 and text.isprintable() else entity[0]
 
 
 def fuses(character: str) -> bool:

@@ -8,7 +8,7 @@ import sys
 
 import cython
 import numpy as np
-from cython.cimports.libc.string import memcpy
+from cython.cimports.libc.string import memchr, memcpy
 from cython.cimports.tagger.corpus.word_table import WordTable
 from cython.cimports.tagger.model.words.word import Word
 
@@ -44,6 +44,11 @@ class Respeller:
         """Point the word at its canonical form, until the next call. Return 0 if it was plain."""
         at: cython.Py_ssize_t = 0
         kind: cython.int = PLAIN
+        # An HTML entity is no cluster, so the whole word is asked about.
+        if word.size > 3 and memchr(word.text, ord(";"), word.size):
+            word.size = self._append(word.text, word.size, 0)
+            word.text = cython.address(self.buffer[0])
+            return 1
         while at < word.size and word.text[at] < 0x80:
             at += 1
         while at < word.size and kind == PLAIN:
