@@ -6,8 +6,7 @@ from tagger.lattice.lattice cimport Lattice
 from tagger.lattice.viterbi cimport Viterbi
 from tagger.model.emissions cimport Emissions
 from tagger.model.rescorers.rescorer cimport Rescorer
-from tagger.model.words.respelling cimport Respeller
-from tagger.model.words.word cimport Word
+from tagger.model.words.respelling cimport Respeller, Word
 
 
 @cython.final
@@ -18,6 +17,7 @@ cdef class Decoder:
     cdef readonly Respeller respeller
     # Only a model of the accurate preset has one.
     cdef Rescorer rescorer
+    cdef readonly bint chooses_analyses
     cdef WordTable known_words
     cdef Lattice known_columns
     cdef const unsigned char[::1] unlabelled

@@ -11,7 +11,7 @@ from tagger.arrays import Doubles, Flags, Ints, Longs
 from tagger.corpus.batch import Batch, Spans
 from tagger.corpus.splice import take
 from tagger.decoding.decoder import Decoder
-from tagger.decoding.tagging import tag_posteriors
+from tagger.decoding.posteriors import tag_posteriors
 from tagger.errors import TaggerError
 from tagger.explain.explanation import Arc, Candidate, Cell, Column, Explanation, Guess, Route
 from tagger.hmm.display import BEST, OTHER, RUNNER_UP
@@ -22,7 +22,7 @@ from tagger.lattice.lattice import Columns, Lattice
 from tagger.lattice.viterbi import Hypotheses, Viterbi
 from tagger.limits import MAX_TRELLIS_CELLS
 from tagger.model.counts import CAPITALISED, ENDING, FAMILY
-from tagger.model.guesser.clues import find_clues
+from tagger.model.guesser import find_clues
 from tagger.model.model import Model
 from tagger.model.words.canonical import canonical
 

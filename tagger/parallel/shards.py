@@ -49,7 +49,7 @@ def write_on_workers(
     workers: Workers, write: Write, corpus: Corpus, drafts: str, paths: list[str]
 ) -> None:
     """Have `write(shard, path)` make each source's result, and keep those before any error."""
-    reading = corpus.reading()
+    corpus.findings.restart()
     orders = [
         (shard, _stamp(shard.sources[0].path), os.path.join(drafts, str(number)))
         for number, shard in enumerate(corpus.shards())
@@ -60,8 +60,8 @@ def write_on_workers(
             with writing(path):
                 os.makedirs(os.path.dirname(path), exist_ok=True)
                 replace_file(draft, os.path.realpath(path))
-            reading.findings.merge(findings)
-            reading.bytes_read += shard.total_bytes or 0
+            corpus.findings.merge(findings)
+            corpus.findings.bytes_read = corpus.bytes_read + (shard.total_bytes or 0)
 
 
 def _write_draft(write: Write, order: tuple[Corpus, Stamp, str]) -> Findings:
@@ -72,7 +72,7 @@ def _write_draft(write: Write, order: tuple[Corpus, Stamp, str]) -> Findings:
             "mount it at the same path on every worker, and leave it unchanged during the run"
         )
     write(shard, draft)
-    return shard.log.latest.findings if shard.log.latest else Findings()
+    return shard.findings
 
 
 def _sees(stamps: dict[str | None, Stamp], drafts: str) -> bool:

@@ -2,15 +2,14 @@
 
 The quoted keys are the format, and the keywords are Python's names, which may change freely. A new
 part is a `Maybe` or a `Many`, so that files without it still open, and has its indices checked in
-`validation.py`. Any other change needs a new format, and a step in `migrations.py`.
+`validation.py`. Any other change needs a new format, and a step in `model_file.py`.
 """
 
 from numpy import float32, float64, int8, int16, int32, int64, uint32, uint64
 
 from tagger.lattice.lattice import Columns
-from tagger.model.counts import Counts, States, Trigrams
-from tagger.model.expected_counts import ExpectedCounts
-from tagger.model.guesser.regression import GuesserWeights
+from tagger.model.counts import Counts, ExpectedCounts, States, Trigrams
+from tagger.model.guesser import GuesserWeights
 from tagger.model.layers.parameters import (
     Entries,
     Layers,
@@ -19,10 +18,9 @@ from tagger.model.layers.parameters import (
     MorphologyWeights,
 )
 from tagger.model.lexicon import Lexicon
-from tagger.model.model import Parameters
-from tagger.model.provenance import Provenance, Source
+from tagger.model.model import Parameters, Provenance, Source
 from tagger.model.rescorers.network.weights import NEVER_SURE, Network
-from tagger.model.rescorers.student.weights import Dense, StudentWeights
+from tagger.model.rescorers.student.weights import AnalysisHead, Dense, StudentWeights
 from tagger.model.settings import Settings
 from tagger.model.words.dictionary import DictionaryTables
 from tagger.storage.parts import Array, Many, Maybe, Record, Strings, Value
@@ -110,6 +108,8 @@ SETTINGS = Record(
     word_power=Value("word_power", int, float),
     network_power=Value("network_power", int, float),
     dotless_i=Maybe(Value("dotless_i", bool), False),
+    follows_lower_case=Maybe(Value("follows_lower_case", bool), False),
+    marks_by_class=Maybe(Value("marks_by_class", bool), False),
 )
 SEGMENTER = Record(
     "segmenter",
@@ -145,6 +145,9 @@ MORPHOLOGY = Record(
     endings=Record("endings", Entries, **ENTRIES),
     weights=Array("weights", int8),
     reads_lemmas=Value("reads_lemmas", bool),
+    attributes=Maybe(Array("attributes", int8, 2)),
+    lemmas=Maybe(Record("lemmas", Entries, **ENTRIES)),
+    unit=Maybe(Value("unit", int), 0),
 )
 LEMMATISER = Record(
     "lemmatiser",
@@ -157,6 +160,8 @@ LEMMATISER = Record(
     cuts=Record("cuts", Entries, **ENTRIES),
     reaches=Array("reaches", int32, 2),
     weights=Array("weights", int8),
+    unit=Maybe(Value("unit", int), 0),
+    final_letters=Maybe(Array("final_letters", int32)),
 )
 LAYERS = Record(
     "layers",
@@ -165,6 +170,7 @@ LAYERS = Record(
     morphologies=Many(MORPHOLOGY),
     lemmatiser=Maybe(LEMMATISER),
     listed=Maybe(Record("listed", ListedLemmas, keys=Strings("keys"), lemmas=Strings("lemmas"))),
+    dotless_i=Maybe(Value("dotless_i", bool), False),
 )
 
 
@@ -184,6 +190,15 @@ STUDENT = Record(
     first_scores=_dense("first_scores"),
     hidden=_dense("hidden"),
     second_scores=_dense("second_scores"),
+    analysis_head=Maybe(
+        Record(
+            "analysis_head",
+            AnalysisHead,
+            analyses=Array("analyses", int32),
+            first_scores=_dense("first_scores"),
+            second_scores=_dense("second_scores"),
+        )
+    ),
 )
 SOURCE = Record(
     "sources",

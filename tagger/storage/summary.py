@@ -4,10 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from tagger.model.counts import totals
-from tagger.model.expected_counts import with_expected, word_frequency
-from tagger.model.model import Parameters
-from tagger.model.presets import preset_of
+from tagger.model.counts import totals, with_expected, word_frequency
+from tagger.model.model import Parameters, preset_of
 from tagger.storage import model_file
 
 
@@ -45,7 +43,7 @@ def summarise(parameters: Parameters) -> dict[str, Any]:
         "raw_words": int(np.count_nonzero(raw[~known])),
         "states": len(counts.states.tags),
         "lexicon_words": len(parameters.lexicon.words),
-        "dictionary_entries": len(parameters.dictionary.entries) if parameters.dictionary else 0,
+        "dictionary_size": len(parameters.dictionary.entries) if parameters.dictionary else 0,
         "tags": dict(sorted(zip(counts.tags, seen, strict=True), key=lambda pair: -pair[1])),
     }
 

@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from os import PathLike
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from tagger.model.layers.names import LayerNames, named_layers
 from tagger.model.lexicon import Lexicon
 from tagger.model.model import Parameters
 from tagger.model.settings import Settings
+from tagger.model.words.dictionary import Dictionary
 from tagger.model.words.spelling import has_dotless_i
 from tagger.parallel import THIS_THREAD, Workers
 from tagger.tokenizer import learn_conventions
@@ -102,14 +102,16 @@ def train_indexed(
     settings = Settings(order=order, dotless_i=has_dotless_i(corpus.words))
     parameters = _estimate(corpus, column, settings, lexicon, language)
     if preset == "accurate":
-        from tagger.training.network.examples import with_network
+        from tagger.training.network import with_network
 
         parameters = with_network(parameters, corpus)
     if corpus.layers or required_layers:
         from tagger.training.layers import layers_of
 
-        main, *_ = _members(corpus, sizes) if len(sizes) > 1 else [corpus]
-        parameters = parameters._replace(layers=layers_of(main, column, required_layers, name))
+        main, *companions = _members(corpus, sizes) if len(sizes) > 1 else [corpus]
+        dictionary = parameters.dictionary and Dictionary(parameters.dictionary)
+        layers = layers_of(main, column, required_layers, name, dictionary, companions)
+        parameters = parameters._replace(layers=layers)
     return parameters
 
 

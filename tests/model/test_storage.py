@@ -8,7 +8,7 @@ import safetensors.numpy
 
 from tagger import Tagger, TaggerError, read_corpus
 from tagger.errors import ModelError
-from tagger.model.provenance import Provenance, Source
+from tagger.model.model import Provenance, Source
 from tagger.storage import model_file
 from tagger.storage.parts import Contents
 
@@ -66,6 +66,21 @@ def test_a_newer_format_or_part_asks_for_an_upgrade(small, tmp_path):
     model_file.write(contents, tmp_path / "new")
     with pytest.raises(ModelError, match=r"parser.table.*upgrade"):
         Tagger.load(tmp_path / "new")
+
+
+def test_a_file_can_share_parts_with_its_neighbour(small, saved, toy, tmp_path):
+    other = small.with_lexicon({"wugs": ["NOUN"]})
+    model_file.save(other.model.parameters, tmp_path / "other", sharing=saved)
+    assert (tmp_path / "other").stat().st_size < saved.stat().st_size / 20
+    Tagger.load(tmp_path / "other").save(tmp_path / "reloaded")
+    other.save(tmp_path / "whole")
+    assert (tmp_path / "reloaded").read_bytes() == (tmp_path / "whole").read_bytes()
+    toy.save(saved)
+    with pytest.raises(ModelError, match="model is not the file that it shares parts with"):
+        Tagger.load(tmp_path / "other")
+    saved.unlink()
+    with pytest.raises(ModelError, match="shares parts with model, which must lie beside it"):
+        Tagger.load(tmp_path / "other")
 
 
 def test_damaged_bytes_are_refused(saved):
