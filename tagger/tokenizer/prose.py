@@ -320,7 +320,7 @@ def mend_word(
         last.end - last.start > 2 and text[last.end - 2] == 0xC2 and text[last.end - 1] == 0xAD
     )
     left = last - hyphen
-    if not (hyphen or soft) or not is_letters(left) or left.broken or left.unspaced:
+    if not (hyphen or soft) or not is_letters(left) or left.broken or following.unspaced:
         return 0
     if following.kind not in (LOWER, CASELESS) and not following.kind == UPPER == left.kind:
         return 0

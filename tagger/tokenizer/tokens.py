@@ -272,9 +272,12 @@ def _starts_token(
             classifier, text, pieces, count, index - is_letters(right)
         ):
             return not is_letters(right)
-        # A number that has one group of thousands takes any more.
-        grouped: cython.bint = right.gap and left.gap and index - 1 > first and left.kind == DIGITS
-        if grouped and left.length == 3 == right.length and classifier.edition > 1:
+        # A number with several groups of thousands: 2 300 000.
+        grouped: cython.bint = (
+            right.gap and right.kind == DIGITS and left.length <= 3 == right.length
+        )
+        several: cython.bint = index - 1 > first or (after.kind == DIGITS and after.length == 3)
+        if grouped and several and classifier.edition > 1:
             return False
         # A ruled line: ----==
         if is_one_of(left, "-=") and is_one_of(right, "-=") and max(left.length, right.length) > 2:

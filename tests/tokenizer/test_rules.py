@@ -94,3 +94,27 @@ def test_an_endless_run_loses_nothing_and_has_bounded_sentences(unit):
     assert "".join(batch.words.strings()) == text.replace(" ", "")
     assert max(batch.bounds[1:] - batch.bounds[:-1]) <= 11_000
     assert max(batch.words.ends - batch.words.starts) <= 10_003
+
+
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [
+        ("Fish &amp; chips &#x3C; &nope;", ["Fish &amp; chips &#x3C; & nope ;"]),
+        ("&#34;Go.&#34; AT&amp;T left", ["&#34; Go . &#34;", "AT&amp;T left"]),
+        ("A caf&eacute;, a&nbsp;bar", ["A caf&eacute; , a &nbsp; bar"]),
+        ("Kardeşim 5. sınıfta okuyor.", ["Kardeşim 5 . sınıfta okuyor ."]),
+        ("Bring: 1. a pen and 2. some ink.", ["Bring : 1 . a pen and 2 . some ink ."]),
+        ("Then do: 1. Open it, 2. Shut it.", ["Then do : 1 . Open it , 2 . Shut it ."]),
+        ("He was 12. Then he left.", ["He was 12 .", "Then he left ."]),
+    ],
+)
+def test_entities_and_ordinals(split, text, sentences):
+    assert split(Conventions(), text) == sentences
+
+
+def test_an_entity_is_tagged_and_lemmatised_as_its_character(english):
+    plain = 'Tom & Ann don\'t say "café".'
+    escaped = "Tom &amp; Ann don&#39;t say &#34;caf&eacute;&quot;."
+    [wanted], [found] = (english.tag_text(text, layers="lemma") for text in (plain, escaped))
+    assert [(t.tag, t.lemma) for t in found] == [(t.tag, t.lemma) for t in wanted]
+    assert [t.text for t in found] == [escaped[t.start : t.end] for t in found]

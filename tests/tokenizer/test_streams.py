@@ -6,9 +6,11 @@ import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from tagger.tokenizer import Conventions, Tokenizer
+from tagger.tokenizer.conventions import SegmenterWeights
 from tagger.tokenizer.traits import learn_from_raw_text
 
 SAMPLE = (
@@ -27,6 +29,11 @@ PROSE = [
     "xy. we",
 ]
 PROSE += ["see.The", "?We", "ﬁ", "\u200e", "5kg", "cha-\n"]
+PROSE += [": 1. a", "2. The", "&amp;", "can&#39;t", "&", "&#", ";"]
+UNSPACED = (
+    "我们 学生 喜欢 图书馆 北京 看 の です カメラ ครอบครัว ั ที่ 。 。」 ！ ？ ， “ ” 「 ３．５ …"
+)
+SCRIPTS = [*UNSPACED.split(), "שלום", "׃", "كِتاب", "துள்ள", "한국어", "mirándoselo", "iPhone"]
 GAPS = [" "] * 30 + ["", "", "", "", "\n", "\r\n", "\xa0", "\u2003", "  "]
 
 
@@ -79,6 +86,67 @@ def test_cutting_changes_nothing(tokenizer, words, block):
         parts = stream(tokenizer, data, lambda rng=rng: rng.randint(1, block))
         assert sum(map(bool, parts)) > 4
         assert describe(tokenizer, parts) == describe(tokenizer, [data])
+
+
+@pytest.fixture(params=["chinese", "thai", "spanish", "random weights"])
+def segmenting(request, chinese, spanish):
+    rng = random.Random(0)
+    if request.param == "thai":
+        segmenter = replace(chinese.segmenter, scripts=["THAI"])
+        noise = rng.randbytes(4096)
+        return Tokenizer(replace(chinese, segmenter=segmenter, unmarked_ends=True, weights=noise))
+    if request.param == "random weights":
+        weights = np.frombuffer(rng.randbytes(4 * 264), np.int8).reshape(-1, 4)
+        words = np.frombuffer(rng.randbytes(400), np.uint32)
+        segmenter = SegmenterWeights(["CJK", "HEBREW", "LATIN", "TAMIL"], "0.，", weights, words)
+        return Tokenizer(replace(spanish, segmenter=segmenter, weights=rng.randbytes(4096)))
+    return Tokenizer(chinese if request.param == "chinese" else spanish)
+
+
+@pytest.mark.parametrize(("size", "block"), [(300, 1), (2000, 200), (12_000, 9000)])
+def test_mixed_scripts_are_covered_once_however_they_are_cut(segmenting, size, block):
+    for seed in range(4):
+        rng = random.Random(seed)
+        gaps = [""] * (60 if seed % 2 else 6) + [" ", " ", "\n", "\r\n", "\u3000"]
+        words = WORDS + PROSE + SCRIPTS * 4 + ["\n\n"] * (seed // 2)
+        text = "".join(rng.choice(words) + rng.choice(gaps) for _ in range(size))
+        data = text.encode()
+        parts = stream(segmenting, data, lambda rng=rng: rng.randint(1, block))
+        rows = describe(segmenting, parts)
+        assert sum(map(bool, parts)) > 3
+        assert rows == describe(segmenting, [data])
+
+        covered, word = [0] * len(text), 0
+        while word < len(rows):
+            count, form = rows[word][4] or (1, rows[word][0])
+            start, end = rows[word][1][0], rows[word + count - 1][1][1]
+            assert form == text[start:end] or "\n" in text[start:end]
+            assert "\n" not in form
+            covered[start:end] = [times + 1 for times in covered[start:end]]
+            word += count
+        for at, (character, times) in enumerate(zip(text, covered, strict=True)):
+            blank = character.isspace() or unicodedata.category(character) == "Cf"
+            assert times == 1 or (blank and times == 0), text[max(0, at - 9) : at + 9]
+
+
+@pytest.mark.parametrize("unit", ["我们", "我们看书。", "我们看书\n", "\u0e31"])
+def test_endless_chinese_streams(chinese, unit):
+    tokenizer, rng = Tokenizer(chinese), random.Random(0)
+    data = (unit * (60_000 // len(unit))).encode()
+    parts = stream(tokenizer, data, lambda: rng.randint(1, 9000))
+    assert max(map(len, parts)) < 35_000
+    assert describe(tokenizer, parts) == describe(tokenizer, [data])
+
+
+def test_the_segmenter_stays_in_bounds_on_bytes_that_are_not_utf8(segmenting):
+    tokenizer = Tokenizer(replace(segmenting.conventions, ranges=False))
+    rng = random.Random(3)
+    scraps = [*(word.encode() for word in SCRIPTS), b"\xe4", b"\xb8", b"\xff", b"&#1", b";", b"-"]
+    for _ in range(500):
+        data = b"".join(rng.choices(scraps, k=rng.randint(1, 200)))
+        words = tokenizer.tokenize(data).words
+        assert (words.starts < words.ends).all()
+        assert (words.ends <= len(words.data)).all()
 
 
 @pytest.mark.parametrize(
