@@ -9,16 +9,7 @@ import numpy as np
 
 from tagger.arrays import Flags, Ints, Longs
 from tagger.corpus.batch import Batch, Spans
-from tagger.corpus.splice import (
-    Column,
-    choose,
-    distinct,
-    emptied,
-    grouped,
-    sparse,
-    take,
-    weave,
-)
+from tagger.corpus.splice import Column, choose, distinct, emptied, grouped, sparse, take, weave
 from tagger.corpus.splice import replace as replace_rows
 from tagger.corpus.utf8 import in_bytes, in_characters
 

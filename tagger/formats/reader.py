@@ -19,7 +19,7 @@ from tagger.corpus.tag_column import JOINT, TagColumn, column_choice
 from tagger.corpus.tagsets import Tagset, load_tagset
 from tagger.errors import CorpusError
 from tagger.files import StrPath
-from tagger.formats.base import Options
+from tagger.formats.base import Head, Options
 from tagger.formats.registry import find_format, open_source
 
 
@@ -99,9 +99,9 @@ class Corpus:
                 return stack.enter_context(ZipFile(path))
 
             for source in self.sources:
-                (parser, notes, check), blocks, guessed = open_source(
-                    source, source.blocks(open_zip), self.format, options, self.encoding
-                )
+                raw = Head(source, source.blocks(open_zip))
+                layout, blocks, guessed = open_source(raw, self.format, options, self.encoding)
+                parser, notes, check = layout
                 if guessed:
                     findings.guesses.setdefault(parser.format, []).append(source.name)
                 findings.remarks += notes

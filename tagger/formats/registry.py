@@ -1,18 +1,17 @@
 """The table of formats, and the choice of one for a source."""
 
 import os
-import re
 from collections.abc import Callable
 from functools import partial
-from itertools import chain
 from typing import Any
 
-from tagger.corpus.sources import Blocks, Source
+from tagger.corpus.sources import Blocks
 from tagger.errors import CorpusError
 from tagger.files import StrPath, without_compression
 from tagger.formats import detect
 from tagger.formats.base import Format, Head, Layout, Options, as_text
 from tagger.formats.conllu.writer import join_conllu, write_conllu
+from tagger.formats.detect import conllu_layout, json_layout, markup_as_text, xml_layout
 from tagger.formats.detect.evidence import slash_layout
 from tagger.formats.detect.tables import table_layout, tsv_layout
 from tagger.formats.detect.vertical import vertical_layout
@@ -31,69 +30,42 @@ _DETAILS = "layers", "confidences", "alternatives"
 _ALL = *_DETAILS, "kept columns"
 
 
+def _table(name: str, layout: Callable[..., Layout], delimiter: str) -> Format:
+    return Format(name, (name,), layout, partial(write_table, delimiter, True), join_table, _ALL)
+
+
 def _converted(name: str, to_csv: Callable[..., Any], from_csv: Callable[..., None]) -> Format:
     """A format of tables that is read and written by way of CSV."""
-    return Format(
-        name,
-        (name,),
+    layout, write = (
         partial(table_layout, delimiter=",", is_text=False),
         partial(write_table, ",", False),
-        partial(join_converted, from_csv),
-        _ALL,
-        partial(sheets.as_csv, to_csv),
     )
+    join, decode = partial(join_converted, from_csv), partial(sheets.as_csv, to_csv)
+    return Format(name, (name,), layout, write, join, _ALL, decode)
 
 
+_markup = partial(Format, decode=markup_as_text)
+_with_details = partial(Format, holds=_DETAILS)
 # Where two formats share an extension, it names the earlier.
-FORMATS = {
-    format.name: format
-    for format in (
-        Format("text", (), lambda head, _: Layout(TextParser(head.source.once)), write_text),
-        Format("lines", (), lambda *_: Layout(LineParser())),
-        Format("tokens", ("tokens", "tok"), lambda *_: Layout(TokensParser()), write_tokens),
-        Format("slash", ("slash",), slash_layout, write_slash),
-        Format(
-            "conllu",
-            ("conllu", "conllup"),
-            detect.conllu_layout,
-            write_conllu,
-            join_conllu,
-            _DETAILS,
-        ),
-        Format("jsonl", ("jsonl", "ndjson"), detect.json_layout, write_jsonl, holds=_ALL),
-        Format(
-            "json", ("json",), partial(detect.json_layout, in_array=True), decode=array_as_lines
-        ),
-        Format("csv", ("csv",), table_layout, partial(write_table, ",", True), join_table, _ALL),
-        Format("tsv", ("tsv",), tsv_layout, partial(write_table, "\t", True), join_table, _ALL),
-        _converted("xlsx", sheets.excel_to_csv, sheets.csv_to_excel),
-        _converted("parquet", sheets.parquet_to_csv, sheets.csv_to_parquet),
-        Format("vrt", ("vrt",), vertical_layout, write_vrt, join_vrt, _ALL),
-        Format(
-            "vertical",
-            ("vert", "vertical", "vrt", "tsv"),
-            vertical_layout,
-            write_vertical,
-            holds=_DETAILS,
-        ),
-        Format(
-            "tei",
-            ("xml", "tei"),
-            detect.xml_layout,
-            write_tei,
-            join_tei,
-            _DETAILS[:2],
-            detect.markup_as_text,
-        ),
-        Format("xml", (), detect.xml_layout, decode=detect.markup_as_text),
-        Format(
-            "html",
-            ("html", "htm", "xhtml"),
-            lambda *_: Layout(HtmlParser()),
-            decode=detect.markup_as_text,
-        ),
-    )
-}
+_ROWS = (
+    Format("text", (), lambda head, _: Layout(TextParser(head.source.once)), write_text),
+    Format("lines", (), lambda *_: Layout(LineParser())),
+    Format("tokens", ("tokens", "tok"), lambda *_: Layout(TokensParser()), write_tokens),
+    Format("slash", ("slash",), slash_layout, write_slash),
+    _with_details("conllu", ("conllu", "conllup"), conllu_layout, write_conllu, join_conllu),
+    Format("jsonl", ("jsonl", "ndjson"), json_layout, write_jsonl, holds=_ALL),
+    Format("json", ("json",), partial(json_layout, in_array=True), decode=array_as_lines),
+    _table("csv", table_layout, ","),
+    _table("tsv", tsv_layout, "\t"),
+    _converted("xlsx", sheets.excel_to_csv, sheets.csv_to_excel),
+    _converted("parquet", sheets.parquet_to_csv, sheets.csv_to_parquet),
+    Format("vrt", ("vrt",), vertical_layout, write_vrt, join_vrt, _ALL),
+    _with_details("vertical", ("vert", "vertical", "vrt", "tsv"), vertical_layout, write_vertical),
+    _markup("tei", ("xml", "tei"), xml_layout, write_tei, join_tei, ("layers", "confidences")),
+    _markup("xml", (), xml_layout),
+    _markup("html", ("html", "htm", "xhtml"), lambda *_: Layout(HtmlParser())),
+)
+FORMATS = {format.name: format for format in _ROWS}
 BINARY = ("xlsx", "parquet")
 
 
@@ -117,41 +89,39 @@ def format_of_name(path: StrPath) -> Format | None:
 
 
 def open_source(
-    source: Source, blocks: Blocks, name: str | None, options: Options, encoding: str
+    raw: Head, name: str | None, options: Options, encoding: str
 ) -> tuple[Layout, Blocks, bool]:
-    """How to read a source, its bytes as the parser takes them, and whether that is a guess."""
-    first = next(blocks, (b"", 0))
-    name = source.format or detect.binary_format(source.name, first[0]) or name
-    format = FORMATS[name] if name else format_of_name(source.name)
-    # Files called .json often have an object on each line.
-    if (
-        not name
-        and format is FORMATS["json"]
-        and re.match(rb'\W{0,3}?\{ *"[^"]*" *:', first[0])
-        and b"[" not in first[0][:4]
-    ):
-        format = FORMATS["jsonl"]
-    blocks = chain([first] * bool(first[0]), blocks)
-    if format is None:
-        # The bytes are looked at as text, and kept as they came for the format that they show.
-        raw = Head(source, blocks)
-        head = Head(source, as_text(source, raw.rereadable(), encoding))
-        detect.refuse_foreign_text(head)
-        is_table = options.text_column or options.id_column or options.keep_columns
-        name = detect.declared_format(head) or ("csv" if is_table else None)
-        format = FORMATS[name or detect.guess_format(head, options)]
-        options, blocks = options._replace(guessed=not name and format.name != "text"), raw.blocks()
-    head = Head(source, format.decode(source, blocks, encoding))
-    if format.decode is as_text and format.name != "text" and "\r" in next(head.rows(), ""):
+    """How to read a source, its bytes as the parser takes them, and whether that is a guess.
+
+    `raw` has its bytes as they come, and `name` is the format that the user named, if any.
+    """
+    source, (start, _) = raw.source, next(raw.rereadable(), (b"", 0))
+    name = source.format or detect.binary_format(source.name, start) or name
+    if not name:
+        name, options = _choose_format(
+            Head(source, as_text(source, raw.rereadable(), encoding)), options
+        )
+    format = FORMATS[name]
+    head = Head(source, format.decode(source, raw.blocks(), encoding))
+    if format.decode is as_text and name != "text" and "\r" in next(head.rows(), ""):
         raise CorpusError(f"{head.name}:1: lines end in CR alone; save the file with LF or CRLF")
-    layout = format.detect(head, options)
-    if (
-        (options.id_column or options.keep_columns)
-        and not layout.parser.has_fields
-        and any(head.rows())
-    ):
+    layout, wants_fields = format.detect(head, options), options.id_column or options.keep_columns
+    if wants_fields and not layout.parser.has_fields and any(head.rows()):
         raise CorpusError(
             f"{source.name}: --id-column and --keep-columns are for a table or JSON with a text in "
             "each row, and this is not one; leave them out, or name the text with --text-column"
         )
     return layout, head.blocks(), options.guessed
+
+
+def _choose_format(head: Head, options: Options) -> tuple[str, Options]:
+    """By the extension, by what the content declares, or by a guess, which the options note."""
+    if shown := format_of_name(head.name):
+        is_json = shown.name in ("json", "jsonl")
+        return detect.json_format(next(head.rows(), "")) if is_json else shown.name, options
+    detect.refuse_foreign_text(head)
+    is_table = options.text_column or options.id_column or options.keep_columns
+    if name := detect.declared_format(head) or ("csv" if is_table else None):
+        return name, options
+    name = detect.guess_format(head, options)
+    return name, options._replace(guessed=name != "text")

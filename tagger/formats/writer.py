@@ -16,36 +16,15 @@ import numpy as np
 
 from tagger.arrays import Longs
 from tagger.corpus.batch import Spans, Tagging
-from tagger.corpus.documents import (
-    multiword_ranges,
-)
-from tagger.corpus.parsing import (
-    CorpusBatch,
-    Parser,
-)
-from tagger.corpus.sources import (
-    Source,
-)
-from tagger.corpus.splice import (
-    Column,
-    choose,
-    distinct,
-    grouped,
-    replace,
-    take,
-    weave,
-)
-from tagger.corpus.tag_column import (
-    TagColumn,
-)
+from tagger.corpus.documents import multiword_ranges
+from tagger.corpus.parsing import CorpusBatch, Parser
+from tagger.corpus.sources import Source
+from tagger.corpus.splice import Column, choose, distinct, grouped, replace, take, weave
+from tagger.corpus.tag_column import TagColumn
 from tagger.errors import CorpusError
 from tagger.files import StrPath, without_compression
-from tagger.formats.base import (
-    Piece,
-)
-from tagger.formats.cells import (
-    alternatives,
-)
+from tagger.formats.base import Piece
+from tagger.formats.cells import alternatives
 from tagger.formats.reader import Corpus
 from tagger.formats.registry import BINARY, FORMATS, extension_of, find_format, format_of_name
 

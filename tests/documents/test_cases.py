@@ -71,6 +71,7 @@ def told(rows):
         (("a", '[{"text":"a b"},\n{"text":"c"}]'), {}, ["1: a b", "2: c"]),
         (("a.json", '{"text":"a b"}\n{"text":"c"}\n'), {}, ["1: a b", "2: c"]),
         (("a.json", '{\n "text": "a b"\n}\n'), {}, ["1: a b"]),
+        (("a.jsonl", '[{"text": "a"}]'), {}, ["1: a"]),
         (("a.json", " [ ]\n"), {}, []),
         (
             ("a.json", '[{"tokens": ["a", "b"]}, {"tokens": ["c"]}]'),
@@ -116,6 +117,7 @@ def tei(body):
         (case("tei-page.xml"), "A beautiful day , here and now ."),
         (case("tei-note.xml"), "The king left the city at dawn . | Louis died in 1715 ."),
         (case("utf16.xml"), "café here"),
+        (("a.html", "Title<br>\n<br/>so on</p>it <del>is</del>was"), "Title | so on | it is was"),
         (case("page.html"), "Hello there . | Bye now ."),
         (
             ("a.xml", "<r>He <del>ran</del><add>walked</add> to <n>Tom</n>'s.</r>"),
@@ -192,6 +194,7 @@ DEFAULTS = f'<!DOCTYPE r [<!ATTLIST e a CDATA "{"x" * 100_000}">]><r>{"<e/>" * 3
             {"word_column": 1},
             "a.csv:4: the word is empty",
         ),
+        (("a.csv", "sentence,tag\n1,NOUN\n1,VERB\n"), {}, "--word-column"),
         (("a.csv", "word,tag\nWe,X\nleft\n"), {}, "a.csv:3: the header has 2 columns"),
         (("a.tsv", "pos\tGreat phone\nneg\tBad\n"), {"text_column": 2}, "a header or a document"),
         (("a.json", '[\n{"text": "a"},\n{"text": "b"'), {}, "a.json:3: not a JSON array"),
@@ -243,6 +246,11 @@ def test_the_command_keeps_the_users_columns(cli):
 def test_a_kept_column_takes_no_name_of_ours(rows, file):
     [row] = rows(*file, keep_columns=["n", "tag"])
     assert (row["tag"], row["n"], row["input_tag"]) == ("INTJ", "", "'=x")
+
+
+def test_the_text_and_numbered_columns_can_be_kept(rows):
+    assert rows("a.jsonl", '{"text": "Hi"}', keep_columns="text")[0]["text"] == "Hi"
+    assert rows(*case("no-header.tsv"), text_column=2, keep_columns="1")[0]["1"] == "ham"
 
 
 def test_a_users_member_is_never_overwritten(tag):

@@ -6,26 +6,12 @@ Each function looks only at the source's head. A doubt that could lose words is 
 import json
 import os
 import re
-from itertools import islice, takewhile
+from itertools import accumulate, islice, takewhile
 
-from tagger.corpus.sources import (
-    Blocks,
-    Source,
-    abridge,
-    check_encoding,
-)
-from tagger.corpus.tag_column import (
-    CONLLU_COLUMNS,
-)
+from tagger.corpus.sources import Blocks, Source, abridge, check_encoding
+from tagger.corpus.tag_column import CONLLU_COLUMNS
 from tagger.errors import CorpusError
-from tagger.formats.base import (
-    HEAD_BYTES,
-    Head,
-    Layout,
-    Options,
-    as_text,
-    find_column,
-)
+from tagger.formats.base import HEAD_BYTES, Head, Layout, Options, as_text, find_column
 from tagger.formats.conllu.parser import GLOBAL_COLUMNS, ConlluParser
 from tagger.formats.detect.evidence import penn_treebank_file, resembles_slash, resembles_tokens
 from tagger.formats.detect.tables import has_delimited_rows, has_text_header
@@ -53,6 +39,7 @@ _PACKAGES = {
     ".ods": "an OpenDocument spreadsheet (ods)",
     ".epub": "an EPUB book",
 }
+_ENCODING = r"""(?i)(?:^<\?xml[^>]*encoding|<meta[^>]*charset)\s*=\s*["']?([\w.:-]+)"""
 _TIME_STAMPS = r"(\d+:)?\d\d:\d\d[,.]\d+ --> "
 # How much of an XML file may be its header.
 _XML_HEAD_BYTES = 1024 * 1024
@@ -93,18 +80,25 @@ def declared_format(head: Head) -> str | None:
     first = next(head.rows(), "")
     if _is_conllu(head):
         return "conllu"
-    if re.match(r'\{\s*"[^"]*"\s*:', first):
-        return "jsonl"
-    if re.match(r"\[\s*(\{|$)|\{$", first) and re.match(
-        r'\[?\s*\{\s*"[^"]*"\s*:', " ".join(islice(head.rows(), 3))
-    ):
-        return "json"
+    if re.match(r"\[$|\[?\s*\{", first) and _is_json(head):
+        return json_format(first)
     prolog = takewhile(lambda row: row.startswith(("<!--", "<?")), head.rows())
     if any(re.match(KORP_HEADER, row) for row in prolog):
         return "vertical"
     if re.match(r"(?i)<!DOCTYPE html|<html[\s>]", first):
         return "html"
     return "csv" if has_text_header(head) else None
+
+
+def _is_json(head: Head) -> bool:
+    """Whether it opens with an object's first member, which is within three lines."""
+    starts = accumulate(islice(head.rows(), 3))
+    return any(re.match(r'\[?\s*\{\s*"[^"]*"\s*:', start) for start in starts)
+
+
+def json_format(first_line: str) -> str:
+    """Files called .json may have an object on each line, and those called .jsonl an array."""
+    return "json" if re.match(r"\[|\{$", first_line) else "jsonl"
 
 
 def guess_format(head: Head, options: Options) -> str:
@@ -192,17 +186,11 @@ def markup_as_text(source: Source, blocks: Blocks, encoding: str) -> Blocks:
     """XML and HTML name their own encodings, which count unless the user names another."""
     head = Head(source, blocks)
     start = head.start(2048, until=rb"(?i)<body|\?>")
-    declared = re.search(
-        r"""(?i)(?:^<\?xml[^>]*encoding|<meta[^>]*charset)\s*=\s*["']?([\w.:-]+)""", start
-    )
-    if check_encoding(encoding) != "utf-8":
-        pass
-    elif re.match("\ufffd\ufffd.?\0", start, re.DOTALL):
-        encoding = "utf-16"
-    elif start.startswith(("<\0", "\0<")):
-        encoding = "utf-16-le" if start[0] == "<" else "utf-16-be"
-    elif declared and not declared[1].lower().startswith("utf"):
-        encoding = declared[1]
+    if check_encoding(encoding) == "utf-8":
+        if "\0" in start[:4]:
+            encoding = {"<": "utf-16-le", "\0": "utf-16-be"}.get(start[0], "utf-16")
+        elif (declared := re.search(_ENCODING, start)) and declared[1][:3].lower() != "utf":
+            encoding = declared[1]
     try:
         return as_text(source, head.blocks(), encoding)
     except CorpusError as error:
@@ -217,10 +205,10 @@ def xml_layout(head: Head, options: Options) -> Layout:
     if words and (options.expects_tags or words > len(re.sub("<[^<>]*>", " ", body).split()) / 2):
         return Layout(TeiParser())
     rows = [row for row in head.rows() if not is_markup(row)]
-    in_columns = (
-        sum("\t" in row and " " not in row and "</" not in row for row in rows) > len(rows) / 2
-    )
-    if in_columns or (rows and options.expects_tags and resembles_vertical(head, options)):
+    tabbed = sum("\t" in row and " " not in row and "</" not in row for row in rows)
+    if tabbed > len(rows) / 2 or (
+        rows and options.expects_tags and resembles_vertical(head, options)
+    ):
         return vertical_layout(head, options)
     return Layout(XmlParser())
 

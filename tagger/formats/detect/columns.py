@@ -6,9 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from tagger.corpus.parsing import (
-    CorpusBatch,
-)
+from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.splice import containing, take
 from tagger.corpus.tag_column import COLUMNS, TagColumn
 from tagger.corpus.tagsets import is_well_known
@@ -22,8 +20,8 @@ Row = Sequence[str]
 MAX_TITLE_ROWS = 5
 
 # The names that headers give to each thing, without case or punctuation. Earlier ones win.
-_WORD = ("word", "form", "token", "wordform", "words", "tokens", "orth")
-_TAG = ("upos", "upostag", "pos", "postag", "partofspeech", "tag", "tags", "xpos", "xpostag")
+_WORD_NAMES = ("word", "form", "token", "wordform", "words", "tokens", "orth")
+TAG_NAMES = ("upos", "upostag", "pos", "postag", "partofspeech", "tag", "tags", "xpos", "xpostag")
 _LAYERS = {
     "lemma": ("lemma", "lemmas", "lemme", "baseform"),
     "xpos": ("xpos", "xpostag"),
@@ -39,9 +37,9 @@ class TokenRows(NamedTuple):
 
     names: Row
     rows: list[Row]
-    # The line of the first of them, and how many rows with cells in them stand above the header.
+    # The line of the first of them, and whether anything stands above the header.
     line: int
-    title_rows: int
+    is_titled: bool
     # Whether something other than a column says where sentences end.
     marks_sentences: bool
 
@@ -60,15 +58,7 @@ def find_header(rows: Sequence[Row], is_named: Callable[[Row], bool]) -> int:
 def word_column(row: Row, options: Options) -> int:
     """The column that a row would name as that of the words, if it were a header; or else 0."""
     chosen = options.word_column
-    return column_named(row, *([chosen] if isinstance(chosen, str) else _WORD))
-
-
-def names_tags(row: Row) -> bool:
-    return bool(column_named(row, *_TAG, *_LAYERS["lemma"]))
-
-
-def names_sentences(row: Row) -> bool:
-    return bool(_matching(row, _SENTENCE))
+    return column_named(row, *([chosen] if isinstance(chosen, str) else _WORD_NAMES))
 
 
 def _matching(names: Row, pattern: str) -> int:
@@ -82,7 +72,8 @@ def is_header(row: Row, options: Options) -> bool:
     if column_named(row, *(name for name in chosen if name not in COLUMNS)):
         return True
     roles = [
-        column_named(row, *names) for names in (_WORD, (*_TAG, "label"), *_LAYERS.values(), ["id"])
+        column_named(row, *names)
+        for names in (_WORD_NAMES, (*TAG_NAMES, "label"), *_LAYERS.values(), ["id"])
     ]
     roles += [_matching(row, _SENTENCE), _matching(row, _DOCUMENT)]
     # `word NOUN word` is a token, and so is `lemma NOUN lemma`.
@@ -111,7 +102,7 @@ def token_layout(
             f"{source}:{sample.line}: this row looks like a header. If it is, name the "
             f"tags' column with --column {tags[0]!r}; if not, pass --column {columns.tag}"
         )
-    if sample.title_rows:
+    if sample.is_titled:
         notes.append("the rows above the header were skipped")
     if not names and options.word_column is None and columns.word > 1:
         notes.append(
@@ -171,7 +162,7 @@ def _map_columns(names: Row, rows: Sequence[Row], options: Options, source: str)
     width = max(map(len, [names, *rows]))
     cells = {n: [row[n - 1] if n <= len(row) else "" for row in rows] for n in range(1, width + 1)}
     if options.word_column is None:
-        word = column_named(names, *_WORD) or _first_words(cells, options.column)
+        word = column_named(names, *_WORD_NAMES) or _first_words(cells, options.column)
     else:
         word = find_column(names, options.word_column, source)
     if rows and word > width:
@@ -189,7 +180,7 @@ def _map_columns(names: Row, rows: Sequence[Row], options: Options, source: str)
         sentence, document = max((n for n in keys if n != counter), default=0), 0
     free = [n for n in others if n not in (*layers.values(), sentence, document)]
     # A column with nothing in it is the tag column of a file that has yet to be tagged.
-    tag = column_named(names, *_TAG) or min(
+    tag = column_named(names, *TAG_NAMES) or min(
         free, key=lambda n: (n < word, n), default=max(width, word) + 1
     )
     if not names and width == 2 and word == 1:

@@ -7,9 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from tagger.corpus.parsing import (
-    CorpusBatch,
-)
+from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.splice import first_bytes
 from tagger.corpus.tag_column import COLUMNS
 from tagger.corpus.tagsets import is_brown, is_well_known

@@ -8,17 +8,17 @@ from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from tagger.corpus.sources import abridge
+from tagger.corpus.tag_column import column_choice
 from tagger.corpus.tagsets import is_well_known
 from tagger.errors import CorpusError
 from tagger.formats.base import Head, Layout, Options, column_named, find_column
 from tagger.formats.detect.columns import (
     MAX_TITLE_ROWS,
+    TAG_NAMES,
     Row,
     TokenRows,
     find_header,
     is_header,
-    names_sentences,
-    names_tags,
     token_layout,
     trimmed,
     usual_width,
@@ -45,14 +45,16 @@ class _Sample(NamedTuple):
     grid: Grid
     # The rows below the header, without their empty last cells. A blank row has no cells.
     rows: list[Row]
-    # The line on which the header ends, and how many filled rows stand above it.
+    # The line on which the header ends, and whether anything stands above it.
     header_line: int
-    title_rows: int
-    # Whether a cell holds a line break.
-    has_breaks: bool
+    is_titled: bool
+
+    @property
+    def filled(self) -> list[Row]:
+        return [row for row in self.rows if row]
 
     def column(self, number: int) -> list[str]:
-        return [row[number - 1] if number <= len(row) else "" for row in self.rows if row]
+        return [row[number - 1] if number <= len(row) else "" for row in self.filled]
 
 
 def _scan(lines: Iterable[str], delimiter: str) -> list[list[str]]:
@@ -60,18 +62,18 @@ def _scan(lines: Iterable[str], delimiter: str) -> list[list[str]]:
     return scan_table(data, 0, ord(delimiter), False, delimiter == "\t").rows()
 
 
-def _take_sample(head: Head, delimiter: str, is_named: Callable[[Row], bool]) -> _Sample:
-    cells = _scan(islice(head.lines(), _SAMPLE_LINES), delimiter)
+def _take_sample(head: Head, grid: Grid, is_named: Callable[[Row], bool]) -> _Sample:
+    """The grid gains its header and its width."""
+    cells = _scan(islice(head.lines(), _SAMPLE_LINES), grid.delimiter)
     rows: list[Row] = [*map(trimmed, cells)]
     if is_told := next(head.rows(), "").startswith("sep="):
         rows[:1] = [[]]
     at = find_header(rows, is_named)
     names = tuple(map(str.strip, cells[at])) if at >= 0 else ()
     above = at + 1 or int(is_told)
-    grid = Grid(delimiter, names, above, len(names) or usual_width(rows), lenient=delimiter == "\t")
-    breaks = ["".join(row).count("\n") for row in cells]
-    titles = sum(map(any, rows[: max(at, 0)]))
-    return _Sample(grid, rows[above:], above + sum(breaks[:above]), titles, any(breaks))
+    grid = grid._replace(names=names, header_rows=above, width=len(names) or usual_width(rows))
+    line = above + "".join(chain(*cells[:above])).count("\n")
+    return _Sample(grid, rows[above:], line, any(rows[: max(at, 0)]))
 
 
 def _find_delimiter(head: Head, is_named: Callable[[Row], bool]) -> str:
@@ -79,17 +81,14 @@ def _find_delimiter(head: Head, is_named: Callable[[Row], bool]) -> str:
     lines = list(islice(filter(str.strip, head.lines()), MAX_TITLE_ROWS + 1))
     if told := re.fullmatch(r"sep=([ -~\t])[,; ]*", "".join(lines[:1])):
         return told[1]
-    splits = [
-        {d: [*chain(*_scan([line], d))] or line.split(d) for d in _DELIMITERS} for line in lines
-    ]
-    for rows in splits:
-        if named := [d for d, row in rows.items() if is_named(trimmed(row))]:
-            delimiter = max(named, key=lambda d: len(rows[d]))
-            # Nothing parts the cells of a table that has one column.
-            if len(rows[delimiter]) > 1 or rows is splits[0]:
-                return delimiter if len(rows[delimiter]) > 1 else SEPARATOR
-    widths = ({d: len(rows[d]) for d in "\t;,"} for rows in splits)
-    return next((max(w, key=w.__getitem__) for w in widths if max(w.values()) > 1), ",")
+    # With SEPARATOR, which no file has, a table has one column.
+    for line in lines:
+        rows = {d: trimmed(chain(*_scan([line], d))) for d in (SEPARATOR, *_DELIMITERS)}
+        named = [d for d, row in rows.items() if is_named(row) and (line is lines[0] or row[1:])]
+        if named:
+            return max(named, key=lambda d: (len(rows[d]), line.count(d)))
+    counts = ({d: len(re.sub('"[^"]*"', "", line).split(d)) for d in "\t;,"} for line in lines)
+    return next((max(n, key=n.__getitem__) for n in counts if max(n.values()) > 1), ",")
 
 
 def _names_a_column(row: Row, options: Options) -> bool:
@@ -104,45 +103,65 @@ def _names_a_column(row: Row, options: Options) -> bool:
 def table_layout(head: Head, options: Options, delimiter: str = "", is_text: bool = True) -> Layout:
     """`is_text` is as in `Grid`."""
     is_named = partial(_names_a_column, options=options)
-    sample = _take_sample(head, delimiter or _find_delimiter(head, is_named), is_named)
-    if not sample.grid.names and any(sample.rows) and options.text_column is not None:
-        sample = _with_unknown_header(head, sample, options.text_column)
-    sample = sample._replace(grid=sample.grid._replace(is_text=is_text))
-    names, filled = sample.grid.names, [row for row in sample.rows if row]
-    if {name.lower() for name in names} >= set(REQUIRED_COLUMNS) and options.text_column is None:
-        return Layout(SheetParser(sample.grid._replace(width=0)))
-    if not (names or filled):
+    delimiter = delimiter or _find_delimiter(head, is_named)
+    sample = _take_sample(head, Grid(delimiter, is_text=is_text), is_named)
+    if not (sample.grid.names or sample.filled):
         return Layout(TokenTableParser(ColumnMap((), 1, 2, {}), SEPARATOR, grid=sample.grid))
+    if not sample.grid.names and options.text_column is not None:
+        sample = _with_unknown_header(head, sample, options.text_column)
+    if {*map(str.lower, sample.grid.names)} >= {*REQUIRED_COLUMNS} and not options.text_column:
+        return Layout(SheetParser(sample.grid._replace(width=0)))
     if text := _text_column(sample, options, head.name):
-        if sample.grid.lenient and _quotes_cells(head):
-            sample = sample._replace(grid=sample.grid._replace(lenient=False))
-        return _document_layout(sample, text, options, head.name)
-    if (
-        options.word_column is None
-        and not word_column(names, options)
-        and column_named(names, "text")
-    ):
-        options = options._replace(word_column=column_named(names, "text"))
-    if sample.grid.delimiter == "\t" and not (names and sample.has_breaks and _runs_on(sample)):
+        return _document_layout(head, sample, text, options)
+    return _token_layout(head, sample, options)
+
+
+def _token_layout(head: Head, sample: _Sample, options: Options) -> Layout:
+    grid = sample.grid._replace(lenient=sample.grid.delimiter == "\t")
+    if not (options.word_column or word_column(grid.names, options)):
+        options = options._replace(word_column=column_named(grid.names, "text") or None)
+    # A cell with tabs and a line break is only two quotes that are words.
+    runs_on = any("\n" in cell and "\t" not in cell for cell in chain(*sample.rows))
+    if grid.delimiter == "\t" and not (grid.names and runs_on):
         # With tabs, a token table is a vertical file, and is tagged in place like one.
         layout = vertical_layout(head, options, full=True)
     else:
-        shape = "".join("r" if row else " " for row in sample.rows)
-        rows = TokenRows(
-            trimmed(names), filled, 1, sample.title_rows, "rr r" in " ".join(shape.split())
-        )
-        make = partial(
-            TokenTableParser,
-            separator=SEPARATOR,
-            header_line=sample.header_line,
-            has_markup=True,
-            grid=sample.grid,
-        )
-        layout = token_layout(make, rows, options, head.name)
+        is_marked = re.search("rr +r", "".join("r" if row else " " for row in sample.rows))
+        rows = TokenRows(trimmed(grid.names), sample.filled, 1, sample.is_titled, bool(is_marked))
+        line = sample.header_line
+        make = partial(TokenTableParser, separator=SEPARATOR, header_line=line, grid=grid)
+        layout = token_layout(partial(make, has_markup=True), rows, options, head.name)
     assert isinstance(layout.parser, VerticalParser)
-    if options.word_column is None:
-        _refuse_doubtful_words(sample, layout.parser.columns, options, head.name)
+    if not options.word_column and not _words_are_clear(sample, layout.parser.columns, options):
+        first = [name[:40] for name in grid.names or sample.filled[0]]
+        is_text = any(map(is_prose, chain(*sample.rows)))
+        choice = "the text with --text-column" if is_text else "with --text-column or --word-column"
+        raise CorpusError(
+            f"{head.name}: no column is named text, and none is surely the words; choose {choice}: "
+            f"{abridge(first, 30)}. For a token a row, pass --word-column, for a document a line "
+            "--from lines, and for running text --from text"
+        )
     return layout
+
+
+def _words_are_clear(sample: _Sample, columns: ColumnMap, options: Options) -> bool:
+    """The columns beside the words go untagged, so they must be known not to be the text."""
+    names, word = columns.names, columns.word
+    rows = [row for row in sample.rows if len(row) >= word]
+    width = max(map(len, rows), default=0)
+    phrases = ([" " in cell for cell in sample.column(n + 1) if cell] for n in range(width))
+    has_text = any(sum(column) > len(column) / 2 for column in phrases)
+    if word in (columns.sentence, columns.document, columns.tag):
+        return False
+    if options.expects_tags:
+        return bool(names) or not any(is_prose(row[word - 1]) for row in rows)
+    if word_column(names, options):
+        # A survey may have a column `form`, and a log one `token`.
+        is_plain = column_named(names, "word", "lemma", *TAG_NAMES) or width <= word
+        return bool(columns.sentence or column_named(names, "text") or (is_plain and not has_text))
+    with suppress(DoubtfulFormat):
+        return has_tags(rows, word, "") if width > 1 else not has_text
+    return False
 
 
 def _quotes_cells(head: Head) -> bool:
@@ -150,11 +169,6 @@ def _quotes_cells(head: Head) -> bool:
     text = "\n".join(head.lines())
     cell = r'(?:"(?:[^"]|"")*+(?:"|\Z)|[^"\t\n]*+)'
     return '"' in text and bool(re.fullmatch(f"{cell}(?:[\t\n]{cell})*+", text))
-
-
-def _runs_on(sample: _Sample) -> bool:
-    """Whether a cell beside the words has a line break. Two quotes as words only seem to."""
-    return any("\n" in cell and "\t" not in cell for row in sample.rows for cell in row)
 
 
 def tsv_layout(head: Head, options: Options) -> Layout:
@@ -167,7 +181,7 @@ def tsv_layout(head: Head, options: Options) -> Layout:
 
 def _with_unknown_header(head: Head, sample: _Sample, chosen: str | int) -> _Sample:
     """The first row is a header if it has only names, of which the text's is one word."""
-    first = next(row for row in sample.rows if row)
+    first = sample.filled[0]
     number = find_column(first, chosen, head.name)
     cell = "".join(first[number - 1 : number])
     recurs = any(name in sample.column(n)[1:] for n, name in enumerate(first, 1) if name)
@@ -179,7 +193,7 @@ def _with_unknown_header(head: Head, sample: _Sample, chosen: str | int) -> _Sam
             f"{head.name}:1: this row may be a header or a document. If it is a header, pass "
             f"--text-column {cell!r}; if not, add one"
         )
-    return _take_sample(head, sample.grid.delimiter, lambda row: True)
+    return _take_sample(head, sample.grid, lambda row: True)
 
 
 def _text_column(sample: _Sample, options: Options, source: str) -> int:
@@ -200,76 +214,38 @@ def _text_column(sample: _Sample, options: Options, source: str) -> int:
     return 0 if is_tagged else text
 
 
-def _document_layout(sample: _Sample, text: int, options: Options, source: str) -> Layout:
-    grid = sample.grid
-    numbers = [find_column(grid.names, column, source) for column in options.keep_columns]
+def _document_layout(head: Head, sample: _Sample, text: int, options: Options) -> Layout:
+    grid, source = sample.grid, head.name
+    grid = grid._replace(lenient=grid.delimiter == "\t" and not _quotes_cells(head))
+    kept = [find_column(grid.names, column_choice(n) or n, source) for n in options.keep_columns]
     named = find_column(grid.names, options.id_column, source) if options.id_column else 0
-    if (last := max(text, named, *numbers)) > grid.width and grid.is_text:
+    if (last := max(text, named, *kept)) > grid.width:
         raise CorpusError(f"{source}: has no column {last}, only {grid.width}")
     fields = ["" if n == text else name for n, name in enumerate(grid.names, 1)]
+    fields = fields or [""] * grid.width
     # A kept column goes by the user's name for it. One that repeats a name gains its number.
-    for number, name in zip(numbers, options.keep_columns, strict=True):
+    for number, name in zip(kept, options.keep_columns, strict=True):
         fields[number - 1] = name
     fields = [f"{n}_{at + 1}" if n and n in fields[:at] else n for at, n in enumerate(fields)]
     named = named or column_named(grid.names, "id", "doc_id")
-    parser = DocumentTableParser(grid, text, named, tuple(fields), options.keep_columns)
-    notes = [f"{source}: the rows above the header were skipped"] * bool(sample.title_rows)
+    notes = [f"{source}: the rows above the header were skipped"] * sample.is_titled
     if isinstance(options.text_column, int) and grid.names:
         notes.append(f"{source}: the row with {grid.names[text - 1]!r} was taken for a header")
-    return Layout(parser, notes)
-
-
-def _refuse_doubtful_words(
-    sample: _Sample, columns: ColumnMap, options: Options, source: str
-) -> None:
-    """The columns beside the words go untagged, so they must be known not to be the text."""
-    names, rows = columns.names, [row for row in sample.rows if len(row) >= columns.word]
-    width = max(map(len, rows), default=0)
-    phrases = [[" " in cell for cell in sample.column(n + 1) if cell] for n in range(width)]
-    has_text = any(sum(column) > len(column) / 2 for column in phrases)
-    if options.expects_tags:
-        is_clear = bool(names) or not any(is_prose(row[columns.word - 1]) for row in rows)
-    elif word_column(names, options):
-        # A survey may have a column `form`, and a log one `token`.
-        is_plain = names_tags(names) or column_named(names, "word") or width <= columns.word
-        # A column `text` has been seen to repeat each word's sentence.
-        is_clear = (
-            names_sentences(names)
-            or bool(column_named(names, "text"))
-            or (bool(is_plain) and not has_text)
-        )
-    else:
-        is_clear = width < 2 and not has_text
-        with suppress(DoubtfulFormat):
-            is_clear = is_clear or (width > 1 and has_tags(rows, columns.word, source))
-    if not is_clear:
-        first = [name[:40] for name in sample.grid.names or next(row for row in sample.rows if row)]
-        has_text |= any(map(is_prose, chain(*rows)))
-        choice = (
-            "the text with --text-column" if has_text else "with --text-column or --word-column"
-        )
-        raise CorpusError(
-            f"{source}: no column is named text, and none is surely the words; choose {choice}: "
-            f"{abridge(first, 30)}. For a token a row, pass --word-column, for a document a line "
-            "--from lines, and for running text --from text"
-        )
+    return Layout(DocumentTableParser(grid, text, named, (*fields,), options.keep_columns), notes)
 
 
 def has_text_header(head: Head) -> bool:
     """Whether the first line is a header with a column `text`, over rows that hold phrases."""
     first = next(head.rows(), "")
-    if first.startswith("sep=") and len(first) <= 5:
-        return True
     if "text" not in first.lower() or re.search("[,;] ", first):
-        return False
+        return bool(re.fullmatch("sep=.", first))
     is_named = partial(_names_a_column, options=Options())
-    grid, rows, *_ = _take_sample(head, _find_delimiter(head, is_named), is_named)
-    fits = (
-        grid.width > 1 and all(len(row) <= grid.width for row in rows[:1]) and grid.header_rows == 1
-    )
-    named = fits and are_names(grid.names) and column_named(grid.names, "text")
-    texts = [row[named - 1] for row in rows[:20] if named and len(row) >= named]
-    return any(re.search(r"\w\W? \W?\w", text) for text in texts)
+    sample = _take_sample(head, Grid(_find_delimiter(head, is_named)), is_named)
+    names, text = sample.grid.names, column_named(sample.grid.names, "text")
+    if not (text and names[1:] and are_names(names)) or sample.is_titled:
+        return False
+    fits = all(len(row) <= len(names) for row in sample.rows[:1])
+    return fits and any(re.search(r"\w\W? \W?\w", cell) for cell in sample.column(text)[:20])
 
 
 def has_delimited_rows(head: Head, options: Options) -> bool:

@@ -145,7 +145,7 @@ def _layout(head: Head, sample: _Sample, options: Options) -> Layout:
     )
     line = sample.rows[0][0] if rows else 1
     return token_layout(
-        make, TokenRows(names, body, line, max(at, 0), sample.marks_sentences), options, head.name
+        make, TokenRows(names, body, line, at > 0, sample.marks_sentences), options, head.name
     )
 
 

@@ -106,8 +106,9 @@ class DocumentParser(_ObjectParser, RecordParser):
         index: dict[str, int] = {self.text_key: 0}
         names = _plain(Spans.of([f'"{key}"' for key in spellings])).strings()
         keys = np.array([index.setdefault(name, len(index)) for name in names], np.int32)[keys]
-        values, owners = take(members.values, keys > 0), members.owners[keys > 0]
-        fields = Fields(list(index), keys[keys > 0], owners, _plain(values), values, self.kept)
+        others = (keys > 0) | (self.text_key in self.kept)
+        values, owners = take(members.values, others), members.owners[others]
+        fields = Fields(list(index), keys[others], owners, _plain(values), values, self.kept)
         ids = fields.column(self.id_key, len(starts))
         return Records(_plain(texts, chunk), starts, ids, numbers.astype(np.int32), fields)
 

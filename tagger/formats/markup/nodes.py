@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NoReturn
 from xml.parsers import expat
@@ -29,7 +29,7 @@ def escaped_value(value: str) -> str:
     return escaped(value).translate(_IN_VALUES)
 
 
-def start_tag(name: str, attributes: dict[str, str], empty: bool = False) -> str:
+def start_tag(name: str, attributes: Mapping[str, str], empty: bool = False) -> str:
     if not (attributes or empty):
         return f"<{name}>"
     written = [f' {key}="{escaped_value(value)}"' for key, value in attributes.items()]
@@ -83,6 +83,11 @@ class Node:
         if self.kind == OPENS or self.kind == EMPTY:
             return start_tag(self.element.name, self.element.attributes, self.kind == EMPTY)
         return f"</{self.element.name}>" if self.kind == CLOSES else self.text
+
+
+def sentence_step(node: Node) -> int:
+    """1 if a node opens an <s> of the file's own, and -1 if it closes one."""
+    return (node.element.role is Role.SENTENCE) * ((node.kind == OPENS) - (node.kind == CLOSES))
 
 
 class _Tree:
@@ -277,9 +282,8 @@ def html_nodes(page: str, source: str) -> list[Node]:
             return line_starts[line - 1] + column, line
 
         def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-            if (
-                name := _xml_name(tag)
-            ) == tree.current.name and tree.current.role is Role.PARAGRAPH:
+            name = _xml_name(tag)
+            if name == tree.current.name and tree.current.role is Role.PARAGRAPH:
                 self.handle_endtag(tag)
             values = {_xml_name(key): unescape((v or "").replace("\0", "&")) for key, v in attrs}
             tree.open(name, values, *self.here())
@@ -289,6 +293,8 @@ def html_nodes(page: str, source: str) -> list[Node]:
 
         def handle_endtag(self, tag: str) -> None:
             name, closed = _xml_name(tag), ""
+            if name == "p" and not opened.get(name):
+                self.handle_starttag(tag, [])
             while opened.get(name) and closed != name:
                 opened[closed := tree.current.name] -= 1
                 tree.close(*self.here())

@@ -11,34 +11,11 @@ import numpy as np
 
 from tagger.arrays import Longs
 from tagger.corpus.batch import Batch, Multiword, Spans
-from tagger.corpus.documents import (
-    DocumentNames,
-    Documents,
-)
-from tagger.corpus.parsing import (
-    Chunk,
-    Chunks,
-    CorpusBatch,
-    Cut,
-    Parser,
-    Wanted,
-)
-from tagger.corpus.sources import (
-    Blocks,
-)
-from tagger.corpus.splice import (
-    choose,
-    emptied,
-    equal_to,
-    is_empty,
-    weave,
-)
-from tagger.corpus.tag_column import (
-    COLUMNS,
-    JOINT,
-    given_layers,
-    joint_tags,
-)
+from tagger.corpus.documents import DocumentNames, Documents
+from tagger.corpus.parsing import Chunk, Chunks, CorpusBatch, Cut, Parser, Wanted
+from tagger.corpus.sources import Blocks
+from tagger.corpus.splice import choose, emptied, equal_to, is_empty, weave
+from tagger.corpus.tag_column import COLUMNS, JOINT, given_layers, joint_tags
 from tagger.errors import CorpusError
 from tagger.formats.markup.nodes import (
     CLOSES,
@@ -50,6 +27,7 @@ from tagger.formats.markup.nodes import (
     Element,
     Node,
     html_nodes,
+    sentence_step,
     xml_nodes,
 )
 from tagger.formats.markup.vocabulary import (
@@ -66,8 +44,8 @@ from tagger.limits import MAX_SENTENCE_BYTES
 
 # An extract ends at the first break after this many characters of the file.
 EXTRACT_CHARACTERS = 250_000
-# The attributes of a <w> that hold its tag and its layers.
-ATTRIBUTES = {"tag": "pos", "lemma": "lemma", "xpos": "type", "feats": "msd"}
+# The attributes of a <w> that hold its layers.
+ATTRIBUTES = {"lemma": "lemma", "xpos": "type", "feats": "msd"}
 _HYPHENS = tuple("-\u2010\u2011\xad¬\u2e17")
 # Of an id, a title or the authors: four bytes each still fit an attribute of CWB's.
 _LONGEST_FACT = 1_000
@@ -119,9 +97,9 @@ class _Flow:
         # Whether the block has text so far.
         self._in_block = False
         # What has come since that text: the kind of the latest tag that parts words, white
-        # space, any tag at all, and a sign that the word goes on regardless.
+        # space, the name of any tag, and a sign that the word goes on regardless.
         self._parted: int | None = None
-        self._space, self._tagged, self._joins = "", False, False
+        self._space, self._last_tag, self._joins = "", "", False
 
     def add(self, nodes: list[Node]) -> None:
         for node in nodes:
@@ -152,7 +130,7 @@ class _Flow:
         """A blank line does, and so that a very long block streams, a full stop and a line end."""
         if self._joins or "\n" not in self._space or node.text.isspace():
             return False
-        if not self._tagged and self._space.count("\n") > 1:
+        if not self._last_tag and self._space.count("\n") > 1:
             return True
         return node.start > self._start + 8 * EXTRACT_CHARACTERS and self._parts[-1].endswith(STOPS)
 
@@ -176,9 +154,11 @@ class _Flow:
             self._tag(node)
 
     def _skip(self, node: Node) -> None:
-        node.position, self._tagged = self._size, True
+        node.position, self._last_tag = self._size, node.element.local
         self._extract.reading.append(node)
-        if self._header or node.element.local == "teiHeader":
+        if node.element.local == "teiHeader" and node.kind == OPENS:
+            self._header = [node]
+        elif self._header:
             self._header.append(node)
         if node.element.local == "fw":
             self._space += "\n"
@@ -191,11 +171,12 @@ class _Flow:
         breaks = element.role in BREAKING and not (is_sentence and goes_on)
         if breaks and self._in_block and not (is_sentence and node.kind == CLOSES):
             self._break()
-        node.position, self._tagged = self._size, True
+        is_blank_line = element.local == "br" == self._last_tag
+        node.position, self._last_tag = self._size, element.local
         self._extract.reading.append(node)
         if is_sentence:
-            self._sentence_depth += (node.kind == OPENS) - (node.kind == CLOSES)
-        if breaks:
+            self._sentence_depth += sentence_step(node)
+        if breaks or is_blank_line:
             self._break()
         elif element.role is Role.LINE:
             self._space += "\n"
@@ -206,7 +187,7 @@ class _Flow:
             self._parted = None if self._extract.has_words else node.kind
         elif element.role is Role.PHRASE or _is_raised(element):
             self._parted = CLOSES if node.kind == CLOSES and self._parted != OPENS else OPENS
-        if element.local == "text" and self._header and element.parent and node.kind == OPENS:
+        if element.local == "text" and node.kind == OPENS and element.vocabulary is TEI:
             element.facts, self._header = _facts(self._header), []
 
     def _text(self, node: Node) -> None:
@@ -219,7 +200,7 @@ class _Flow:
         if element.document is not self._document or not self._extract.documents:
             self._break()
             self._document = element.document
-            name = _identity(self._document) if self._document else ""
+            name = identity(self._document) if self._document else ""
             self._extract.documents.append((self._size, name or self._source.title))
         if self._in_block:
             self._fill_gap(self._space + node.text[:indent], words, node)
@@ -228,7 +209,7 @@ class _Flow:
         self._extract.runs.append(run)
         self._append(words)
         self._in_block, self._space = True, node.text[indent + len(words) :]
-        self._parted, self._tagged, self._joins = None, False, False
+        self._parted, self._last_tag, self._joins = None, "", False
 
     def _fill_gap(self, space: str, words: str, node: Node) -> None:
         """Add what parts the text so far from `words`, or take away a broken word's hyphen."""
@@ -242,7 +223,7 @@ class _Flow:
                         break
                     earlier.position = self._size
         elif space:
-            self._append(("\n" if "\n" in space else " ") if self._tagged else space)
+            self._append(("\n" if "\n" in space else " ") if self._last_tag else space)
         elif self._parted is not None and _would_fuse(before, words, self._parted, node.element):
             self._append(" ")
 
@@ -270,17 +251,17 @@ def _settle(element: Element, start: int) -> None:
         in_phrase = parent.role not in (None, Role.BLOCK)
         is_inline = in_phrase or parent.text_start <= seen
         is_outermost = parent.document is None or parent.document.is_root
-        if element.vocabulary is OTHER and is_outermost and _identity(element):
+        if element.vocabulary is OTHER and is_outermost and identity(element):
             # Records that lie just under the root may have a title above them.
             is_record = not is_inline or (
                 parent.is_root and not in_phrase and element.tail_start > seen
             )
         element.role = Role.PHRASE if is_inline and not is_record else Role.BLOCK
-    is_document = is_record or (element.local in DOCUMENTS and _identity(element))
+    is_document = is_record or (element.local in DOCUMENTS and identity(element))
     element.document = element if is_document else parent.document
 
 
-def _identity(element: Element) -> str:
+def identity(element: Element) -> str:
     ids = map(element.attributes.get, ("xml:id", "id", "Id", "ID"))
     return next(filter(None, ids), "")[:_LONGEST_FACT]
 
@@ -312,15 +293,11 @@ def _facts(header: list[Node]) -> dict[str, str]:
                 found[within.local].append("")
         elif node.kind == CLOSES and element is within:
             within = None
-        elif within and element.local not in ("idno", "note"):
-            found[within.local][-1] += (
-                node.text if node.kind == TEXT else " " * (node.kind == OPENS)
-            )
-    facts = {
-        "title": "".join(found["title"][:1]),
-        "author": "; ".join(map(str.strip, found["author"])),
-    }
-    return {name: " ".join(value.split())[:_LONGEST_FACT] for name, value in facts.items() if value}
+        elif within and node.kind in (OPENS, TEXT) and element.local not in ("idno", "note"):
+            found[within.local][-1] += node.text or " "
+    title, authors = "".join(found["title"][:1]), "; ".join(map(str.strip, found["author"]))
+    facts = ("title", title), ("author", authors)
+    return {name: " ".join(value.split())[:_LONGEST_FACT] for name, value in facts if value}
 
 
 @dataclass(frozen=True)
@@ -359,15 +336,14 @@ class XmlParser(Parser):
         extract, names = chunk.content
         batch = self.words(chunk, extract, wanted)
         assert batch.offsets is not None
-        openings, text = batch.offsets[batch.bounds[:-1], 0], chunk.data.decode()
+        openings, blocks = batch.offsets[batch.bounds[:-1], 0], _block_starts(chunk.data.decode())
         firsts = np.searchsorted(openings, [at for at, _ in extract.documents])
-        breaks = [0, *(blank.end() for blank in re.finditer(r"\n[ \t]*\n", text))]
         documents = Documents(
             names,
             np.append(firsts, len(openings)).astype(np.int32),
             extract.continued,
             unfinished=True,
-            paragraphs=np.searchsorted(openings, breaks).astype(np.int32),
+            paragraphs=np.searchsorted(openings, blocks).astype(np.int32),
             positions=batch.offsets,
             respelled=extract.has_words or bool(wanted.tokenizer and wanted.tokenizer.respells),
         )
@@ -427,9 +403,7 @@ class TeiParser(XmlParser):
             places += [(start, end, in_sentence)] * (len(rows) - len(places))
         words = Spans.of([form for form, _ in rows])
         starts, ends, marked = np.array(places, np.int64).reshape(-1, 3).T
-        blocks = np.searchsorted(
-            [blank.end() for blank in re.finditer("\n\n", text)], starts, "right"
-        )
+        blocks = np.searchsorted(_block_starts(text), starts, "right")
         opens = (np.diff(blocks, prepend=-1) > 0) | (after_stops(words) & (marked == 0))
 
         def column(attribute: str) -> Spans:
@@ -449,7 +423,7 @@ class TeiParser(XmlParser):
         if not (wanted.tags or wanted.layers):
             return batch
         chosen = wanted.column if isinstance(wanted.column, str) else "upos"
-        tags = column(ATTRIBUTES.get(chosen, "pos" if chosen in COLUMNS else chosen))
+        tags = column("pos" if chosen in COLUMNS else chosen)
         # In other people's files, `type` is seldom a tag.
         cells = {name: column(ATTRIBUTES[name]) for name in wanted.layers if name != "xpos"}
         cells = {name: emptied(cell, equal_to(cell, *NO_LEMMAS)) for name, cell in cells.items()}
@@ -458,6 +432,10 @@ class TeiParser(XmlParser):
         layers = given_layers(cells, words, tags)
         tags = joint_tags(tags, column("msd")) if chosen == JOINT else tags
         return dataclasses.replace(batch, tags=tags, layers=layers)
+
+
+def _block_starts(text: str) -> list[int]:
+    return [0, *(blank.end() for blank in re.finditer(r"\n[ \t]*\n", text))]
 
 
 def _tokens(text: str, extract: Extract) -> Iterator[tuple[int, int, Element | None, bool]]:

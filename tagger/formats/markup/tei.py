@@ -7,66 +7,47 @@ from itertools import accumulate, groupby, pairwise
 
 import numpy as np
 
-from tagger.corpus.batch import Tagging
-from tagger.corpus.parsing import (
-    CorpusBatch,
-)
-from tagger.corpus.splice import (
-    take,
-)
-from tagger.corpus.tag_column import (
-    TagColumn,
-)
+from tagger.corpus.batch import Spans, Tagging
+from tagger.corpus.parsing import CorpusBatch
+from tagger.corpus.splice import emptied, is_blank, take
+from tagger.corpus.tag_column import TagColumn
 from tagger.errors import CorpusError
-from tagger.formats.base import (
-    Piece,
-)
-from tagger.formats.cells import (
-    escaped,
-    probability_cells,
-)
+from tagger.formats.base import Piece
+from tagger.formats.cells import escaped, probability_cells
 from tagger.formats.markup.nodes import (
     CLOSES,
     EMPTY,
     OPENS,
     TEXT,
     Element,
-    escaped_value,
+    sentence_step,
     start_tag,
 )
 from tagger.formats.markup.parser import ATTRIBUTES, Extract
 from tagger.formats.markup.vocabulary import NO_OWN_TEXT, Role
 
-# Tags that are added at one place go in this order.
-_CLOSES_WORD, _CLOSES_SENTENCE, _OPENS_SENTENCE, _OPENS_WORD = range(4)
 Range = tuple[int, int]
+Row = dict[str, str]
 
 
 class _Editor:
     """Adds elements to nodes. Places count a text's characters, and one for any other node."""
 
     def __init__(self, extract: Extract) -> None:
-        self.nodes = nodes = extract.nodes
+        self._nodes = nodes = extract.nodes
         self.starts = [0, *accumulate(len(n.text) if n.kind == TEXT else 1 for n in nodes)]
+        # The new attributes of the file's own elements.
+        self.updates: dict[Element, dict[str, str]] = {}
         self._tags: list[tuple[int, int, str]] = []
-        self._attributes: dict[Element, dict[str, str]] = {}
-        # Each element's first and last node, and how many <s> elements are open at each node.
         self._opening = {node.element: node.index for node in nodes if node.kind == OPENS}
         self._closing = {node.element: node.index for node in nodes if node.kind == CLOSES}
-        steps = (
-            (n.kind == OPENS) - (n.kind == CLOSES) if n.element.role is Role.SENTENCE else 0
-            for n in nodes
-        )
-        self._depths = list(accumulate(steps, initial=extract.sentence_depth))
+        self._depths = list(accumulate(map(sentence_step, nodes), initial=extract.sentence_depth))
 
-    def node_at(self, place: int) -> int:
+    def _node_at(self, place: int) -> int:
         return bisect_right(self.starts, place) - 1
 
     def is_in_sentence(self, place: int) -> bool:
-        return self._depths[self.node_at(place)] > 0
-
-    def update(self, element: Element, attributes: dict[str, str]) -> None:
-        self._attributes[element] = element.attributes | attributes
+        return self._depths[self._node_at(place)] > 0
 
     def around(self, first: Element, last: Element, inner: Range) -> Range:
         """From where one element opens to where another closes."""
@@ -74,82 +55,74 @@ class _Editor:
             return inner
         return self.starts[self._opening[first]], self.starts[self._closing[last] + 1]
 
-    def wrap(self, name: str, attributes: str, start: int, end: int, inside: str = "") -> Range:
+    def wrap(self, name: str, attributes: Row, extent: Range, inside: str = "") -> Range:
         """Put an element around a range, in parts if it would not nest; and return its extent."""
-        first, last = self.node_at(start), self.node_at(end - 1)
-        parts = [(start, end)] if first == last else self._parts(start, end, first, last)
-        name = "".join(self.nodes[first].element.name.rpartition(":")[:2]) + name
-        opens, closes = (
-            (_OPENS_SENTENCE, _CLOSES_SENTENCE) if name[-1] == "s" else (_OPENS_WORD, _CLOSES_WORD)
-        )
+        first, last = self._node_at(extent[0]), self._node_at(extent[1] - 1)
+        parts = [extent] if first == last else self._parts(*self._grown(*extent, first, last))
+        # Where tags meet, those that close come first, and a sentence's lie outside a word's.
+        rank = 1 if name == "s" else 2
+        name = "".join(self._nodes[first].element.name.rpartition(":")[:2]) + name
         for number, (start, end) in enumerate(parts, 1):
-            part = "I" if number == 1 else "F" if number == len(parts) else "M"
-            written = f' part="{part}"' * (len(parts) > 1)
-            self._tags.append((start, opens, f"<{name}{attributes}{written}>"))
-            self._tags.append((end, closes, f"{inside * (number == 1)}</{name}>"))
+            if len(parts) > 1:
+                part = "I" if number == 1 else "F" if number == len(parts) else "M"
+                attributes = attributes | {"part": part}
+            self._tags.append((start, rank, start_tag(name, attributes)))
+            self._tags.append((end, -rank, f"{inside * (number == 1)}</{name}>"))
         return parts[0][0], parts[-1][1]
 
-    def _parts(self, start: int, end: int, first: int, last: int) -> list[Range]:
-        """Grow the range over the tags at its edges, and cut it at others that it cannot hold."""
-        nodes, tags = self.nodes, [n for n in self.nodes[first : last + 1] if n.kind <= CLOSES]
-        for tag in tags:
-            opening = self._opening.get(tag.element, -1)
-            if (
-                0 <= opening < first
-                and start == self.starts[first]
-                and self._may_enclose(opening, first)
-            ):
+    def _grown(self, start: int, end: int, first: int, last: int) -> tuple[int, int, int, int]:
+        """A range and its outer nodes, with the tags at its edges whose partners lie inside it."""
+        elements = [n.element for n in self._nodes[first : last + 1] if n.kind in (OPENS, CLOSES)]
+        for opening in (self._opening.get(element, first) for element in elements):
+            if opening < first and start == self.starts[first] and self._adjoins(opening, first):
                 first, start = opening, self.starts[opening]
-        for tag in reversed(tags):
-            closing = self._closing.get(tag.element, -1)
-            if closing > last and end == self.starts[last + 1] and self._may_enclose(closing, last):
+        for closing in (self._closing.get(element, last) for element in reversed(elements)):
+            if closing > last and end == self.starts[last + 1] and self._adjoins(closing, last):
                 last, end = closing, self.starts[closing + 1]
-        parts, depth, has_text = [], 0, False
-        for node in nodes[first : last + 1]:
-            has_text |= (
-                node.kind == TEXT and node.element.role is not Role.SKIPPED and node.position >= 0
-            )
-            if node.kind > CLOSES:
-                continue
-            element = node.element
-            is_held = (
-                self._opening.get(element, -1) >= first
-                and self._closing.get(element, last + 1) <= last
-            )
-            if is_held and (depth or element.local != "l"):
-                depth += 1 if node.kind == OPENS else -1
-            else:
-                parts += [(start, self.starts[node.index])] * has_text
-                start, has_text = self.starts[node.index + 1], False
-        return parts + [(start, end)] * has_text
+        return start, end, first, last
 
-    def _may_enclose(self, tag: int, edge: int) -> bool:
+    def _adjoins(self, tag: int, edge: int) -> bool:
         """Whether a tag is a phrase's, and no text that is read parts it from a range's edge."""
-        between = self.nodes[min(tag, edge) + 1 : max(tag, edge)]
-        return self.nodes[tag].element.role in (Role.PHRASE, Role.LETTERS) and all(
+        return self._nodes[tag].element.role in (Role.PHRASE, Role.LETTERS) and all(
             node.element.role is Role.SKIPPED
             or node.kind == EMPTY
             or (node.element.local in NO_OWN_TEXT and node.text.isspace())
-            for node in between
+            for node in self._nodes[min(tag, edge) + 1 : max(tag, edge)]
         )
+
+    def _parts(self, start: int, end: int, first: int, last: int) -> list[Range]:
+        """Cut a range at lines of verse, and at the tags whose partners lie outside it."""
+        parts, depth, has_words = [], 0, False
+        for node in self._nodes[first : last + 1]:
+            element = node.element
+            if node.kind not in (OPENS, CLOSES):
+                has_words |= (
+                    node.position >= 0 and node.kind == TEXT and element.role is not Role.SKIPPED
+                )
+                continue
+            opening, closing = self._opening.get(element, -1), self._closing.get(element, last + 1)
+            if first <= opening and closing <= last and (depth or element.local != "l"):
+                depth += 1 if node.kind == OPENS else -1
+            else:
+                parts += [(start, self.starts[node.index])] * has_words
+                start, has_words = self.starts[node.index + 1], False
+        return parts + [(start, end)] * has_words
 
     def written(self) -> Iterator[str]:
         tags = sorted(self._tags, key=lambda tag: tag[:2], reverse=True)
-        for node, start, end in zip(self.nodes, self.starts, self.starts[1:], strict=False):
-            done = 0
+        for node, start, end in zip(self._nodes, self.starts, self.starts[1:], strict=False):
+            element, done = node.element, 0
             while tags and tags[-1][0] < end:
                 place, _, tag = tags.pop()
                 yield escaped(node.text[done : place - start]) + tag
                 done = place - start
-            if node.kind in (OPENS, EMPTY) and node.element in self._attributes:
-                yield start_tag(
-                    node.element.name, self._attributes[node.element], node.kind == EMPTY
-                )
+            if node.kind in (OPENS, EMPTY) and (new := self.updates.get(element)):
+                yield start_tag(element.name, element.attributes | new, node.kind == EMPTY)
             else:
                 yield escaped(node.text[done:]) if done else node.written()
             # What stands outside the root keeps to its own line.
-            outer = node.element.parent if node.kind in (CLOSES, EMPTY) else node.element
-            yield "\n" * (outer is not None and outer.parent is None)
+            if element.is_root if node.kind in (CLOSES, EMPTY) else element.parent is None:
+                yield "\n"
         yield from (tag for _, _, tag in reversed(tags))
 
 
@@ -164,68 +137,49 @@ def write_tei(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piece:
     editor, words, rows = _Editor(extract), batch.words.strings(), _attributes(tagging)
     runs, within = extract.locate(documents.positions)
     nodes = np.array([run[0] for run in extract.runs], np.int64)[runs]
-    places = (np.array(editor.starts)[nodes] + within).tolist()
+    places = list(map(tuple, (np.array(editor.starts)[nodes] + within).tolist()))
     # The <w> or <pc> that the file itself has at each word's start and end.
     given = [[extract.nodes[index].element.word for index in pair] for pair in nodes.tolist()]
-    ranges: list[Range] = []
+    shared = {left[1] for left, right in pairwise(given) if left[1] is right[0]}
+    extents: list[Range] = []
     # The words of `du`, which are not written out, have one place.
-    for (start, end), group in groupby(range(len(words)), places.__getitem__):
+    for place, group in groupby(range(len(words)), places.__getitem__):
         numbers = list(group)
         own, (first, last) = [rows[number] for number in numbers], given[numbers[0]]
         whole = own[0] if len(own) == 1 else _joined(own)
-        beside = [
-            given[n][side]
-            for n, side in ((numbers[0] - 1, 1), (numbers[-1] + 1, 0))
-            if 0 <= n < len(words)
-        ]
-        if first and last and first not in beside and last not in beside:
-            for element, row in [
-                (first, whole),
-                (last, whole),
-                *zip(first.parts, own, strict=False),
-            ]:
-                editor.update(element, row)
-            ranges += [editor.around(first, last, (start, end))] * len(own)
-            continue
-        parts = (
-            start_tag("w", {"norm": words[n]} | rows[n], True) for n in numbers if len(own) > 1
-        )
-        written = "".join([f' {key}="{escaped_value(value)}"' for key, value in whole.items()])
-        name = "pc" if _is_punctuation(words[numbers[0]]) else "w"
-        ranges += [editor.wrap(name, written, start, end, "".join(parts))] * len(own)
+        if first and last and (len(own) > 1 or not {first, last} & shared):
+            editor.updates |= {first: whole, last: whole} | dict(
+                zip(first.parts, own, strict=False)
+            )
+            extent = editor.around(first, last, place)
+        elif len(own) > 1:
+            inside = [start_tag("w", {"norm": words[n]} | rows[n], True) for n in numbers]
+            extent = editor.wrap("w", whole, place, "".join(inside))
+        else:
+            extent = editor.wrap("pc" if _is_punctuation(words[numbers[0]]) else "w", whole, place)
+        extents += [extent] * len(own)
     # TEI allows no <s> in another, so a note within a sentence gets none of its own.
-    reach = 0
-    for start, end in sorted(
-        (ranges[a][0], ranges[b - 1][1]) for a, b in pairwise(batch.bounds.tolist())
-    ):
+    reach, bounds = 0, pairwise(batch.bounds.tolist())
+    for start, end in sorted((extents[first][0], extents[stop - 1][1]) for first, stop in bounds):
         if start >= reach and not editor.is_in_sentence(start):
-            reach = editor.wrap("s", "", start, end)[1]
+            _, reach = editor.wrap("s", {}, (start, end))
     return Piece("".join(editor.written()).encode())
 
 
-def _attributes(tagging: Tagging) -> list[dict[str, str]]:
+def _attributes(tagging: Tagging) -> list[Row]:
     """What each word's element says of it."""
-    columns = {"pos": [tagging.names[tag] for tag in tagging.tags.tolist()]}
-    columns |= {ATTRIBUTES[name]: values.strings() for name, values in tagging.layers.items()}
+    columns = {"pos": take(Spans.of(tagging.names), tagging.tags)}
+    for name, values in tagging.layers.items():
+        columns[ATTRIBUTES[name]] = values if name == "lemma" else emptied(values, is_blank(values))
     if tagging.confidence is not None:
-        columns["cert"] = take(*probability_cells(tagging.confidence)).strings()
-    rows = zip(*columns.values(), strict=True)
-    return [
-        {
-            key: value
-            for key, value in zip(columns, row, strict=True)
-            if value and (key, value) != ("msd", "_")
-        }
-        for row in rows
-    ]
+        columns["cert"] = take(*probability_cells(tagging.confidence))
+    rows = zip(*(values.strings() for values in columns.values()), strict=True)
+    return [{key: value for key, value in zip(columns, row, strict=True) if value} for row in rows]
 
 
-def _joined(rows: list[dict[str, str]]) -> dict[str, str]:
-    return {
-        key: "+".join(row[key] for row in rows)
-        for key in ("pos", "lemma")
-        if all(key in row for row in rows)
-    }
+def _joined(rows: list[Row]) -> Row:
+    keys = (key for key in ("pos", "lemma") if all(key in row for row in rows))
+    return {key: "+".join(row[key] for row in rows) for key in keys}
 
 
 def _is_punctuation(word: str) -> bool:
@@ -234,12 +188,11 @@ def _is_punctuation(word: str) -> bool:
 
 def join_tei(pieces: Iterable[Piece]) -> Iterator[bytes]:
     """Several files make one corpus."""
-    closing = None
+    root = None
     for piece in pieces:
-        if closing is None:
-            yield (
-                b'<?xml version="1.0" encoding="UTF-8"?>\n' + b"<teiCorpus>\n" * piece.shares_output
-            )
-            closing = b"</teiCorpus>\n" * piece.shares_output
+        if root is None:
+            root = b"teiCorpus>\n" * piece.shares_output
+            yield b'<?xml version="1.0" encoding="UTF-8"?>\n' + (root and b"<" + root)
         yield piece.data
-    yield closing or b""
+    if root:
+        yield b"</" + root

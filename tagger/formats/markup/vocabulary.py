@@ -61,8 +61,8 @@ TEI = Vocabulary(
             LETTERS="hi emph add subst supplied unclear damage restore mod choice sic corr orig "
             "reg abbr expan am ex app lem rdg g c m anchor milestone handShift",
             LINE="l lb pb cb space gap caesura",
-            NOTE="note",
-            SKIPPED="teiHeader facsimile standOff del fw metamark figDesc",
+            NOTE="note figure",
+            SKIPPED="teiHeader facsimile standOff del fw metamark desc figDesc",
         ),
     },
     alternatives={"choice", "app"},
@@ -73,9 +73,9 @@ HTML = Vocabulary(
         **_roles(
             BLOCK="html main header footer nav aside form fieldset details dl address center",
             PARAGRAPH="figcaption summary legend option textarea",
-            PHRASE="abbr cite code q time label button img",
+            PHRASE="abbr cite code q time label button img del",
             LETTERS="b i u s em strong span font small big mark ins sub sup wbr ruby",
-            SKIPPED="title script style template del rt rp",
+            SKIPPED="title script style template rt rp",
         ),
     }
 )

@@ -42,9 +42,10 @@ from tagger.formats.markup.nodes import (
     TEXT,
     Node,
     escaped_value,
+    sentence_step,
     start_tag,
 )
-from tagger.formats.markup.parser import Extract
+from tagger.formats.markup.parser import Extract, identity
 from tagger.formats.markup.vocabulary import BREAKING, Role
 from tagger.formats.plain.vertical import added_cells, write_vertical
 
@@ -204,9 +205,9 @@ def _markup(extract: Extract, title: str) -> tuple[list[Node], list[str]]:
                 skipped = []
             continue
         tags.append(node)
-        if kind == OPENS and element.facts is not None and element.parent:
-            name = element.attributes.get("xml:id") or element.parent.attributes.get("xml:id")
-            attributes = {"id": name or title} | element.facts | element.attributes
+        if kind == OPENS and element.facts is not None:
+            name = identity(element.document) if element.document else title
+            attributes = {"id": name} | element.facts | element.attributes
             lines.append(start_tag(element.name, attributes) + "\n")
         else:
             lines.append(node.written() + "\n")
@@ -254,8 +255,7 @@ def _between_words(batch: Batch, positions: Longs, extract: Extract, title: str)
     np.minimum.at(first_opener, gaps[openers], openers)
     slots = 3 * gaps + (indices > last_closer[gaps]) + (indices >= first_opener[gaps])
     filled = grouped(Spans.of(lines), np.searchsorted(slots, np.arange(3 * size + 4)))
-    is_sentence = np.array([tag.element.role is Role.SENTENCE for tag in tags], np.bool_)
-    changes = np.bincount(gaps, is_sentence * ((kinds == OPENS) * 1 - (kinds == CLOSES)), size + 1)
+    changes = np.bincount(gaps, list(map(sentence_step, tags)), size + 1)
     unmarked = extract.sentence_depth + changes.cumsum()[:size] == 0
     return weave(
         take(filled, slice(0, None, 3)),

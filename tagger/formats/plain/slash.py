@@ -9,34 +9,14 @@ import numpy as np
 
 from tagger.arrays import Ints
 from tagger.corpus.batch import Spans, Tagging
-from tagger.corpus.parsing import (
-    Chunk,
-    CorpusBatch,
-    Cut,
-    Parser,
-    Wanted,
-)
-from tagger.corpus.splice import (
-    respell,
-    weave,
-)
-from tagger.corpus.tag_column import (
-    TagColumn,
-)
-from tagger.formats.base import (
-    Piece,
-)
-from tagger.formats.cells import (
-    between,
-    check_tags,
-    tag_cells,
-)
+from tagger.corpus.parsing import Chunk, CorpusBatch, Cut, Parser, Wanted
+from tagger.corpus.splice import respell, weave
+from tagger.corpus.tag_column import TagColumn
+from tagger.formats.base import Piece
+from tagger.formats.cells import between, check_tags, tag_cells
 from tagger.formats.plain.text import SPACES, check_spaceless, split_at_spaces
 from tagger.formats.plain.vertical import after_stops, last_opening, with_openings
-from tagger.formats.scan import (
-    last_break,
-    last_separators,
-)
+from tagger.formats.scan import last_break, last_separators
 
 # A number such as 20 000, which a tokeniser takes for one word.
 _SPACED_NUMBER = r"\d{1,3}( \d{3}){1,9}([.,]\d+)?"

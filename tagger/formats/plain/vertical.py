@@ -11,17 +11,8 @@ import numpy as np
 
 from tagger.arrays import Flags, Ints
 from tagger.corpus.batch import Batch, Spans, Tagging
-from tagger.corpus.documents import (
-    is_last,
-)
-from tagger.corpus.parsing import (
-    Chunk,
-    CorpusBatch,
-    Cut,
-    Parser,
-    TokenLines,
-    Wanted,
-)
+from tagger.corpus.documents import is_last
+from tagger.corpus.parsing import Chunk, CorpusBatch, Cut, Parser, TokenLines, Wanted
 from tagger.corpus.splice import (
     Column,
     choose,
@@ -37,20 +28,10 @@ from tagger.corpus.splice import (
     take,
     weave,
 )
-from tagger.corpus.tag_column import (
-    COLUMNS,
-    JOINT,
-    TagColumn,
-    given_layers,
-    joint_tags,
-)
+from tagger.corpus.tag_column import COLUMNS, JOINT, TagColumn, given_layers, joint_tags
 from tagger.corpus.word_table import WordTable
 from tagger.errors import CorpusError
-from tagger.formats.base import (
-    Piece,
-    column_named,
-    find_column,
-)
+from tagger.formats.base import Piece, column_named, find_column
 from tagger.formats.cells import (
     added_names,
     alternatives,
@@ -62,12 +43,7 @@ from tagger.formats.cells import (
     refuse_words,
     tag_cells,
 )
-from tagger.formats.scan import (
-    Rows,
-    field,
-    last_break,
-    scan_vertical,
-)
+from tagger.formats.scan import Rows, field, last_break, scan_vertical
 
 # The marks that end a sentence, and those that may still follow them.
 STOPS = (*".!?。\uff01\uff1f؟।\u06d4", "!!", "?!", "!?", "??", "!!!", "???")

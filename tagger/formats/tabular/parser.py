@@ -11,41 +11,15 @@ import numpy as np
 
 from tagger.arrays import Ints
 from tagger.corpus.batch import Spans
-from tagger.corpus.documents import (
-    DocumentNames,
-    Fields,
-)
-from tagger.corpus.parsing import (
-    Chunk,
-    Chunks,
-    CorpusBatch,
-    Cut,
-    Parser,
-    Wanted,
-)
-from tagger.corpus.sources import (
-    BLOCK_BYTES,
-    Blocks,
-)
-from tagger.corpus.splice import (
-    choose,
-    containing,
-    emptied,
-    take,
-    weave,
-)
+from tagger.corpus.documents import DocumentNames, Fields
+from tagger.corpus.parsing import Chunk, Chunks, CorpusBatch, Cut, Parser, Wanted
+from tagger.corpus.sources import BLOCK_BYTES, Blocks
+from tagger.corpus.splice import choose, containing, emptied, take, weave
 from tagger.corpus.utf8 import line_indices
 from tagger.errors import CorpusError
-from tagger.formats.base import (
-    RecordParser,
-    Records,
-)
+from tagger.formats.base import RecordParser, Records
 from tagger.formats.plain.vertical import VerticalParser
-from tagger.formats.scan import (
-    Table,
-    field,
-    scan_table,
-)
+from tagger.formats.scan import Table, field, scan_table
 from tagger.formats.tabular.sheets import unguarded
 from tagger.formats.tabular.suggestions import sheet_batch, sheet_notes
 from tagger.limits import MAX_SENTENCE_BYTES
