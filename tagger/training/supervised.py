@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from os import PathLike
 from typing import Any
 
@@ -152,12 +152,13 @@ def _estimate(
     counts = count_corpus(corpus, settings)
     dictionary = language.dictionary(settings.dotless_i)
     guesser = train_guesser(counts, settings, dictionary=dictionary)
+    entered = [(word, "", 0) for word in lexicon.words.strings()] if lexicon else []
     parameters = Parameters(
         with_plain_quote(counts),
         guesser,
         Lexicon.of({}, counts.tags),
         settings,
-        learn_conventions(corpus),
+        learn_conventions(corpus, chain(entered, language.forms())),
         column,
         provenance=language.provenance,
         dictionary=dictionary,

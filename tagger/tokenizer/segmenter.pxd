@@ -1,0 +1,19 @@
+from libc.stdint cimport int8_t, uint32_t, uint64_t
+
+from tagger.tokenizer.structs cimport Cell, Cursor
+
+
+cdef class Segmenter:
+    cdef const int8_t[:, ::1] weights
+    cdef const uint32_t[::1] words
+    cdef unsigned char scripts[2048]
+    cdef int shift
+
+    cdef Py_ssize_t _slot(self, uint64_t key) noexcept nogil
+    cdef bint stays_whole(self, uint64_t key) noexcept nogil
+    cdef int split(self, Cursor* cursor, Cell* cells) noexcept nogil
+    cdef int _read(self, Cursor* cursor, Cell* cells) noexcept nogil
+    cdef void _find_features(self, Cell* cells, int count) noexcept nogil
+    cdef void _score(self, Cell* cells, int count) noexcept nogil
+    cdef void _viterbi(self, Cell* cells, int count) noexcept nogil
+    cdef bint _may_cut(self, const Cell* cell) noexcept nogil
