@@ -7,10 +7,10 @@ import argparse
 import sys
 import tempfile
 import time
-from collections import deque
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
+import numpy as np
 from tasks import DATA, corpus, print_row
 from timing import TAGGER, command_seconds, peak_megabytes, seconds, settle
 
@@ -72,19 +72,21 @@ def novel_lines() -> list[str]:
 
 
 def speed(_: str) -> None:
-    """Each has its data loaded and its caches empty."""
+    """Each has its data loaded. A first reading meets every word anew, and a second none."""
     from simplemma import Lemmatizer
 
     text, parameters = "\n".join(novel_lines()), trained("fr_sequoia").model.parameters
     settle()
-    ours, theirs = [], []
+    times = []
     for _ in range(3):
         tagger, peer = Tagger(parameters), Lemmatizer()
-        tagger.tag_text("Bonjour", layers="lemma"), peer.lemmatize("Bonjour", "fr")
-        ours.append(seconds(lambda tagger: tagger.tag_text(text, layers="lemma"), tagger))
-        theirs.append(seconds(lambda peer: deque(peer.get_lemmas_in_text(text, "fr")), peer))
-    print_row("French text to lemmas, seconds", "simplemma", "speed against it", header=True)
-    print_row(f"{min(ours):.3f}", f"{min(theirs):.3f}", f"{min(theirs) / min(ours):.2f}×")
+        ours = partial(tagger.tag_text, layers="lemma")
+        theirs = partial(lambda peer, text: [*peer.get_lemmas_in_text(text, "fr")], peer)
+        ours("Bonjour"), theirs("Bonjour")
+        times.append([[seconds(call, text) for call in (ours, theirs)] for _ in range(2)])
+    print_row("the novel, text to lemmas", "seconds", "simplemma", "our speed", header=True)
+    for reading, (own, other) in zip(("first", "second"), np.min(times, axis=0), strict=True):
+        print_row(f"{reading} reading", f"{own:.3f}", f"{other:.3f}", f"{other / own:.2f}×")
 
 
 def size(_: str) -> None:

@@ -139,14 +139,10 @@ class Emissions:
         """Set `shares` to P(tag | word). `known` is the word's number in the vocabulary, or -1."""
         shares: cython.p_float = cython.address(self.shares[0])
         self.spelling.read(word, size)
-        attested: cython.bint = False
-        if self.spelling.casing and self.follows_lower_case:
-            self.spelling.drop_capitals()
-            attested = self._consider_lower_case()
-            self.spelling.read(word, size)
         self._guess(shares)
-        if attested:
+        if self.spelling.casing and self.follows_lower_case and self._consider_lower_case():
             self._follow_lower_case()
+            self.spelling.read(word, size)
         new: cython.bint = known < 0 or self.count_bounds[known] == self.count_bounds[known + 1]
         if new and self.marks is not None and _lacks_letters(self.spelling):
             with cython.gil:
@@ -172,11 +168,12 @@ class Emissions:
             shares[self.count_tags[at]] += self.counts[at] / total
 
     def _consider_lower_case(self) -> cython.bint:
-        """Set `lower_case_shares`, if the word in hand is known or listed in lower case."""
+        """If the word is known or listed in lower case, respell it so and set those shares."""
         family: cython.int = self.vocabulary.family(self.spelling)
         known: cython.int = self.vocabulary.lower_case_words[family] if family >= 0 else -1
         if known < 0 and not self.vocabulary.lists_in_lower_case(self.spelling):
             return False
+        self.spelling.drop_capitals()
         self._guess(cython.address(self.lower_case_shares[0]))
         self._add_counts(known, cython.address(self.lower_case_shares[0]))
         return True
