@@ -12,6 +12,7 @@ from tagger.errors import CorpusError
 from tagger.formats.reader import read_corpus
 from tagger.formats.registry import FORMATS
 
+READABLE = list(FORMATS)
 WRITABLE = ["text", "tokens", "slash", "conllu", "jsonl", "csv", "tsv", "vrt", "vertical"]
 ROUNDS = 150
 INSERTS = [bytes([byte]) for byte in b'\t\n\r /_-.#<>&|"\\{[019\0\xff']
@@ -46,7 +47,7 @@ def test_mutated_corpora(samples, convert, save, name):
     refused = 0
     for _ in range(ROUNDS):
         path = save(mutate(original, rng), name)
-        format = rng.choice([None] * 12 + list(FORMATS))
+        format = rng.choice([None] * 12 + READABLE)
         try:
             column, tagset = rng.choice([None, "upos+feats", 3]), rng.choice([None, "universal"])
             sentences = list(read_corpus(path, format=format, column=column, tagset=tagset))

@@ -157,3 +157,35 @@ def test_tei_keeps_its_text_and_reads_back(tag, tmp_path, monkeypatch, seed):
         in_pieces = ElementTree.fromstring(tag("a.xml", xml, "tei"))
         assert "".join(in_pieces.itertext()) == "".join(before.itertext())
         ElementTree.fromstring(tag("a.xml", xml, "vrt"))
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_damage_gives_a_result_or_our_own_error(tag, name):
+    rng = random.Random(name)
+    inserts = [
+        b"",
+        b"\0",
+        b"\xff",
+        b"\r",
+        b"\n",
+        b'"',
+        b"<",
+        b"&#0;",
+        b"</p>",
+        b"<![x",
+        b"\xef\xbb\xbf",
+    ]
+    whole = SOURCES[name]([["id", "text"], ["a", "We don't. It"], ["b", "é <b>"]])
+    for _ in range(40):
+        data = bytearray(whole.encode() if isinstance(whole, str) else whole)
+        at = rng.randrange(len(data))
+        data[at : at + rng.choice([0, 1, 9, 999])] = rng.choice(inserts)
+        to = rng.choice(["csv", "jsonl", "vrt", "conllu", "tei"])
+        try:
+            output = tag(name, bytes(data), to)
+        except TaggerError as error:
+            assert name in str(error)
+        else:
+            assert (
+                to not in ("vrt", "tei") or not output or ElementTree.fromstring(output) is not None
+            )

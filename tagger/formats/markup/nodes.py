@@ -302,12 +302,14 @@ def html_nodes(page: str, source: str) -> list[Node]:
         def handle_data(self, data: str) -> None:
             start, line = self.here()
             for piece in re.findall(r"\0#?\w*;?|[^\0]+", data):
-                text = unescape(piece.replace("\0", "&"))
+                text = unescape(piece.replace("\0", "&").replace("\1", "<"))
                 tree.add(TEXT, text, start, start := start + len(piece), line)
 
     try:
         # References are hidden from the parser, which would not say how long they were.
-        (reader := Reader()).feed(page.replace("\0", " ").replace("&", "\0"))
+        # So is each < that no > follows, since it would search for one every time.
+        body, end, tail = page.translate({0: " ", 1: " ", ord("&"): "\0"}).rpartition(">")
+        (reader := Reader()).feed(body + end + tail.replace("<", "\1"))
         reader.close()
     except AssertionError as error:
         raise CorpusError(f"{source}:{reader.here()[1]}: the HTML is malformed: {error}") from None
