@@ -149,17 +149,13 @@ def _chunks(job: Job, corpus: Corpus, apart: bool = False) -> Iterator[Chunk]:
 
 
 def _in_one_format(
-    corpus: Corpus,
-    chunks: Iterable[Chunk],
-    to: str | None,
-    extension: str,
-    needs_room: bool,
+    corpus: Corpus, chunks: Iterable[Chunk], to: str | None, extension: str, needs_room: bool
 ) -> Iterator[Order]:
     """Unless the user has chosen the output's format, its extension or the first input does."""
     settled = to is not None
     for chunk in chunks:
         usual = default_output(chunk.parser, needs_room)
-        # A vertical file may be called .tsv or .vrt, and under those names it stays what it is.
+        # A vertical file may be called .tsv, .vrt or .xml, and under those names it stays vertical.
         if usual == chunk.parser.output and extension in FORMATS[usual].extensions:
             to = usual
         to, extension = to or usual, ""

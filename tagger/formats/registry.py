@@ -27,6 +27,7 @@ from tagger.formats.tabular import sheets
 from tagger.formats.tabular.writer import join_converted, join_table, write_table
 
 _DETAILS = "layers", "confidences", "alternatives"
+_VERTICAL = "vert", "vertical", "vrt", "tsv", "xml"
 _ALL = *_DETAILS, "kept columns"
 
 
@@ -60,8 +61,9 @@ _ROWS = (
     _converted("xlsx", sheets.excel_to_csv, sheets.csv_to_excel),
     _converted("parquet", sheets.parquet_to_csv, sheets.csv_to_parquet),
     Format("vrt", ("vrt",), vertical_layout, write_vrt, join_vrt, _ALL),
-    _with_details("vertical", ("vert", "vertical", "vrt", "tsv"), vertical_layout, write_vertical),
     _markup("tei", ("xml", "tei"), xml_layout, write_tei, join_tei, ("layers", "confidences")),
+    # Vertical files go by other formats' extensions too.
+    _with_details("vertical", _VERTICAL, vertical_layout, write_vertical),
     _markup("xml", (), xml_layout),
     _markup("html", ("html", "htm", "xhtml"), lambda *_: Layout(HtmlParser())),
 )

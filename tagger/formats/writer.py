@@ -23,32 +23,13 @@ from tagger.corpus.splice import Column, choose, distinct, grouped, replace, tak
 from tagger.corpus.tag_column import TagColumn
 from tagger.errors import CorpusError
 from tagger.files import StrPath, without_compression
-from tagger.formats.base import Piece
+from tagger.formats.base import Format, Piece
 from tagger.formats.cells import alternatives
 from tagger.formats.reader import Corpus
 from tagger.formats.registry import BINARY, FORMATS, extension_of, find_format, format_of_name
 
 # Text under one of these names would fail whoever opened it next.
-_NOT_WRITTEN = (
-    *BINARY,
-    "xls",
-    "xlsm",
-    "ods",
-    "doc",
-    "docx",
-    "odt",
-    "rtf",
-    "pdf",
-    "epub",
-    "feather",
-    "arrow",
-    "sqlite",
-    "db",
-    "pkl",
-    "rds",
-    "sav",
-    "dta",
-)
+_NOT_TEXT = r"xls[xm]?|od[st]|docx?|rtf|pdf|epub|parquet|feather|arrow|sqlite|db|pkl|rds|sav|dta"
 
 
 def default_output(parser: Parser, needs_room: bool = False) -> str:
@@ -56,20 +37,19 @@ def default_output(parser: Parser, needs_room: bool = False) -> str:
     return "vertical" if needs_room and not FORMATS[parser.output].holds else parser.output
 
 
+def _usual_extension(format: Format) -> str:
+    return f".{format.extensions[0]}" if format.extensions else ".txt"
+
+
 def output_format(path: StrPath, to: str | None) -> str | None:
     """The format that `to` or else the extension names. One that cannot be honoured is refused."""
     extension, shown = extension_of(path), format_of_name(path)
     name = to or (shown.name if shown else None)
-    if (extension in _NOT_WRITTEN and extension != name) or (name and not FORMATS[name].write):
-        writable = ", ".join(
-            f".{f.extensions[0]}" for f in FORMATS.values() if f.write and f.extensions
-        )
-        raise CorpusError(
-            f"{path}: cannot write {f'{to} as ' if to else ''}a .{extension} file; "
-            f"use one of {writable}"
-        )
-    if name in BINARY and shown and extension != name:
-        raise CorpusError(f"{path}: cannot write {name} as a .{extension} file; use .{name}")
+    is_binary = re.fullmatch(_NOT_TEXT, extension) or (shown and name in BINARY)
+    if (is_binary and extension != name) or (name and not FORMATS[name].write):
+        fitting = (f for f in FORMATS.values() if f.write and to in (None, f.name))
+        choices = ", ".join(dict.fromkeys(map(_usual_extension, fitting)))
+        raise CorpusError(f"{path}: cannot write {to or 'tags'} as .{extension}; use {choices}")
     return name
 
 
@@ -88,22 +68,17 @@ def render_piece(
         "alternatives": bool(alternatives(tagging)),
         "kept columns": bool(fields and fields.kept),
     }
-    format = find_format(
-        to or default_output(batch.parser or Parser(), any(needs.values())), to_write=True
-    )
+    to = to or default_output(batch.parser or Parser(), any(needs.values()))
+    format = find_format(to, to_write=True)
     for need in (need for need, has in needs.items() if has and need not in format.holds):
         *others, last = [other.name for other in FORMATS.values() if need in other.holds]
-        raise CorpusError(
-            f"{format.name} has no room for {need}; use --to {', '.join(others)} or {last}"
-        )
+        raise CorpusError(f"{to} has no room for {need}; use --to {', '.join(others)} or {last}")
     # CoNLL-U has both the token and its words.
-    if multiwords == "whole" and format.name != "conllu":
+    if multiwords == "whole" and to != "conllu":
         batch, tagging = _with_whole_tokens(batch, tagging)
     assert format.write is not None
     opens_source = batch.chunk is not None and batch.chunk.offset == 0
-    return format.write(batch, tagging, column)._replace(
-        format=format.name, opens_source=opens_source
-    )
+    return format.write(batch, tagging, column)._replace(format=to, opens_source=opens_source)
 
 
 def join_pieces(
@@ -197,4 +172,4 @@ def _added_extension(shard: Corpus, name: str, to: str | None, needs_room: bool)
         to = default_output(next(shard.chunks(len, apart=True)).parser, needs_room)
         if extension_of(name) in FORMATS[to].extensions:
             return ""
-    return "" if shown is FORMATS[to] else f".{(*FORMATS[to].extensions, 'txt')[0]}"
+    return "" if shown is FORMATS[to] else _usual_extension(FORMATS[to])

@@ -70,7 +70,6 @@ def told(rows):
         ),
         (("a", '[{"text":"a b"},\n{"text":"c"}]'), {}, ["1: a b", "2: c"]),
         (("a.json", '{"text":"a b"}\n{"text":"c"}\n'), {}, ["1: a b", "2: c"]),
-        (("a.json", '{\n "text": "a b"\n}\n'), {}, ["1: a b"]),
         (("a.jsonl", '[{"text": "a"}]'), {}, ["1: a"]),
         (("a.json", " [ ]\n"), {}, []),
         (
@@ -199,6 +198,7 @@ DEFAULTS = f'<!DOCTYPE r [<!ATTLIST e a CDATA "{"x" * 100_000}">]><r>{"<e/>" * 3
         (("a.tsv", "pos\tGreat phone\nneg\tBad\n"), {"text_column": 2}, "a header or a document"),
         (("a.json", '[\n{"text": "a"},\n{"text": "b"'), {}, "a.json:3: not a JSON array"),
         (("a.json", '[{"text": "a"},\n\n{"body":\n"b"}]'), {}, 'a.json:3: "text" is missing'),
+        (("a.json", '{\n"data": []\n}'), {}, "a.json:1: not a JSON array of objects"),
         (("a.json", '["a", "b"]'), {}, "a.json:1: not a JSON array of objects"),
         (("a.json", '[{"text": "a"}] [{"text": "b"}]'), {}, "a.json:1: not a JSON array"),
         (("a.xml", DEFAULTS), {}, "a.xml:1: .*many times its size"),
@@ -251,6 +251,11 @@ def test_a_kept_column_takes_no_name_of_ours(rows, file):
 def test_the_text_and_numbered_columns_can_be_kept(rows):
     assert rows("a.jsonl", '{"text": "Hi"}', keep_columns="text")[0]["text"] == "Hi"
     assert rows(*case("no-header.tsv"), text_column=2, keep_columns="1")[0]["1"] == "ham"
+
+
+def test_fields_whose_names_become_alike_in_vrt(tag):
+    [text] = ElementTree.fromstring(tag("a.csv", "a b,a_b_3,A-B,text\n1,2,3,Hi\n", "vrt"))
+    assert text.attrib == {"id": "1", "a_b": "1", "a_b_3": "2", "a_b_3_3": "3"}
 
 
 def test_a_users_member_is_never_overwritten(tag):

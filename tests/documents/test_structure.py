@@ -77,8 +77,8 @@ def test_a_multiword_token_is_found_as_it_was_written(tag, rows, tmp_path):
         assert found[0]["doc"] == doc
 
 
-@pytest.mark.parametrize("name", ["out.tsv", "out.vrt"])
-def test_a_vertical_file_keeps_its_columns_under_either_extension(english, tmp_path, name):
+@pytest.mark.parametrize("name", ["out.tsv", "out.vrt", "out.xml"])
+def test_a_vertical_file_keeps_its_columns_under_these_extensions(english, tmp_path, name):
     (tmp_path / "a.vert").write_text("Dogs\tx\nbark\ty\n")
     english.tag_files(tmp_path / "a.vert", tmp_path / name)
     assert (tmp_path / name).read_text().startswith("Dogs\tx\tNOUN\n")

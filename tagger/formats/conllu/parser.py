@@ -28,7 +28,6 @@ class ConlluParser(Parser):
     format = output = "conllu"
     has_ud_columns = True
 
-    source: str
     names: tuple[str, ...] = CONLLU_COLUMNS
     word: str = "form"
     # Which of upos and xpos has the tags unless one is asked for; None if the head has neither.
@@ -64,12 +63,8 @@ class ConlluParser(Parser):
         multiwords = list(map(Multiword, firsts.tolist(), stops.tolist(), forms))
         words, tags, name, layers = self._cells(lines, self.word), None, None, {}
         if wanted.tags or wanted.layers:
-            name = tag_column_name(
-                self.names,
-                wanted.column or self._filled_column(chunk, lines),
-                self.source,
-                self.word,
-            )
+            column = wanted.column or self._filled_column(chunk, lines)
+            name = tag_column_name(self.names, column, chunk.source, self.word)
             parts = [self._cells(lines, part) for part in column_names(name)]
             tags = joint_tags(*parts) if name == JOINT else parts[0]
             if CHECK_MARK in chunk.data and self.names == CONLLU_COLUMNS:

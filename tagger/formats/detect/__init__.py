@@ -136,7 +136,7 @@ def conllu_layout(head: Head, options: Options) -> Layout:
     open_choice = options.expects_tags and not options.column and {"upos", "xpos"} <= set(names)
     filled = _filled_column(head, names) if open_choice else "upos"
     notes = [f"{head.name}: UPOS is empty, so the tags were read from XPOS"] * (filled == "xpos")
-    return Layout(ConlluParser(head.name, names, names[word - 1], filled), notes)
+    return Layout(ConlluParser(names, names[word - 1], filled), notes)
 
 
 def _filled_column(head: Head, names: tuple[str, ...]) -> str | None:

@@ -36,7 +36,7 @@ from tagger.limits import MAX_SENTENCE_BYTES
 
 # What tagging writes afresh in a sentence. Any other member passes through.
 _REWRITTEN = ("tokens", "tags", "confidence", "guessed", "alternatives")
-_BETWEEN_ITEMS = re.compile(r"[\s\ufeff]*([,\[\]]?)\s*")
+_BEFORE_OBJECT = re.compile(r"[\s\ufeff]*([\[,])\s*(?=\{)")
 
 
 @dataclass(frozen=True)
@@ -220,55 +220,35 @@ def _bad_line(chunk: Chunk, position: int, cause: str) -> CorpusError:
 
 
 def array_as_lines(source: Source, blocks: Blocks, encoding: str) -> Blocks:
-    """A JSON array as JSON Lines, with each item on the line where it starts."""
-    text, line, expected, tried = "", 1, "[", 0
-    decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
-    blocks, position = decoded(blocks, source.name, encoding), 0
-    for block in chain(blocks, [None]):
-        data, position = block or (b"", position)
-        text += decoder.decode(data, final=not block)
-        # An item that is not yet whole is tried again only as the text doubles.
+    """A JSON array of objects as JSON Lines, with each object on the line where it starts."""
+    decode = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode
+    find_end = json.JSONDecoder(parse_int=str).raw_decode
+    # What has yet to be passed on, the line on which it starts, and the mark before its object.
+    text, line, mark, tried = "", 1, "[", 0
+    for block in chain(decoded(blocks, source.name, encoding), [None]):
+        data, position = block or (b"", 0)
+        text += decode(data, not block)
+        # An object that is not yet whole is tried again only as the text doubles.
         if block and len(text) < 2 * tried:
             continue
-        items, at, expected, fault = _whole_items(text, expected)
-        if (not block or len(text) - at > MAX_SENTENCE_BYTES) and fault:
+        parts, at, fault = [], 0, None
+        while not fault and (gap := _BEFORE_OBJECT.match(text, at)) and gap[1] == mark:
+            try:
+                at, mark = find_end(text, gap.end())[1], ","
+            except (json.JSONDecodeError, RecursionError) as error:
+                fault = error
+            else:
+                item, above = text[gap.end() : at], "\n" * gap[0].count("\n")
+                parts.append(above + item.replace("\n", " ") + "\x1e" + "\n" * item.count("\n"))
+        is_last = not block or len(text) - at > MAX_SENTENCE_BYTES
+        if is_last and re.sub(r"[\s\ufeff]", "", text[at:]) not in (
+            ("]",) if mark == "," else ("[]", "")
+        ):
+            line += text.count("\n", 0, getattr(fault, "pos", at))
             raise CorpusError(
-                f"{source.name}:{line + fault.lineno - 1}: not a JSON array of objects: "
-                f"{fault.msg}; mend it, or name the file's format with --from"
+                f"{source.name}:{line}: not a JSON array of objects: "
+                f"{getattr(fault, 'msg', 'expected the next object, or the end')}; mend it, or "
+                "name the file's format with --from"
             )
-        line += text.count("\n", 0, at)
-        text, tried = text[at:], len(text) - at
-        yield items.encode(errors="surrogateescape"), position
-
-
-def _whole_items(text: str, expected: str) -> tuple[str, int, str, json.JSONDecodeError | None]:
-    """The items as lines, where they end, the mark that is due next, and what stops them there.
-
-    A lone object may stand in place of the array. After it, or after the array, nothing is due.
-    """
-    parts: list[str] = []
-    at, decode = 0, json.JSONDecoder(parse_int=str).raw_decode
-    while gap := _BETWEEN_ITEMS.match(text, at):
-        try:
-            if gap.end() == len(text) and not gap[1] and expected != ",":
-                break
-            if gap[1] == "]" and expected == ",":
-                at, expected = gap.end(), ""
-                continue
-            if gap[1] == expected == "[" and text.startswith("]", gap.end()):
-                at, expected = gap.end(), ","
-                continue
-            if gap[1] != expected and (gap[1] or expected != "["):
-                raise json.JSONDecodeError(
-                    f"Expecting {expected or 'an object'!r}", text, gap.end()
-                )
-            if not text.startswith("{", gap.end()):
-                raise json.JSONDecodeError("Expecting an object", text, gap.end())
-            _, at = decode(text, gap.end())
-        except json.JSONDecodeError as fault:
-            return "".join(parts), at, expected, fault
-        except RecursionError:
-            return "".join(parts), at, expected, json.JSONDecodeError("Too deep", text, gap.end())
-        item, expected = text[gap.end() : at], "," if gap[1] else ""
-        parts += "\n" * gap[0].count("\n"), item.replace("\n", " "), "\x1e", "\n" * item.count("\n")
-    return "".join(parts), at, expected, None
+        text, line, tried = text[at:], line + text.count("\n", 0, at), len(text) - at
+        yield "".join(parts).encode(errors="surrogateescape"), position

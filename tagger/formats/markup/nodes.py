@@ -21,6 +21,7 @@ _IN_VALUES = dict.fromkeys([*range(32), 0xFFFE, 0xFFFF], " ")
 _IN_VALUES |= str.maketrans({'"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"})
 _REFERENCE = re.compile(r"&([^\s&;#]+);")
 _AMPERSAND = ord("&")
+_ATTRIBUTE = r"""(?s)(?<=\s)([^\s=]++)\s*=\s*(["'])(.*?)\2"""
 _PREDEFINED = ("amp", "lt", "gt", "quot", "apos")
 _VOID = {*"area base br col embed hr img input link meta param source track wbr".split()}  # noqa: SIM905
 
@@ -167,18 +168,17 @@ class _XmlReader:
         parser.ExternalEntityRefHandler = lambda *_: self._refuse(
             "external entities are never read; put this one's text in the file"
         )
-        self._has_doctype, self._expanded = False, 0
+        # How many more characters the events may stand for.
+        self._allowed, self._has_doctype = 10 * MAX_ENTITY_CHARACTERS, False
         self._entities: dict[str, str] = {}
         self._entity_sizes: dict[str, int] = {}
         # The bytes from `_raw_start` on. The latest event is at `_at` in them, and on `_line`.
         self._raw, self._raw_start, self._at, self._characters = b"", 0, 0, 0
 
     def feed(self, block: bytes, final: bool) -> list[Node]:
-        self._raw, self._raw_start, self._at = (
-            self._raw[self._at :] + block,
-            self._raw_start + self._at,
-            0,
-        )
+        self._raw_start += self._at
+        self._raw, self._at = self._raw[self._at :] + block, 0
+        self._allowed += 10 * len(block)
         if len(self._raw) > MAX_SENTENCE_BYTES:
             self._refuse(f"a tag or comment is over {MAX_SENTENCE_BYTES >> 20} MB long; remove it")
         try:
@@ -196,10 +196,8 @@ class _XmlReader:
         at = self._parser.CurrentByteIndex - self._raw_start
         self._characters += len(self._raw[self._at : at].decode())
         self._at, self._line = at, self._parser.CurrentLineNumber
-        self._expanded += size
-        if self._has_doctype and self._expanded > 10 * (
-            MAX_ENTITY_CHARACTERS + self._raw_start + len(self._raw)
-        ):
+        self._allowed -= size
+        if self._allowed < 0:
             self._refuse("its entities and defaults expand to many times its size; write them out")
         return self._characters
 
@@ -215,10 +213,7 @@ class _XmlReader:
         from html import unescape
 
         tag = re.compile(rb"""<(?:[^>"']|"[^"]*"|'[^']*')*+""").match(self._raw, self._at)
-        pairs = re.findall(
-            r"""(?s)([^\s=]++)\s*=\s*(["'])(.*?)\2""", tag[0].decode() if tag else ""
-        )
-        for key, _, value in pairs:
+        for key, _, value in re.findall(_ATTRIBUTE, tag[0].decode() if tag else ""):
             names = _REFERENCE.findall(value)
             if set(names).difference(_PREDEFINED, self._entities):
                 self._here(sum(len(self._entity(name)) for name in names))

@@ -86,9 +86,7 @@ def _token_lines(batch: CorpusBatch, tagging: Tagging) -> list[Column]:
     if b"\xef\xbf" in batch.words.data:
         rows = containing(batch.words, b"\xbf")
         words = take(batch.words, rows).strings()
-        refuse_words(
-            batch, rows[[bool(re.search("[\ufffe\uffff]", word)) for word in words]], "vrt"
-        )
+        refuse_words(batch, rows[["\ufffe" in word or "\uffff" in word for word in words]], "vrt")
     size = len(batch.words)
     lines = [respell(batch.words, b"&<>", escaped), *added_cells(tagging, "\t", in_markup=True)]
     if not batch.multiwords:
@@ -142,7 +140,9 @@ def _attributes(documents: Documents) -> list[Column]:
         names = {"id": 0}
         for name in fields.names:
             name = re.sub(r"^(?=\d|$)|[^a-z0-9_]", "_", name.lower())
-            names[name if name not in names else f"{name}_{len(names)}"] = 0
+            while name in names:
+                name += f"_{len(names)}"
+            names[name] = 0
         # The field that gave the document its name is not written twice.
         is_id = np.array([name.lower() == "id" for name in fields.names])[fields.keys]
         ids = WordTable.of(documents.names).number(fields.values) == fields.owners
@@ -183,10 +183,8 @@ def join_vrt(pieces: Iterable[Piece]) -> Iterator[bytes]:
             before = b"<corpus>\n" * has_root
         closing = nesting.closing
         if has_root and nesting.wrapper:
-            before, closing = (
-                before + nesting.wrapper[0] * (not nesting.continued),
-                nesting.wrapper[1],
-            )
+            opening, closing = nesting.wrapper
+            before += b"" if nesting.continued else opening
         yield before + piece.data
     yield closing + b"</corpus>\n" * bool(has_root)
 
