@@ -30,3 +30,5 @@ class IndexedCorpus:
     joined: Flags | None = None
     multiwords: Sequence[Multiword] = ()
     layers: Mapping[str, IndexedLayer] = field(default_factory=dict)
+    # Where files were joined and only some record their spacing: the tokens of the others.
+    spacing_unknown: Flags | None = None

@@ -68,9 +68,13 @@ def learn_conventions(corpus: IndexedCorpus, listed: Iterable[Form] = ()) -> Con
     corpus = _sentences(corpus, _checked_sentences(corpus))
     if not len(corpus.word_ids):
         return Conventions()
-    if corpus.joined is None:
+    unknown = corpus.spacing_unknown
+    if corpus.joined is None or (unknown is not None and unknown.all()):
         corpus = vary_final_stops(corpus)
         corpus = replace(corpus, joined=guess_spacing(corpus, _counts(corpus)))
+    elif unknown is not None:
+        guessed = guess_spacing(corpus, _counts(corpus))
+        corpus = replace(corpus, joined=np.where(unknown, guessed, corpus.joined))
     scripts, unspaced = _split_scripts(corpus)
     if not scripts:
         return _learn(corpus)
@@ -301,6 +305,7 @@ def _sentences(corpus: IndexedCorpus, numbers: NDArray[np.intp]) -> IndexedCorpu
             for first, stop, form in corpus.multiwords
             if kept[first]
         ],
+        spacing_unknown=None if corpus.spacing_unknown is None else corpus.spacing_unknown[kept],
     )
 
 

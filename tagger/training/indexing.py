@@ -145,14 +145,14 @@ def merge_parts(
     multiwords: list[Multiword] = []
     layers: dict[str, _Layer] = defaultdict(_Layer)
     column: TagColumn = None
-    size, spaced = 0, False
+    size, unknown = 0, [np.zeros(0, np.bool_)]
     for part in parts:
         word_ids.append(words.number(part.words, add=True)[part.word_ids])
         tag_ids.append(tags.number(part.tags, add=True)[part.tag_ids])
         _check_tag_count(len(tags) - 1, len(words), part.place)
         layout = part.layout
         bounds.append(layout.bounds[1:].astype(np.int64) + size)
-        spaced |= layout.joined is not None
+        unknown.append(np.full(len(part.word_ids), layout.joined is None))
         joined.append(
             np.zeros(len(part.word_ids), bool) if layout.joined is None else layout.joined
         )
@@ -169,9 +169,10 @@ def merge_parts(
         np.concatenate(word_ids),
         np.array([ranks[name] for name in names], np.int32)[np.concatenate(tag_ids)],
         np.concatenate(bounds),
-        np.concatenate(joined) if spaced else None,
+        None if all(map(np.all, unknown)) else np.concatenate(joined),
         multiwords,
         {name: layer.merged(size) for name, layer in layers.items()},
+        np.concatenate(unknown) if any(map(np.any, unknown)) else None,
     )
     return corpus if as_written else _with_canonical_words(corpus), column
 

@@ -162,7 +162,8 @@ def test_the_next_round_goes_on_from_a_sheet(call, corpora, english, suggested, 
     again = english.suggest(read_corpus(path), 20)
     assert len(again) == 20
     assert {each.word.lower() for each in first}.isdisjoint(each.word.lower() for each in again)
-    call("train", corpora / "sample-train.conllu", path, "-o", tmp_path / "model")
+    said = call("train", corpora / "sample-train.conllu", path, "-o", tmp_path / "model").err
+    assert f"{path}: took 20 tags" in said
     text = (corpora / "sample.txt").read_text(encoding="utf-8")
     rest = Tagger.load(tmp_path / "model").suggest(text, 999)
     assert len(rest) == len(english.suggest(text, 999)) - 20
