@@ -418,7 +418,7 @@ class Tagger(Engine):
 
     def typical_words(self, count: int = 10) -> dict[str, list[str]]:
         """The words that most often have each tag, commonest first."""
-        from tagger.storage.summary import typical_words
+        from tagger.reports.model_summary import typical_words
 
         return typical_words(self.model.parameters, count)
 

@@ -30,7 +30,7 @@ def induce(
 ) -> None:
     """Learn a model from untagged text, and list each tag's typical words."""
     from tagger.api import Tagger
-    from tagger.storage.summary import summarise
+    from tagger.reports.model_summary import summarise
 
     if (lexicon is None) == (states is None):
         raise WrongCall("give either --lexicon FILE or --states N")

@@ -20,8 +20,8 @@ def info(
     """Describe a model: its language, licence, sources, layers and tags."""
     from tagger.cli.rendering.facts import model_lines
     from tagger.languages.named_models import locate
+    from tagger.reports.model_summary import summarise
     from tagger.storage import model_file
-    from tagger.storage.summary import summarise
 
     path = locate(model)
     facts = {"file": path} | summarise(model_file.load(path))

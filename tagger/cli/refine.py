@@ -40,7 +40,7 @@ def refine(
     """Improve a model on untagged text."""
     from tagger.api import Tagger
     from tagger.languages.named_models import locate
-    from tagger.storage.summary import summarise
+    from tagger.reports.model_summary import summarise
 
     checks.check_model_output(output)
     raw, gold = input.open(files, split="train"), None

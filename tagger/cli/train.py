@@ -46,7 +46,7 @@ def train(
 ) -> None:
     """Train a model on tagged text."""
     from tagger.api import Tagger
-    from tagger.storage.summary import summarise
+    from tagger.reports.model_summary import summarise
 
     checks.check_model_output(output)
     corpus, *companions = (

@@ -22,7 +22,7 @@ from tagger.corpus.tagsets import Tagset
 from tagger.errors import CorpusError
 from tagger.formats.reader import Corpus
 from tagger.model.layers.names import LayerNames, named_layers
-from tagger.training.indexing import Part, index_batch, merge_parts, select
+from tagger.training.indexing import IndexedBatch, index_batch, merge_parts, select
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class TaggedText(IndexedCorpus):
     def read(cls, batches: Iterable[CorpusBatch], name: str, *, keep: bool = False) -> "TaggedText":
         originals, lines = [], []
 
-        def parts() -> Iterator[Part]:
+        def parts() -> Iterator[IndexedBatch]:
             first = 0
             for batch in batches:
                 if keep:

@@ -19,8 +19,6 @@ class Treebank(NamedTuple):
     # As its README states it.
     licence: str
     train_words: int
-    # Whether the language puts spaces between its words.
-    spaced: bool
     # What else the treebank says about its licence, and what is unusual about its text.
     terms: str
     remarks: str
@@ -64,10 +62,9 @@ def _rows() -> list[Treebank]:
 
 
 def _parsed(row: str) -> Treebank:
-    code, name, repository, release, commit, licence, words, spaced, *rest = row.split("\t")
-    terms, remarks, files = rest
+    code, name, repository, release, commit, licence, words, terms, remarks, files = row.split("\t")
     hashes = dict(file.split(":") for file in files.split(","))
-    facts = repository, release, commit, licence, int(words), spaced == "yes", terms, remarks
+    facts = repository, release, commit, licence, int(words), terms, remarks
     return Treebank(code, name, *facts, hashes)
 
 

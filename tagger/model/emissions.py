@@ -56,8 +56,8 @@ class Marks:
             return
         shares = self._shares[group]
         # A run that starts with a known mark may be that mark, or be like other runs, as :-) is.
-        guess *= group == first and self._shares.get(RUNS, shares) > 0
-        guess[:] = (guess + shares) / (guess.sum() + 1)
+        as_run = guess * (self._shares.get(RUNS, shares) > 0) if group == first else 0
+        guess[:] = (as_run + shares) / (np.sum(as_run) + 1)
 
     @cached_property
     def _shares(self) -> dict[str, Doubles]:

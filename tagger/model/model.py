@@ -84,12 +84,8 @@ class Model:
     """Read-only tables, shared by every thread's `Decoder`."""
 
     def __init__(self, parameters: Parameters) -> None:
-        counts, settings = (
-            with_expected(parameters.counts, parameters.expected_counts),
-            parameters.settings,
-        )
-        self.parameters = parameters
-        self.counts = counts
+        self.parameters, settings = parameters, parameters.settings
+        self.counts = counts = with_expected(parameters.counts, parameters.expected_counts)
         self.tags = counts.tags
         self.tag_table = WordTable(counts.tags)
         self.tag_of_state = counts.states.tags

@@ -1,1 +1,1 @@
-"""An evaluation as its user gets it: tables, a page, and a list of errors."""
+"""Evaluations and models as their user gets them: tables, pages, lists of errors, summaries."""

@@ -27,7 +27,7 @@ DAMPING = 0.5
 TOLERANCE = cython.declare(cython.float, 0.005)
 
 
-class Examples(NamedTuple):
+class TokenExamples(NamedTuple):
     """Example i has the right tag `tags[i]`, and its stretch of `rows` and of `candidates`."""
 
     tags: Ints
@@ -65,7 +65,7 @@ class NetworkTrainer:
     errors: cython.float[::1]
 
     def __init__(
-        self, examples: Examples, kinds: np.ndarray, table: Floats, tag_vectors: Floats
+        self, examples: TokenExamples, kinds: np.ndarray, table: Floats, tag_vectors: Floats
     ) -> None:
         self.tags, self.row_bounds, self.rows, self.candidate_bounds, self.candidates = examples
         tag_count, most = len(tag_vectors), np.diff(examples.row_bounds).max()

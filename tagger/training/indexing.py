@@ -27,7 +27,7 @@ from tagger.parallel import THIS_THREAD, Workers
 FEW_TAGS = 50
 
 
-class Part(NamedTuple):
+class IndexedBatch(NamedTuple):
     """One batch, with each distinct word and tag spelled once. The empty tag means none."""
 
     words: Spans
@@ -58,7 +58,7 @@ def index_corpora(
     sizes = [0] * len(corpora)
     columns: list[TagColumn] = [None] * len(corpora)
 
-    def parts() -> Generator[Part, None, None]:
+    def parts() -> Generator[IndexedBatch, None, None]:
         for number, sentences in enumerate(corpora):
             with closing(_parts(sentences, column, layers, workers)) as own:
                 for part in own:
@@ -72,24 +72,24 @@ def index_corpora(
 
 def _parts(
     sentences: Iterable[Any], column: TagColumn, layers: Sequence[str], workers: Workers
-) -> Generator[Part, None, None]:
+) -> Generator[IndexedBatch, None, None]:
     # What a tagset makes of a tag can depend on the tags before it, so it is applied in order.
-    if isinstance(sentences, Corpus) and sentences.tagset is None:
-        return _parts_of_files(sentences, layers, workers)
-    return workers.map(_index_parsed, None, batches_of(sentences, column, layers))
-
-
-def _parts_of_files(
-    corpus: Corpus, layers: Sequence[str], workers: Workers
-) -> Generator[Part, None, None]:
-    done = workers.map(_index_chunk, (corpus.column, layers), corpus.chunks())
-    for part, findings in done:
-        corpus.findings.merge(findings)
+    if not isinstance(sentences, Corpus) or sentences.tagset is not None:
+        yield from workers.map(_index_parsed, None, batches_of(sentences, column, layers))
+        return
+    for part, findings in workers.map(_index_chunk, (sentences.column, layers), sentences.chunks()):
+        sentences.findings.merge(findings)
         if len(part.word_ids):
             yield part
 
 
-def _index_chunk(wanted: tuple[TagColumn, Sequence[str]], chunk: Chunk) -> tuple[Part, Findings]:
+def _index_parsed(_: None, batch: Batch) -> IndexedBatch:
+    return index_batch(batch)
+
+
+def _index_chunk(
+    wanted: tuple[TagColumn, Sequence[str]], chunk: Chunk
+) -> tuple[IndexedBatch, Findings]:
     column, layers = wanted
     batch = parse(chunk, column, layers=layers)
     findings = Findings.of(batch)
@@ -97,11 +97,7 @@ def _index_chunk(wanted: tuple[TagColumn, Sequence[str]], chunk: Chunk) -> tuple
     return index_batch(batch), findings
 
 
-def _index_parsed(_: None, batch: Batch) -> Part:
-    return index_batch(batch)
-
-
-def index_batch(batch: Batch) -> Part:
+def index_batch(batch: Batch) -> IndexedBatch:
     words, tags = WordTable(capacity=len(batch.words) // 4), WordTable([""])
     word_ids = words.number(batch.words, add=True)
     tag_ids = np.zeros_like(word_ids) if batch.tags is None else tags.number(batch.tags, add=True)
@@ -109,7 +105,9 @@ def index_batch(batch: Batch) -> Part:
     place = batch.locate(len(word_ids) - 1) if len(word_ids) else ""
     column = getattr(batch, "column", None)
     layers = {name: _numbered(values) for name, values in batch.layers.items()}
-    return Part(words.spans(), tags.spans(), word_ids, tag_ids, layout, column, place, layers)
+    return IndexedBatch(
+        words.spans(), tags.spans(), word_ids, tag_ids, layout, column, place, layers
+    )
 
 
 def _numbered(values: Spans) -> tuple[Spans, Ints]:
@@ -118,32 +116,23 @@ def _numbered(values: Spans) -> tuple[Spans, Ints]:
     return table.spans(), ids
 
 
-class _Layer:
-    """One layer of the parts so far. A part may lack it."""
-
-    def __init__(self) -> None:
-        self.values = WordTable([""])
-        self.runs: list[tuple[int, Ints]] = []
-
-    def add(self, first: int, values: Spans, ids: Ints) -> None:
-        self.runs.append((first, self.values.number(values, add=True)[ids] + UNLABELLED))
-
-    def merged(self, size: int) -> IndexedLayer:
-        ids = np.full(size, UNLABELLED, np.int32)
-        for first, run in self.runs:
-            ids[first : first + len(run)] = run
-        return IndexedLayer(self.values.spans().strings()[1:], ids)
+def _merged_layer(runs: Mapping[int, tuple[Spans, Ints]], size: int) -> IndexedLayer:
+    """`runs` has the layer of each part that has it, by the part's first token."""
+    values, ids = WordTable([""]), np.full(size, UNLABELLED, np.int32)
+    for first, (own, run) in runs.items():
+        ids[first : first + len(run)] = values.number(own, add=True)[run] + UNLABELLED
+    return IndexedLayer(values.spans().strings()[1:], ids)
 
 
 def merge_parts(
-    parts: Iterable[Part], *, as_written: bool = False
+    parts: Iterable[IndexedBatch], *, as_written: bool = False
 ) -> tuple[IndexedCorpus, TagColumn]:
     """The whole corpus, with its tags sorted and no empty sentence, and the tags' column."""
     words, tags = WordTable(), WordTable([""])
     word_ids, tag_ids = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
     bounds, joined = [np.zeros(1, np.int64)], [np.zeros(0, np.bool_)]
     multiwords: list[Multiword] = []
-    layers: dict[str, _Layer] = defaultdict(_Layer)
+    layers: dict[str, dict[int, tuple[Spans, Ints]]] = defaultdict(dict)
     column: TagColumn = None
     size, unknown = 0, [np.zeros(0, np.bool_)]
     for part in parts:
@@ -158,7 +147,7 @@ def merge_parts(
         )
         multiwords += [Multiword(m.first + size, m.stop + size, m.form) for m in layout.multiwords]
         for name, numbered in part.layers.items():
-            layers[name].add(size, *numbered)
+            layers[name][size] = numbered
         column = column or part.column
         size += len(part.word_ids)
     names = tags.spans().strings()
@@ -171,7 +160,7 @@ def merge_parts(
         np.concatenate(bounds),
         None if all(map(np.all, unknown)) else np.concatenate(joined),
         multiwords,
-        {name: layer.merged(size) for name, layer in layers.items()},
+        {name: _merged_layer(runs, size) for name, runs in layers.items()},
         np.concatenate(unknown) if any(map(np.any, unknown)) else None,
     )
     return corpus if as_written else _with_canonical_words(corpus), column

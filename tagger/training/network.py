@@ -25,7 +25,7 @@ from tagger.model.rescorers.network.weights import (
     compile_templates,
 )
 from tagger.model.settings import Settings
-from tagger.training.backpropagation import Examples, NetworkTrainer
+from tagger.training.backpropagation import NetworkTrainer, TokenExamples
 from tagger.training.guesser import train_guesser
 from tagger.training.maximum_likelihood import count_corpus
 
@@ -113,7 +113,7 @@ class _TrainingSet:
             trainer.learn(random.permutation(chosen), decays)
         return (table * STEPS_PER_UNIT).round().clip(-127, 127).astype(np.int8), tag_vectors
 
-    def _examples(self, folds: int) -> tuple[Examples, Flags]:
+    def _examples(self, folds: int) -> tuple[TokenExamples, Flags]:
         """Also which are easy. A fold is one stretch, since each document has words of its own."""
         wanted_before = np.append(0, np.cumsum(self.wanted))[self.corpus.bounds]
         cuts = np.searchsorted(wanted_before, np.linspace(0, wanted_before[-1], folds + 1))
@@ -121,7 +121,7 @@ class _TrainingSet:
         sizes, rows, counts, candidates, easy = map(np.concatenate, zip(*parts, strict=True))
         row_bounds, bounds = (np.append(0, np.cumsum(each)) for each in (sizes, counts))
         tags = self.corpus.tag_ids[self.wanted]
-        return Examples(tags, row_bounds, rows, bounds, candidates), easy
+        return TokenExamples(tags, row_bounds, rows, bounds, candidates), easy
 
     def _fold(self, bounds: Longs) -> tuple[np.ndarray, ...]:
         """Of each wanted token: how many features, which, how many candidates, which, its ease."""

@@ -25,7 +25,7 @@ from tagger.training.dictionary import Language
 from tagger.training.guesser import train_guesser
 from tagger.training.indexing import index_corpora, select
 from tagger.training.maximum_likelihood import count_corpus, with_plain_quote
-from tagger.training.word_list import Entries, with_listed_tags, with_word_list
+from tagger.training.word_list import TagsByWord, with_listed_tags, with_word_list
 
 # A smaller share of unlabelled tokens teaches too little to be worth the time, and is passed over.
 FEW_GAPS = 0.01
@@ -41,7 +41,7 @@ def train(
     order: int = 2,
     column: TagColumn = None,
     layers: LayerNames = "all",
-    lexicon: Entries | None = None,
+    lexicon: TagsByWord | None = None,
     language: Language = NO_LANGUAGE,
     companions: Iterable[Iterable[Any]] = (),
     workers: Workers = THIS_THREAD,
@@ -90,7 +90,7 @@ def train_indexed(
     order: int = 2,
     required_layers: Sequence[str] | None = None,
     name: str = "the corpus",
-    entries: Entries | None = None,
+    entries: TagsByWord | None = None,
     language: Language = NO_LANGUAGE,
     sizes: Sequence[int] = (),
 ) -> Parameters:
@@ -100,7 +100,22 @@ def train_indexed(
     if entries:
         corpus, lexicon = with_listed_tags(corpus, entries)
     settings = Settings(order=order, dotless_i=has_dotless_i(corpus.words))
-    parameters = _estimate(corpus, column, settings, lexicon, language)
+    counts, tables = count_corpus(corpus, settings), language.dictionary(settings.dotless_i)
+    entered = [(word, "", 0) for word in lexicon.words.strings()] if lexicon else []
+    parameters = Parameters(
+        with_plain_quote(counts),
+        train_guesser(counts, settings, dictionary=tables),
+        Lexicon.of({}, counts.tags),
+        settings,
+        learn_conventions(corpus, chain(entered, language.forms())),
+        column,
+        provenance=language.provenance,
+        dictionary=tables,
+    )
+    if lexicon is not None:
+        parameters = with_word_list(parameters, lexicon)
+    if (corpus.tag_ids == UNLABELLED).any():
+        parameters = _with_untagged(parameters, corpus)
     if preset == "accurate":
         from tagger.training.network import with_network
 
@@ -109,10 +124,19 @@ def train_indexed(
         from tagger.training.layers import layers_of
 
         main, *companions = _members(corpus, sizes) if len(sizes) > 1 else [corpus]
-        dictionary = parameters.dictionary and Dictionary(parameters.dictionary)
+        dictionary = Dictionary(tables) if tables else None
         layers = layers_of(main, column, required_layers, name, dictionary, companions)
         parameters = parameters._replace(layers=layers)
     return parameters
+
+
+def _with_untagged(parameters: Parameters, corpus: IndexedCorpus) -> Parameters:
+    from tagger.training.unsupervised.refinement import learn_hidden_tags
+    from tagger.training.unsupervised.suggestion import checked_tokens
+
+    parameters = parameters._replace(checked=checked_tokens(corpus))
+    few = np.mean(corpus.tag_ids == UNLABELLED) < FEW_GAPS
+    return parameters if few else learn_hidden_tags(parameters, corpus)
 
 
 def _members(corpus: IndexedCorpus, sizes: Sequence[int]) -> list[IndexedCorpus]:
@@ -140,35 +164,3 @@ def _require_tags(corpus: IndexedCorpus, column: TagColumn, name: str) -> None:
             f"{name}: {where}. Choose another column with --column, or learn from untagged "
             "text with `tagger refine` or `tagger induce`"
         )
-
-
-def _estimate(
-    corpus: IndexedCorpus,
-    column: TagColumn,
-    settings: Settings,
-    lexicon: Lexicon | None,
-    language: Language,
-) -> Parameters:
-    counts = count_corpus(corpus, settings)
-    dictionary = language.dictionary(settings.dotless_i)
-    guesser = train_guesser(counts, settings, dictionary=dictionary)
-    entered = [(word, "", 0) for word in lexicon.words.strings()] if lexicon else []
-    parameters = Parameters(
-        with_plain_quote(counts),
-        guesser,
-        Lexicon.of({}, counts.tags),
-        settings,
-        learn_conventions(corpus, chain(entered, language.forms())),
-        column,
-        provenance=language.provenance,
-        dictionary=dictionary,
-    )
-    if lexicon is not None:
-        parameters = with_word_list(parameters, lexicon)
-    if not (gaps := np.mean(corpus.tag_ids == UNLABELLED)):
-        return parameters
-    from tagger.training.unsupervised.refinement import learn_hidden_tags
-    from tagger.training.unsupervised.suggestion import checked_tokens
-
-    parameters = parameters._replace(checked=checked_tokens(corpus))
-    return parameters if gaps < FEW_GAPS else learn_hidden_tags(parameters, corpus)

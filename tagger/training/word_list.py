@@ -22,10 +22,10 @@ from tagger.training.unsupervised.sparse_counts import (
     with_totals,
 )
 
-Entries = Mapping[str, Iterable[str]]
+TagsByWord = Mapping[str, Iterable[str]]
 
 
-def with_listed_tags(corpus: IndexedCorpus, entries: Entries) -> tuple[IndexedCorpus, Lexicon]:
+def with_listed_tags(corpus: IndexedCorpus, entries: TagsByWord) -> tuple[IndexedCorpus, Lexicon]:
     """The corpus with the tags that only the list has, since a few sentences lack the rare ones."""
     listed = {word: [tags] if isinstance(tags, str) else [*tags] for word, tags in entries.items()}
     names, seen = [tag for tags in listed.values() for tag in tags], set(corpus.tags)

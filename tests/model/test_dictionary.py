@@ -66,5 +66,5 @@ def test_it_is_saved_with_a_model(tmp_path):
     Tagger(Tagger.train([[("a", "X")]]).model.parameters._replace(dictionary=tables)).save(
         tmp_path / "model"
     )
-    dictionary = Tagger.load(tmp_path / "model").model.dictionary
-    assert pickle.loads(pickle.dumps(dictionary)).lookup("geese") == [("goose", 2)]
+    copy = pickle.loads(pickle.dumps(Tagger.load(tmp_path / "model")))
+    assert copy.model.dictionary.lookup("geese") == [("goose", 2)]

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from tagger import Tagger, TaggerError, evaluate, read_corpus
+from tagger.reports.model_summary import summarise
 from tagger.storage import model_file
-from tagger.storage.summary import summarise
 
 WORDS = {
     "D": ["the", "a", "each"],

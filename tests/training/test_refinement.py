@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from tagger import Tagger, TaggerError, evaluate, read_corpus
+from tagger.reports.model_summary import summarise
 from tagger.storage import model_file
-from tagger.storage.summary import summarise
 from tagger.training.unsupervised import raw_text
 
 TOY = [[("the", "D"), ("dog", "N"), ("runs", "V")], [("a", "D"), ("cat", "N"), ("sleeps", "V")]]

@@ -65,11 +65,7 @@ def installed_lines(treebank: Treebank, provenance: Provenance, report: "Report"
         yield from _source(source)
     if treebank.remarks:
         yield _fact("remarks", treebank.remarks)
-    if treebank.spaced:
-        yield f"\nUse it with: tagger tag -m {treebank.code}"
-    else:
-        yield f"\n{treebank.language} is written without spaces, and the model cannot split it."
-        yield f"Put spaces between the words, and use: tagger tag -m {treebank.code} --from tokens"
+    yield f"\nUse it with: tagger tag -m {treebank.code}"
 
 
 def language_lines() -> Iterator[str]:
