@@ -1,10 +1,12 @@
 """XML in, with the standard library's parser as the judge of what comes out."""
 
+import pickle
 import random
 from xml.etree import ElementTree
 
 import pytest
 
+from tagger.decoding import files
 from tagger.errors import CorpusError
 
 TEI = """<?xml version="1.0"?>
@@ -65,6 +67,15 @@ def test_a_novel(tag, rows):
     assert {row["doc"] for row in found} == {"novel"}
     written = [TEI[int(row["start"]) : int(row["end"])] for row in found]
     assert written[4:9] == ["Tom", "&amp;", "Zoé", ".", "Stop"]
+
+
+@pytest.mark.parametrize("to", ["vrt", "tei"])
+def test_a_chunk_means_the_same_on_another_machine(tag, monkeypatch, to):
+    here, tag_chunk = tag("a.xml", TEI, to), files.tag_chunk
+    monkeypatch.setattr(
+        files, "tag_chunk", lambda job, order: tag_chunk(job, pickle.loads(pickle.dumps(order)))
+    )
+    assert tag("a.xml", TEI, to) == here
 
 
 def test_records_are_documents_and_their_fields_are_apart(rows):

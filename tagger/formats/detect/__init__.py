@@ -161,11 +161,18 @@ def json_layout(head: Head, options: Options, in_array: bool = False) -> Layout:
         raise CorpusError(f"{head.name}: JSON has no numbered columns; give the member's name")
     start = head.start(MAX_SENTENCE_BYTES, until=rb"\}\s*[\n\x1e]").lstrip()
     try:
-        members = dict(json.JSONDecoder(parse_int=str).raw_decode(start)[0])
+        members = dict(json.JSONDecoder(parse_int=float).raw_decode(start)[0])
     except (ValueError, TypeError, RecursionError):
         members = {}  # The parser says what is wrong, and where.
     key, tokens = str(options.text_column or "text"), members.get("tokens")
-    has_words = isinstance(tokens, list) and not {dict, list} & set(map(type, tokens))
+    has_words = isinstance(tokens, list) and all(isinstance(token, str) for token in tokens)
+    if has_words and isinstance(text := members.get(key), str) and not options.expects_tags:
+        has_words = any(token.casefold() in text.casefold() for token in members["tokens"])
+        if tokens and not (has_words or options.text_column or options.word_column):
+            raise CorpusError(
+                f'{head.name}:1: its "tokens" are not the words of its "text"; choose with '
+                "--text-column text or --word-column tokens"
+            )
     lacks_text = key not in members and (options.expects_tags or not members)
     if not options.text_column and (options.word_column or has_words or lacks_text):
         return Layout(SentenceParser(in_array, str(options.word_column or "tokens")))

@@ -49,7 +49,9 @@ def find_header(rows: Sequence[Row], is_named: Callable[[Row], bool]) -> int:
     filled = [at for at, row in enumerate(rows) if any(row)]
     for rank, at in enumerate(filled[: MAX_TITLE_ROWS + 1]):
         *above, width = (sum(map(bool, rows[n])) for n in filled[: rank + 1])
-        is_apart = width > 1 and not any(rows[at - 1])
+        # A first row of plain names is no title, but a header whose names we do not know.
+        is_title = not all(re.fullmatch(r"[^\W\d][^:]*|", cell) for cell in rows[filled[0]])
+        is_apart = is_title and width > 1 and not any(rows[at - 1])
         if is_named(rows[at]) and (is_apart or max(above, default=0) < width):
             return at
     return -1

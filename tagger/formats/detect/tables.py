@@ -26,7 +26,7 @@ from tagger.formats.detect.columns import (
 )
 from tagger.formats.detect.evidence import DoubtfulFormat, are_names, is_prose
 from tagger.formats.detect.vertical import has_tags, vertical_layout
-from tagger.formats.plain.vertical import ColumnMap, VerticalParser
+from tagger.formats.plain.vertical import STOPS, ColumnMap, VerticalParser
 from tagger.formats.scan import scan_table
 from tagger.formats.tabular.parser import (
     SEPARATOR,
@@ -93,11 +93,12 @@ def _find_delimiter(head: Head, is_named: Callable[[Row], bool]) -> str:
 
 def _names_a_column(row: Row, options: Options) -> bool:
     """Whether a row is a header, by a name that we know or that the user gave."""
-    # With two columns, `text NOUN` is a token, and so is `word NOUN`.
-    if len(row) > 1 and any(is_well_known(cell) and cell != "POS" for cell in row[1:3]):
-        return is_header(row, options)
-    chosen = options.text_column if isinstance(options.text_column, str) else "text"
-    return bool(column_named(row, chosen) or word_column(row, options)) or is_header(row, options)
+    if isinstance(options.text_column, str):
+        return bool(column_named(row, options.text_column))
+    # `text NOUN` is a token, and so is `word NOUN`.
+    is_token = row[1:] and is_well_known(row[1]) and row[1] != "POS"
+    first = column_named(row, "text") or word_column(row, options)
+    return first > (1 if is_token else 0) or is_header(row, options)
 
 
 def table_layout(head: Head, options: Options, delimiter: str = "", is_text: bool = True) -> Layout:
@@ -149,18 +150,23 @@ def _words_are_clear(sample: _Sample, columns: ColumnMap, options: Options) -> b
     names, word = columns.names, columns.word
     rows = [row for row in sample.rows if len(row) >= word]
     width = max(map(len, rows), default=0)
-    phrases = ([" " in cell for cell in sample.column(n + 1) if cell] for n in range(width))
-    has_text = any(sum(column) > len(column) / 2 for column in phrases)
     if word in (columns.sentence, columns.document, columns.tag):
         return False
     if options.expects_tags:
         return bool(names) or not any(is_prose(row[word - 1]) for row in rows)
+    words = sample.column(word)
     if word_column(names, options):
-        # A survey may have a column `form`, and a log one `token`.
+        # A survey may have a column `form`, and a log one `token`; but they have no sentences.
+        owners = sample.column(columns.sentence or column_named(names, "text") or width + 1)
+        if any(a and b in (a, "") for a, b in pairwise(owners)) or not {*STOPS}.isdisjoint(words):
+            return True
+        others = set(range(1, width + 1)) - {word, *columns.layers.values()}
         is_plain = column_named(names, "word", "lemma", *TAG_NAMES) or width <= word
-        return bool(columns.sentence or column_named(names, "text") or (is_plain and not has_text))
+        return bool(is_plain) and not any(" " in "".join(sample.column(n)) for n in others)
+    if width < 2:
+        return sum(" " in cell for cell in words) <= len(words) / 2
     with suppress(DoubtfulFormat):
-        return has_tags(rows, word, "") if width > 1 else not has_text
+        return has_tags(rows, word, "")
     return False
 
 
@@ -176,7 +182,8 @@ def tsv_layout(head: Head, options: Options) -> Layout:
     untabbed = not any("\t" in row for row in head.rows())
     # Under this name, even rows with no header and no tags are a table if they line up.
     delimited = untabbed and has_delimited_rows(head, options._replace(expects_tags=True))
-    return table_layout(head, options, "" if delimited else "\t")
+    is_told = next(head.rows(), "").startswith("sep=")
+    return table_layout(head, options, "" if delimited or is_told else "\t")
 
 
 def _with_unknown_header(head: Head, sample: _Sample, chosen: str | int) -> _Sample:

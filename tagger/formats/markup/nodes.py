@@ -88,7 +88,7 @@ class Node:
 
 def sentence_step(node: Node) -> int:
     """1 if a node opens an <s> of the file's own, and -1 if it closes one."""
-    return (node.element.role is Role.SENTENCE) * ((node.kind == OPENS) - (node.kind == CLOSES))
+    return (node.element.role == Role.SENTENCE) * ((node.kind == OPENS) - (node.kind == CLOSES))
 
 
 class _Tree:
@@ -106,7 +106,7 @@ class _Tree:
             vocabulary = vocabulary_of(name, attributes, vocabulary)
         parent.children += 1
         is_variant = parent.children > 1 and parent.local in vocabulary.alternatives
-        skipped = is_variant or parent.role is Role.SKIPPED
+        skipped = is_variant or parent.role == Role.SKIPPED
         role = Role.SKIPPED if skipped else vocabulary.roles.get(local)
         element = Element(name, local, attributes, parent, vocabulary, role, parent.word)
         if local in WORDS and not skipped:
@@ -278,7 +278,7 @@ def html_nodes(page: str, source: str) -> list[Node]:
 
         def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
             name = _xml_name(tag)
-            if name == tree.current.name and tree.current.role is Role.PARAGRAPH:
+            if name == tree.current.name and tree.current.role == Role.PARAGRAPH:
                 self.handle_endtag(tag)
             values = {_xml_name(key): unescape((v or "").replace("\0", "&")) for key, v in attrs}
             tree.open(name, values, *self.here())
@@ -296,6 +296,7 @@ def html_nodes(page: str, source: str) -> list[Node]:
 
         def handle_data(self, data: str) -> None:
             start, line = self.here()
+            data = data if opened.get("pre") else data.replace("\n", " ").replace("\r", " ")
             for piece in re.findall(r"\0#?\w*;?|[^\0]+", data):
                 text = unescape(piece.replace("\0", "&").replace("\1", "<"))
                 tree.add(TEXT, text, start, start := start + len(piece), line)

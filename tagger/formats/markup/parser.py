@@ -108,12 +108,12 @@ class _Flow:
                 self._break()
             elif kind in (OPENS, EMPTY):
                 _settle(element, node.start)
-            is_between = not (self._in_block or self._aside or element.role is Role.SKIPPED)
+            is_between = not (self._in_block or self._aside or element.role == Role.SKIPPED)
             if is_between and node.start > self._start + EXTRACT_CHARACTERS:
                 self.finish_extract(node.start)
             node.index = len(self._extract.nodes)
             self._extract.nodes.append(node)
-            if element.role is Role.NOTE and kind == OPENS and self._in_block and not self._note:
+            if element.role == Role.NOTE and kind == OPENS and self._in_block and not self._note:
                 self._note, self._parted = element, OPENS
             if self._note:
                 self._aside.append(node)
@@ -146,7 +146,7 @@ class _Flow:
         new.marks_texts = old.marks_texts
 
     def _read(self, node: Node) -> None:
-        if node.element.role is Role.SKIPPED or node.kind == COMMENT:
+        if node.element.role == Role.SKIPPED or node.kind == COMMENT:
             self._skip(node)
         elif node.kind == TEXT:
             self._text(node)
@@ -167,7 +167,7 @@ class _Flow:
         element, part = node.element, node.element.attributes.get("part")
         # A sentence or a word may be in parts, between the tags of the elements that it crosses.
         goes_on = part in (("I", "M") if node.kind == CLOSES else ("M", "F"))
-        is_sentence = element.role is Role.SENTENCE
+        is_sentence = element.role == Role.SENTENCE
         breaks = element.role in BREAKING and not (is_sentence and goes_on)
         if breaks and self._in_block and not (is_sentence and node.kind == CLOSES):
             self._break()
@@ -178,14 +178,14 @@ class _Flow:
             self._sentence_depth += sentence_step(node)
         if breaks or is_blank_line:
             self._break()
-        elif element.role is Role.LINE:
+        elif element.role == Role.LINE:
             self._space += "\n"
             self._joins |= element.attributes.get("break") == "no" and node.kind != CLOSES
             self._joins |= self._in_block and self._parts[-1].endswith(("\xad", "¬"))
         elif element.local in WORDS:
             self._joins = goes_on
             self._parted = None if self._extract.has_words else node.kind
-        elif element.role is Role.PHRASE or _is_raised(element):
+        elif element.role == Role.PHRASE or _is_raised(element):
             self._parted = CLOSES if node.kind == CLOSES and self._parted != OPENS else OPENS
         if element.local == "text" and node.kind == OPENS and element.vocabulary is TEI:
             element.facts, self._header = _facts(self._header), []
@@ -274,7 +274,7 @@ def _would_fuse(before: str, after: str, tag: int, element: Element) -> bool:
     """Whether texts that only a tag parts need a space. Punctuation may cling to a word."""
     if re.search(r"""(^|\s)["']$|[(\[«“\u2018]$""", before[-2:]):
         return False
-    if element.role is Role.LETTERS and _is_raised(element) and after[0].islower():
+    if element.role == Role.LETTERS and _is_raised(element) and after[0].islower():
         return False  # The st of 1st, and not the number of a footnote.
     if tag == CLOSES:
         return after[0].isalnum() or (before[-1].isdigit() and after[1:2].isdigit())

@@ -84,7 +84,7 @@ class _Editor:
     def _adjoins(self, tag: int, edge: int) -> bool:
         """Whether a tag is a phrase's, and no text that is read parts it from a range's edge."""
         return self._nodes[tag].element.role in (Role.PHRASE, Role.LETTERS) and all(
-            node.element.role is Role.SKIPPED
+            node.element.role == Role.SKIPPED
             or node.kind == EMPTY
             or (node.element.local in NO_OWN_TEXT and node.text.isspace())
             for node in self._nodes[min(tag, edge) + 1 : max(tag, edge)]
@@ -97,7 +97,7 @@ class _Editor:
             element = node.element
             if node.kind not in (OPENS, CLOSES):
                 has_words |= (
-                    node.position >= 0 and node.kind == TEXT and element.role is not Role.SKIPPED
+                    node.position >= 0 and node.kind == TEXT and element.role != Role.SKIPPED
                 )
                 continue
             opening, closing = self._opening.get(element, -1), self._closing.get(element, last + 1)

@@ -194,10 +194,10 @@ def _markup(extract: Extract, title: str) -> tuple[list[Node], list[str]]:
     tags, lines, skipped = [], [], []
     for node in extract.reading:
         element, kind = node.element, node.kind
-        if element.role is Role.SKIPPED or kind == COMMENT:
+        if element.role == Role.SKIPPED or kind == COMMENT:
             skipped.append(node)
             outer = element if kind == COMMENT else element.parent
-            if kind not in (OPENS, TEXT) and outer and outer.role is not Role.SKIPPED:
+            if kind not in (OPENS, TEXT) and outer and outer.role != Role.SKIPPED:
                 tags.append(dataclasses.replace(node, kind=COMMENT))
                 lines.append(_untagged(skipped))
                 skipped = []
