@@ -292,6 +292,12 @@ def test_xml_without_text_gets_a_note(english):
     assert "no text was found" in note
 
 
+def test_an_entity_in_a_tweet_is_one_token(rows):
+    found = rows("a.csv", "text\nfish &amp; chips &#34;now&#34;\n")
+    assert [row["word"] for row in found] == ["fish", "&amp;", "chips", "&#34;", "now", "&#34;"]
+    assert found[1]["tag"] == "CCONJ"
+
+
 def test_vrt_from_tei_suits_the_corpus_workbench(tag, tmp_path):
     titles = "<titleStmt><title>A <hi>Tale</hi></title><author>Jo</author><author>Al</author>"
     rest = (
