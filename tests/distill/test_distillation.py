@@ -19,6 +19,7 @@ transformers = pytest.importorskip("transformers")
 from tagger.training.distill import distillation, optimization, student_training  # noqa: E402
 from tagger.training.distill.assembly import (  # noqa: E402
     TrainingText,
+    common_analyses,
     estimate_hmm,
     estimate_layers,
     with_student,
@@ -144,8 +145,10 @@ def test_each_word_of_a_long_sentence_is_read_once_from_its_own_pieces(ignorant)
 
 def test_the_compiled_student_agrees_with_pytorch(ignorant, treebank, monkeypatch):
     monkeypatch.setattr(student_training, "PASSES", 8)
+    monkeypatch.setattr(student_training, "LABELS_PER_STEP", 1000)
     corpus, plain = distillation.read_gold(read_corpus(treebank("en_ewt", "dev")), None)
-    labelled = Labeller(str(ignorant), corpus, None, print).label_after(corpus, [], 0)
+    labeller = Labeller(str(ignorant), corpus, None, print, (TAG, "xpos", "feats"))
+    labelled = labeller.label_after(corpus, [], 0)
     # Half of the gold stands in for a teacher's labels, and rare words are private.
     text = TrainingText.of(labelled, 1000, np.bincount(corpus.word_ids) > 2)
     trainer = student_training.train_student(text, None, lambda _: None)
@@ -158,6 +161,11 @@ def test_the_compiled_student_agrees_with_pytorch(ignorant, treebank, monkeypatc
     floating = trainer.tags(sentences_of(corpus))
     assert np.mean(floating == corpus.tag_ids) > 0.9
     assert np.mean(compiled == floating) > 0.998
+    layers = estimate_layers(text, corpus.layers)
+    student = trainer.quantized(TAG, common_analyses(text, layers.morphologies[0]))
+    with_heads = Tagger(parameters._replace(student=student, layers=layers))
+    scores = evaluate(with_heads, read_corpus(treebank("en_ewt", "dev"))).layers
+    assert scores["xpos"] > 0.88 and scores["feats"] > 0.85
     private = set(corpus.words[text.public_words :])
     assert private and private.isdisjoint(parameters.counts.words.strings())
 

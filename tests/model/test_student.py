@@ -10,7 +10,13 @@ from tagger import Tagger, TaggerError, read_corpus
 from tagger.corpus.batch import Spans
 from tagger.errors import ModelError
 from tagger.model.rescorers.student.instruction_sets import available
-from tagger.model.rescorers.student.weights import DOUBT, STEPS_PER_NAT, Dense, StudentWeights
+from tagger.model.rescorers.student.weights import (
+    DOUBT,
+    STEPS_PER_NAT,
+    AnalysisHead,
+    Dense,
+    StudentWeights,
+)
 from tagger.model.rescorers.student.word_features import key_table, keys_of
 from tagger.storage import model_file
 from tagger.storage.parts import Contents
@@ -28,17 +34,19 @@ def plain(corpora):
     return Tagger.train(read_corpus(corpora / "sample-train.conllu"))
 
 
+def dense(outputs, inputs):
+    rng = np.random.default_rng([outputs, inputs])
+    weights = rng.integers(-128, 128, (outputs, inputs), np.int8)
+    biases = rng.integers(-9000, 9000, outputs) - 80 * weights.sum(axis=1)
+    return Dense(weights, biases.astype(np.int32), rng.integers(0, 45_000, outputs, np.int32))
+
+
 @pytest.fixture(scope="module", params=[(64, 128), (128, 64)], ids=str)
 def parameters(plain, request):
     (width, units), rng = request.param, np.random.default_rng(0)
     plain = plain.model.parameters
     keys = np.unique(keys_of(plain.counts.words, key_table(np.zeros(0, np.int64))))
     keys = keys[keys != 0]
-
-    def dense(outputs, inputs):
-        weights = rng.integers(-128, 128, (outputs, inputs), np.int8)
-        biases = rng.integers(-9000, 9000, outputs) - 80 * weights.sum(axis=1)
-        return Dense(weights, biases.astype(np.int32), rng.integers(0, 45_000, outputs, np.int32))
 
     tags = len(plain.counts.tags)
     student = StudentWeights(
@@ -59,8 +67,7 @@ def apply(layer, inputs):
     return (inputs @ layer.weights.T.astype(np.int64) + layer.biases) * layer.scales >> 24
 
 
-def expected_scores(student, words):
-    """[word, tag], in steps."""
+def expected_contexts(student, words):
     row_of = {key: row for row, key in enumerate(student.keys.tolist())}
     table = student.table.astype(np.int64)
     sums = []
@@ -80,9 +87,14 @@ def expected_scores(student, words):
         return seen
 
     order = range(len(words))
-    contexts = np.hstack([vectors[1:-1], mixed, averages(order), averages(reversed(order))])
-    first = apply(student.first_scores, contexts)
-    second = apply(student.second_scores, apply(student.hidden, contexts).clip(0, 255))
+    return np.hstack([vectors[1:-1], mixed, averages(order), averages(reversed(order))])
+
+
+def expected_scores(student, words, head=None, units=slice(None)):
+    """[word, unit], in steps."""
+    contexts, head = expected_contexts(student, words), head or student
+    first = apply(head.first_scores, contexts)[:, units]
+    second = apply(head.second_scores, apply(student.hidden, contexts).clip(0, 255))[:, units]
     lead = np.diff(np.sort(first)[:, -2:])
     return first + second * (lead < DOUBT * STEPS_PER_NAT), lead < DOUBT * STEPS_PER_NAT
 
@@ -101,6 +113,36 @@ def test_every_build_gives_the_exact_scores(parameters, sentences, instruction_s
         assert found == pytest.approx(shares / shares.sum(axis=1, keepdims=True), abs=1e-9)
         doubts += [*doubtful]
     assert 0.02 < np.mean(doubts) < 0.98
+
+
+def test_the_student_chooses_among_the_analyses_of_each_tag(parameters, sentences, tmp_path):
+    student, rng, tags = parameters.student, random.Random(0), parameters.counts.tags
+    # Any layers will do, if their tags are the model's. The first tag's are left to the classifier.
+    rows = [f"1\tw\t_\t{tag}\t{tag}{k}\t_\t_\t_\t_\t_\n\n" for tag in tags for k in range(4)]
+    (tmp_path / "fine.conllu").write_text("".join(rows), encoding="utf-8")
+    layers = Tagger.train(read_corpus(tmp_path / "fine.conllu")).model.parameters.layers
+    assert layers.tags == tags
+    values = layers.morphologies[0].values.strings()
+    analyses = np.array([row for row in range(4, len(values)) if row % 4 != 2], np.int32)
+    inputs = student.first_scores.weights.shape[1], student.second_scores.weights.shape[1]
+    head = AnalysisHead(analyses, *(dense(len(analyses), each) for each in inputs))
+    alone = Tagger(parameters._replace(layers=layers))
+    student = student._replace(analysis_head=head)
+    Tagger(parameters._replace(layers=layers, student=student)).save(tmp_path / "model")
+    tagger = Tagger.load(tmp_path / "model")
+    sample = [WORDS, *rng.sample(sentences, 8)]
+    for words, tokens in zip(sample, tagger.annotate_sents(sample), strict=True):
+        assert tokens == tagger.annotate(words)
+        for at, token in enumerate(tokens):
+            assert token.xpos.startswith(token.tag)
+            if (units := analyses // 4 == tags.index(token.tag)).any():
+                scores, _ = expected_scores(student, words, head, units)
+                assert token.xpos == values[analyses[units][scores[at].argmax()]]
+    assert tagger.annotate_sents(sample) != alone.annotate_sents(sample)
+    kept = tagger.tag(WORDS)
+    assert tagger.annotate(kept, keep_tags=True) == alone.annotate(kept, keep_tags=True)
+    long = WORDS * 100
+    assert tagger.annotate(long)[-76:] == tagger.annotate_sents([long])[0][-76:]
 
 
 def test_an_unknown_instruction_set_is_refused(parameters, monkeypatch):
