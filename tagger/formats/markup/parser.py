@@ -43,7 +43,7 @@ from tagger.formats.plain.vertical import NO_LEMMAS, STOPS, after_stops, with_op
 from tagger.limits import MAX_SENTENCE_BYTES
 
 # An extract ends at the first break after this many characters of the file.
-EXTRACT_CHARACTERS = 250_000
+EXTRACT_CHARACTERS = 100_000
 # The attributes of a <w> that hold its layers.
 ATTRIBUTES = {"lemma": "lemma", "xpos": "type", "feats": "msd"}
 _HYPHENS = tuple("-\u2010\u2011\xad¬\u2e17")
