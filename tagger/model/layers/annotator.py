@@ -22,7 +22,7 @@ from cython.cimports.tagger.model.layers.lemmatiser import (
 from cython.cimports.tagger.model.layers.lookup import expect
 from cython.cimports.tagger.model.layers.morphology import OPEN, Analyser, Morphology
 from cython.cimports.tagger.model.words.dictionary import Dictionary
-from cython.cimports.tagger.model.words.word import Word
+from cython.cimports.tagger.model.words.respelling import Word
 
 from tagger.arrays import Flags, Ints, grown
 from tagger.corpus.batch import Spans

@@ -2,9 +2,8 @@ cimport cython
 
 from tagger.corpus.word_table cimport WordTable
 from tagger.model.words.dictionary cimport Paradigm
-from tagger.model.words.respelling cimport Respeller
+from tagger.model.words.respelling cimport Respeller, Word
 from tagger.model.words.spelling cimport Spelling
-from tagger.model.words.word cimport Word
 
 cdef enum:
     SUFFIXES = 6
