@@ -17,14 +17,18 @@ def wordnet_entries() -> Iterator[tuple[str, str, int]]:
         for form, *lemmas in _rows(f"{name}.exc"):
             for lemma in lemmas:
                 irregular[lemma].append(form)
-        for lemma, *_ in _rows(f"index.{name}"):
-            if "_" not in lemma:
-                for form in (
-                    lemma,
-                    *irregular[lemma],
-                    *_regular_forms(lemma, name, irregular[lemma]),
-                ):
-                    yield form, lemma, number
+        # The index counts each lemma's senses that occur in WordNet's tagged texts.
+        attested = {row[0]: row[5 + int(row[3])] != "0" for row in _rows(f"index.{name}")}
+        forms = {
+            lemma: [*irregular[lemma], *_regular_forms(lemma, name, irregular[lemma])]
+            for lemma in attested
+            if "_" not in lemma
+        }
+        inflected = {form for lemma in forms for form in forms[lemma] if form != lemma}
+        for lemma in forms:
+            # Many a plural is also a rare lemma, such as the game of `anagrams`.
+            if attested[lemma] or lemma not in inflected:
+                yield from ((form, lemma, number) for form in (lemma, *forms[lemma]))
 
 
 def _rows(name: str) -> list[list[str]]:

@@ -81,22 +81,23 @@ cdef class RuleChooser:
     cdef Range rows
     cdef Listing listing
     cdef int analysis
-    # In training: the tag that the word really has, and whether to treat it as unlisted.
-    cdef int held_out_tag
-    cdef bint unlisted
+    # In training: the tag that the word really has, and whether the dictionary seems to lack the
+    # word (1), or its lemma too (2).
+    cdef int held_out_tag, unlisted
     cdef Rule held_out
     cdef int guess_count
     cdef Guess guesses[MAX_GUESSES]
     # What each guess that came from the dictionary adds.
     cdef int additions[MAX_GUESSES + 1][MAX_LETTERS]
 
-    cdef Rule choose(self, Py_ssize_t form, int analysis) noexcept nogil
+    cdef Rule choose(self, Py_ssize_t form, int analysis, bint familiar) noexcept nogil
     cdef void read(self, Py_ssize_t form, int analysis) noexcept nogil
     cdef void note_lemma(self, const Rule* rule) noexcept nogil
     cdef void describe_edits(self) noexcept nogil
     cdef void describe_cases(self, unsigned long long lemma) noexcept nogil
     cdef unsigned long long lemma_key(self, const Rule* rule) noexcept nogil
     cdef Rule _guess(self, int other_casing) noexcept nogil
+    cdef bint _is_homograph(self) noexcept nogil
     cdef bint _is_literal(self) noexcept nogil
     cdef void _add_cuts(self, int cut_start) noexcept nogil
     cdef void _add_stems(self, int cut, int uses) noexcept nogil

@@ -32,7 +32,6 @@ from cython.cimports.tagger.model.layers.lookup import Lookup, value_at
 from cython.cimports.tagger.model.words.dictionary import PARADIGM_EDITS, Dictionary, Listing
 from cython.cimports.tagger.model.words.spelling import Spelling
 from cython.cimports.tagger.native import (
-    Py_UNICODE_ISALPHA,
     Py_UNICODE_TOLOWER,
     Py_UNICODE_TOUPPER,
 )
@@ -82,10 +81,11 @@ class RuleChooser:
         self.choice = choice or Choice(model.stored.weights, model.stored.unit)
         self.listed = Spelling(forms.dotless_i)
 
-    def choose(self, form: cython.Py_ssize_t, analysis: cython.int) -> Rule:
+    def choose(self, form: cython.Py_ssize_t, analysis: cython.int, familiar: cython.bint) -> Rule:
         """The rule, which lasts until the next call.
 
         With the analysis -1, the form is told whether a real one might make a difference.
+        The analysis is `familiar` if the word had it in training.
         """
         self.read(form, analysis)
         own: cython.int = -1
@@ -105,7 +105,23 @@ class RuleChooser:
                 own = reading.rule
             elif other_casing < 0:
                 other_casing = reading.rule
+        if max(own, other_casing) >= 0 and self._is_homograph():
+            self.form.varies = True
+            if analysis >= 0 and not familiar:
+                return self._guess(-1)
         return self.model.rule(own) if own >= 0 else self._guess(other_casing)
+
+    def _is_homograph(self) -> cython.bint:
+        """Whether it is a lemma and also a form of another in its word class, as `lay` is."""
+        if self.model.dictionary is None:
+            return False
+        listing: Listing = self.model.dictionary.find(self.form.family)
+        classes = cython.declare(cython.uint[2], [0, 0])
+        number: cython.int
+        for number in range(listing.first, listing.stop):
+            entry = self.model.dictionary.entry(number)
+            classes[entry.edit > 0] |= 1 << (entry.paradigm.word_class & 15)
+        return classes[0] & classes[1] > 1
 
     def read(self, form: cython.Py_ssize_t, analysis: cython.int) -> None:
         self.form, self.analysis = self.forms.items + form, analysis
@@ -136,7 +152,6 @@ class RuleChooser:
     def _is_literal(self) -> cython.bint:
         """Whether it is a mark, a number, a URL or an address, none of which inflects."""
         letters: cython.p_uint = cython.address(self.spelling.letters[0])
-        alphabetic: cython.bint = False
         dotted: cython.bint = False
         addressed: cython.bint = False
         at: cython.int
@@ -149,8 +164,7 @@ class RuleChooser:
                     return True
                 dotted = True
             addressed |= letters[at] == ord("@")
-            alphabetic |= Py_UNICODE_ISALPHA(letters[at])
-        return not alphabetic or letters[0] == ord("@")
+        return not self.form.alphabetic or letters[0] == ord("@")
 
     def note_lemma(self, rule: cython.pointer[cython.const[Rule]]) -> None:
         """Leave in the form what the rule makes of it, which says much of its analysis."""
@@ -170,7 +184,7 @@ class RuleChooser:
             if at >= 0:
                 self.form.paradigm = self.model.dictionary.entry(at).paradigm
             listing: Listing = self.model.dictionary.find(self.form.family)
-            at = self.model.dictionary.best_entry(listing, self.form.casing)
+            at = self.model.dictionary.best_entry(listing, self.spelling.casing)
             self.form.listed_edit = self.model.dictionary.entry(at).edit + 1 if at >= 0 else 0
 
     def describe_edits(self) -> None:
@@ -403,6 +417,8 @@ class RuleChooser:
         tag: cython.int = self.form.tag
         edits: cython.bint = _edits(cython.address(guess.rule))
         listing: Listing = self.model.dictionary.find(guess.lemma)
+        if self.unlisted > 1 and guess.lemma == self.form.lemma:
+            listing.stop, guess.routes = listing.first, guess.routes & Route.OF_LAST_PART
         # Not listed at all, only as a form of something else, or as a lemma.
         standing: cython.int = listing.first < listing.stop
         number: cython.int
@@ -457,7 +473,7 @@ class RuleChooser:
         case: cython.int
         row: cython.int
         for case in range(LOWER, CAPITALIZE + 1):
-            if (case == KEEP and casing == 0) or (case == CAPITALIZE and casing == 1):
+            if (case == KEEP and casing == 0) or (case == CAPITALIZE and self.spelling.casing == 1):
                 continue
             add_candidate(self.choice, case, cython.NULL, 0)
             key: cython.ulonglong = case * 4 + casing

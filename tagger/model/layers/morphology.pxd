@@ -72,6 +72,9 @@ cdef class Morphology:
     cdef readonly object stored
     cdef const int[::1] tag_bounds, part_bounds, parts, settling_counts, widths
     cdef const signed char[:, ::1] attributes
+    # [analysis, 2]: the numbers in `table` of its features and its XPOS, or of its one layer twice.
+    cdef const int[:, ::1] values
+    cdef readonly object table
     cdef int shared_width
     cdef bint reads_lemmas
     cdef Lookup words, endings, lemmas
@@ -88,16 +91,16 @@ cdef class Analyser:
     cdef Py_ssize_t looked_up, first, stop
     cdef const int* ids
     cdef int* analyses
-    # Two numbers for each analysis, for its features and its XPOS, and the two that each token
-    # must have, with -1 for any. They are NULL if no token is limited.
-    cdef const int* values
+    # For each token, the two of `Morphology.values` that it must have, with -1 for any; or NULL.
     cdef const int* given
     cdef Step steps[MAX_STEPS]
     cdef int length, tag
+    cdef bint refines
     cdef Form edge
 
     cdef int look_up_new_forms(self) except -1 nogil
     cdef void analyse(self, Py_ssize_t first, Py_ssize_t stop, Py_ssize_t needed) noexcept nogil
+    cdef bint had(self, Py_ssize_t form, int analysis) noexcept nogil
     cdef Known recall(self, Py_ssize_t i) noexcept nogil
     cdef void trace_back(self) noexcept nogil
     cdef int describe_link(self, Step* step, int before, int at, int* cells) noexcept nogil

@@ -41,6 +41,7 @@ from cython.cimports.tagger.model.layers.morphology import (
 from cython.cimports.tagger.model.words.dictionary import PARADIGM_EDITS
 
 from tagger.arrays import grown
+from tagger.corpus.word_table import WordTable
 from tagger.model.layers.parameters import MorphologyWeights
 
 # A word seen less often with its tag is rare, and may have an analysis that it never had.
@@ -69,6 +70,9 @@ class Morphology:
         self.settling_counts, self.words = stored.settling_counts, Lookup(stored.words)
         self.reads_lemmas, self.endings = stored.reads_lemmas, Lookup(stored.endings)
         self.lemmas = stored.lemmas and Lookup(stored.lemmas)
+        self.table = WordTable()
+        numbers = self.table.number(stored.values, add=True).reshape(-1, len(stored.names))
+        self.values = numbers.take([0, -1], axis=1)
         none = np.zeros((len(stored.settling_counts), ATTRIBUTES), np.int8)
         self.attributes = none if stored.attributes is None else stored.attributes
         widths = np.full(len(stored.tag_bounds), LANES, np.int32)
@@ -115,6 +119,7 @@ class Analyser:
 
     def __init__(self, model: Morphology, forms: Forms, choice: Choice | None = None) -> None:
         self.model, self.forms, self.edge.tag = model, forms, -1
+        self.refines = choice is None
         self.choice = choice or Choice(model.stored.weights, model.stored.unit)
         self.memory = np.zeros((1, cython.sizeof(Known) // 4), np.int32)
 
@@ -156,24 +161,34 @@ class Analyser:
                 self._start_from(step)
         self.trace_back()
 
+    def had(self, form: cython.Py_ssize_t, analysis: cython.int) -> cython.bint:
+        row: cython.int
+        for row in range(self.known[form].rows.first, self.known[form].rows.stop):
+            if value_at(self.model.words, row) == analysis:
+                return True
+        return False
+
     def recall(self, i: cython.Py_ssize_t) -> Known:
         return self.known[self.ids[i]]
 
     def _shortlist(self, i: cython.Py_ssize_t, step: cython.pointer[Step]) -> None:
         """The token's best few analyses. In training, the one that is held out comes first."""
         step.size, step.analyses[0], step.scores[0] = 1, self.analyses[i], 0
-        if self.analyses[i] != OPEN:
+        given: cython.p_const_int = cython.NULL
+        # An analysis that the caller chose may have a twin, which differs only in its lemma.
+        if self.analyses[i] >= 0 and self._form(i).varies and self.refines:
+            given = cython.address(self.model.values[self.analyses[i], 0])
+        elif self.analyses[i] != OPEN:
             return
+        elif self.given != cython.NULL and max(self.given[2 * i], self.given[2 * i + 1]) >= 0:
+            given = self.given + 2 * i
         known: Known = self.recall(i)
         step.analyses[0] = known.usual if known.held_out < 0 else known.held_out
-        limited: cython.bint = self.given != cython.NULL and (
-            max(self.given[2 * i], self.given[2 * i + 1]) >= 0
-        )
-        if known.settled and not (limited and known.usual >= 0):
+        if known.settled and (given == cython.NULL or known.usual < 0):
             return
         self.describe(i, known)
-        if limited:
-            self._keep_matching(self.given + 2 * i)
+        if given != cython.NULL:
+            self._keep_matching(given)
         self.choice.score()
         at: cython.int = self.choice.best()
         floor: cython.float = self.choice.scores[at] - BEAM * self.choice.unit
@@ -320,7 +335,7 @@ class Analyser:
         found: cython.bint = False
         analysis: cython.int
         for analysis in range(self.model.tag_bounds[self.tag], self.model.tag_bounds[self.tag + 1]):
-            values: cython.p_const_int = self.values + 2 * analysis
+            values: cython.p_const_int = cython.address(self.model.values[analysis, 0])
             if given[0] in (-1, values[0]) and given[1] in (-1, values[1]):
                 if not found:
                     found, self.choice.size = True, 0

@@ -161,7 +161,7 @@ def _student(
         parameters = with_network(parameters, text.labelled.corpus)
     if gold.layers:
         labeller.listener(Progress("Training the layers"))
-    return parameters._replace(layers=estimate_layers(text, trusted))
+    return parameters._replace(layers=estimate_layers(text, trusted, plain.dictionary))
 
 
 def _refined(plain: Parameters, raw: Raw) -> Parameters:

@@ -32,7 +32,7 @@ OPEN_SHARE = 0.01
 # So many last letters are tried in place of a word's own, to find its neighbours in the dictionary.
 FINAL_LETTERS = 8
 # These shares of the examples are shown with a neighbour's tag, with no analysis, and as unlisted.
-MISTAGGED_SHARE, UNANALYSED_SHARE, UNLISTED_SHARE = 0.15, 0.5, 0.4
+MISTAGGED_SHARE, UNANALYSED_SHARE, UNLISTED_SHARES = 0.15, 0.5, (0.55, 0.85)
 # A gold lemma outweighs this many that a model gave.
 GOLD_WEIGHT = 1000
 # A companion follows the corpus's conventions for a tag if they agree on this share of its words.
@@ -108,7 +108,8 @@ def lemma_weights(
         first, second = (corpus.words[word].lower() for word in corpus.word_ids[i : i + 2])
         usable[i] = not (typos[i] or lemmas[ids[i]].lower().startswith(first + second[:1]))
     if dictionary is not None:
-        for i in np.flatnonzero(typos & (forms.counts[forms.ids] == 1)).tolist():
+        words = forms.caseless[forms.ids]
+        for i in np.flatnonzero(typos & (np.bincount(words, typos)[words] == 1)).tolist():
             usable[i] &= corpus.words[corpus.word_ids[i]] not in dictionary
     usable &= gold | ~typos
     if not (usable & ~typos).any():
@@ -166,7 +167,7 @@ class LemmaTrainer:
             blank_weights(CELLS_PER_WORD * size, MIN_CELLS, MAX_CELLS),
             final_letters=None if dictionary is None else self._final_letters(),
         )
-        counts = forms.counts[self.words]
+        counts = np.bincount(self.word_of, forms.counts)[self.word_of[self.words]]
         rare = self.sound & (counts <= max(RARE_COUNT, np.median(counts)))
         random = np.random.default_rng(0)
         edits = random.permutation(np.flatnonzero(rare & self.counted))[:MAX_EDIT_EXAMPLES]
@@ -187,7 +188,7 @@ class LemmaTrainer:
 
     def _disguises(
         self, words: Longs, analyses: Ints, random: np.random.Generator
-    ) -> tuple[Ints, Ints, Flags]:
+    ) -> tuple[Ints, Ints, Longs]:
         """Each word's tag and analysis, and whether it is unlisted, as they might be in new text.
 
         A wrong tag is that of some word with the same last letters and capitals.
@@ -199,7 +200,11 @@ class LemmaTrainer:
         mistagged, unanalysed, unlisted = random.random((3, len(words)))
         samples = self.samples[np.where(mistagged < MISTAGGED_SHARE, others, words)]
         shown = np.where(unanalysed < UNANALYSED_SHARE, NONE, analyses[samples])
-        return self.forms.tags[self.forms.ids[samples]], shown, unlisted < UNLISTED_SHARE
+        return (
+            self.forms.tags[self.forms.ids[samples]],
+            shown,
+            np.digitize(unlisted, UNLISTED_SHARES),
+        )
 
     def _final_letters(self) -> Ints:
         inflected = self.words[self.families[self.words] != self.lemma_families[self.lemma_ids]]

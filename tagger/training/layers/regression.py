@@ -356,5 +356,5 @@ def note_lemmas(model: Lemmatiser, forms: Forms) -> None:
     chooser: RuleChooser = RuleChooser(model, forms)
     number: cython.Py_ssize_t
     for number in range(forms.size):
-        rule: Rule = chooser.choose(number, -1)
+        rule: Rule = chooser.choose(number, -1, False)
         chooser.note_lemma(cython.address(rule))

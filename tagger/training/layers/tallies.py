@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tagger.arrays import Doubles, Flags, Ints, Longs
+from tagger.arrays import Doubles, Flags, Longs
 from tagger.corpus.batch import Spans
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
 from tagger.corpus.splice import take
@@ -25,14 +25,11 @@ class CorpusForms:
         # Words without a tag are only context, under one more tag.
         self.tag_count = len(corpus.tags)
         tags = np.where(corpus.tag_ids == UNLABELLED, np.int32(self.tag_count), corpus.tag_ids)
-        pairs = tally(corpus.word_ids, tags)
-        self.ids: Ints = pairs.ids.astype(np.int32)
-        self.tags, self.counts = tags[pairs.places], pairs.totals
-        self.words = take(Spans.of(corpus.words), corpus.word_ids[pairs.places])
-        self.compiled = Forms(dotless_i)
-        numbers = self.compiled.number(self.words, self.tags)
-        assert self.compiled.size == len(numbers), "the corpus's words must be distinct"
-        self.families, self.casings = families_of(self.words, dotless_i)
+        words, self.compiled = take(Spans.of(corpus.words), corpus.word_ids), Forms(dotless_i)
+        self.ids = self.compiled.number(words, tags, corpus.bounds.astype(np.int32))
+        samples, self.counts, _ = tally(self.ids)
+        self.words, self.tags = take(words, samples), tags[samples]
+        self.families, self.casings = families_of(self.words, dotless_i)[0], self.compiled.casings()
         # A number that the forms share if they differ only in case.
         self.caseless = tally(np.unique(self.families, return_inverse=True)[1], self.tags).ids
         seen = np.bincount(self.ids[gold], minlength=len(self.tags)) > 0
