@@ -34,6 +34,7 @@ cdef enum Feature:
     LISTING, LISTING_TAG, LISTING_EDIT, LISTING_KNOWN, LISTING_LENGTH, ROUTE_CLASS, ROUTE_LENGTH
     WORD_CLASS, PARADIGM, PARADIGM_SIZE, PARADIGM_EDIT, PARADIGM_EDIT_EDIT
     ANALYSIS_EDIT, ANALYSIS_EDITS, ANALYSIS_LISTING
+    ANALYSIS_SUFFIX, ANALYSIS_CUT, ANALYSIS_RULE_SEEN
 
 
 cdef struct Rule:
@@ -81,9 +82,9 @@ cdef class RuleChooser:
     cdef Range rows
     cdef Listing listing
     cdef int analysis
-    # In training: the tag that the word really has, and whether the dictionary seems to lack the
-    # word (1), or its lemma too (2).
-    cdef int held_out_tag, unlisted
+    # In training: the tag that the word really has, and whether it seems to be unlisted.
+    cdef int held_out_tag
+    cdef bint unlisted
     cdef Rule held_out
     cdef int guess_count
     cdef Guess guesses[MAX_GUESSES]
@@ -97,7 +98,7 @@ cdef class RuleChooser:
     cdef void describe_cases(self, unsigned long long lemma) noexcept nogil
     cdef unsigned long long lemma_key(self, const Rule* rule) noexcept nogil
     cdef Rule _guess(self, int other_casing) noexcept nogil
-    cdef bint _is_homograph(self) noexcept nogil
+    cdef bint _is_homograph(self, int known) noexcept nogil
     cdef bint _is_literal(self) noexcept nogil
     cdef void _add_cuts(self, int cut_start) noexcept nogil
     cdef void _add_stems(self, int cut, int uses) noexcept nogil

@@ -40,6 +40,8 @@ from tagger.model.layers.parameters import LemmatiserWeights
 
 # A guess waits for the word's analysis unless its log-odds against every other are at least this.
 SURE_LEAD = cython.declare(cython.int, 2)
+# An edit that the dictionary gives for the word counts as a rule that training saw so often.
+LISTED_COUNT = cython.declare(cython.int, 3)
 # The last part of a compound has at least so many letters, and so has what comes before it.
 MIN_LAST_PART = cython.declare(cython.int, 4)
 MIN_FIRST_PART = cython.declare(cython.int, 2)
@@ -105,23 +107,24 @@ class RuleChooser:
                 own = reading.rule
             elif other_casing < 0:
                 other_casing = reading.rule
-        if max(own, other_casing) >= 0 and self._is_homograph():
+        if max(own, other_casing) >= 0 and self._is_homograph(own if own >= 0 else other_casing):
             self.form.varies = True
             if analysis >= 0 and not familiar:
                 return self._guess(-1)
         return self.model.rule(own) if own >= 0 else self._guess(other_casing)
 
-    def _is_homograph(self) -> cython.bint:
-        """Whether it is a lemma and also a form of another in its word class, as `lay` is."""
-        if self.model.dictionary is None:
+    def _is_homograph(self, known: cython.int) -> cython.bint:
+        """Whether training saw it as a lemma, and some word class has it as a form, like `lay`."""
+        rule: Rule = self.model.rule(known)
+        if self.model.dictionary is None or _edits(cython.address(rule)):
             return False
         listing: Listing = self.model.dictionary.find(self.form.family)
-        classes = cython.declare(cython.uint[2], [0, 0])
         number: cython.int
         for number in range(listing.first, listing.stop):
             entry = self.model.dictionary.entry(number)
-            classes[entry.edit > 0] |= 1 << (entry.paradigm.word_class & 15)
-        return classes[0] & classes[1] > 1
+            if entry.edit and entry.paradigm.word_class:
+                return True
+        return False
 
     def read(self, form: cython.Py_ssize_t, analysis: cython.int) -> None:
         self.form, self.analysis = self.forms.items + form, analysis
@@ -288,6 +291,8 @@ class RuleChooser:
             if guess == cython.NULL:
                 return
             guess.routes, guess.word_class = guess.routes | route, entry.paradigm.word_class
+            if route == Route.OF_WORD:
+                guess.count = max(guess.count, LISTED_COUNT)
             # The corpus may go further than the dictionary, as from a participle to its verb.
             if entry.edit and route == Route.OF_WORD:
                 self._add_listed(self.model.dictionary.find(guess.lemma), 0, Route.OF_LEMMA)
@@ -417,8 +422,6 @@ class RuleChooser:
         tag: cython.int = self.form.tag
         edits: cython.bint = _edits(cython.address(guess.rule))
         listing: Listing = self.model.dictionary.find(guess.lemma)
-        if self.unlisted > 1 and guess.lemma == self.form.lemma:
-            listing.stop, guess.routes = listing.first, guess.routes & Route.OF_LAST_PART
         # Not listed at all, only as a form of something else, or as a lemma.
         standing: cython.int = listing.first < listing.stop
         number: cython.int
@@ -458,6 +461,9 @@ class RuleChooser:
     def _describe_analysis(self, guess: cython.pointer[Guess], listing: cython.int) -> None:
         """Whether such an edit goes with the word's analysis: an infinitive needs none."""
         edits: cython.bint = _edits(cython.address(guess.rule))
+        self._add(Feature.ANALYSIS_SUFFIX, both(self.analysis * 2 + edits, self.form.suffixes[1]))
+        self._add(Feature.ANALYSIS_CUT, both(self.analysis, guess.rule.cut))
+        self._add(Feature.ANALYSIS_RULE_SEEN, both(self.analysis * 2 + edits, guess.count > 0))
         self._add(Feature.ANALYSIS_EDIT, both(self.analysis, guess.edit))
         self._add(Feature.ANALYSIS_EDITS, both(self.analysis, edits))
         self._add(Feature.ANALYSIS_LISTING, both(self.analysis * 2 + edits, listing))

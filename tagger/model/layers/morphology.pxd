@@ -113,6 +113,7 @@ cdef class Analyser:
     cdef inline bint _has(self, int analysis) noexcept nogil
     cdef inline int _place_of(self, int analysis) noexcept nogil
     cdef inline void _keep_matching(self, const int* given) noexcept nogil
+    cdef inline bint _matches(self, int analysis, const int* given) noexcept nogil
     cdef inline void _add_candidate(self, int analysis) noexcept nogil
     cdef inline void _describe_spelling(self, const Form* form, Known known) noexcept nogil
     cdef inline int _sibling(self, const Form* form, Known known) noexcept nogil

@@ -14,6 +14,7 @@ from cython.cimports.tagger.model.hashing import mix
 from cython.cimports.tagger.model.layers.choice import (
     ATTRIBUTES,
     LANES,
+    MAX_CANDIDATES,
     OWN,
     SHARED,
     TAG_PARTS,
@@ -331,15 +332,27 @@ class Analyser:
         return -1
 
     def _keep_matching(self, given: cython.p_const_int) -> None:
-        """Keep to the analyses that have the two given values, if the tag has any such."""
-        found: cython.bint = False
-        analysis: cython.int
-        for analysis in range(self.model.tag_bounds[self.tag], self.model.tag_bounds[self.tag + 1]):
-            values: cython.p_const_int = cython.address(self.model.values[analysis, 0])
-            if given[0] in (-1, values[0]) and given[1] in (-1, values[1]):
-                if not found:
-                    found, self.choice.size = True, 0
-                self._add_candidate(analysis)
+        """Keep to the likely analyses that have the two given values, or else to any that have."""
+        likely = cython.declare(cython.int[MAX_CANDIDATES])
+        count: cython.int = 0
+        at: cython.int
+        for at in range(self.choice.size if self.choice.unit else 0):
+            likely[count] = self.choice.labels[at]
+            count += self._matches(likely[count], given)
+        for at in range(
+            0 if count else self.model.tag_bounds[self.tag + 1] - self.model.tag_bounds[self.tag]
+        ):
+            if count < MAX_CANDIDATES:
+                likely[count] = self.model.tag_bounds[self.tag] + at
+                count += self._matches(likely[count], given)
+        if count:
+            self.choice.size = 0
+        for at in range(count):
+            self._add_candidate(likely[at])
+
+    def _matches(self, analysis: cython.int, given: cython.p_const_int) -> cython.bint:
+        values: cython.p_const_int = cython.address(self.model.values[analysis, 0])
+        return given[0] in (-1, values[0]) and given[1] in (-1, values[1])
 
     def _add_candidate(self, analysis: cython.int) -> None:
         at: cython.int = self.model.part_bounds[analysis]

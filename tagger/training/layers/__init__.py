@@ -83,9 +83,8 @@ def train_layers(
     if "lemma" in labelled:
         weights, typos = lemma_weights(corpus, forms, gold, dictionary)
         trainer = LemmaTrainer(forms, corpus.layers["lemma"], weights, typos)
-        lemmatiser = trainer.train(
-            counted[0][1] if counted else np.full_like(forms.ids, NONE), dictionary
-        )
+        analyses = counted[0][1] if counted else np.full_like(forms.ids, NONE)
+        lemmatiser = trainer.train(dictionary, analyses)
         note_lemmas(Lemmatiser(lemmatiser, dictionary), forms.compiled)
     morphologies = tuple(
         fit_analyses(blank._replace(reads_lemmas=bool(lemmatiser)), forms, corpus.bounds, analyses)

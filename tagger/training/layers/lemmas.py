@@ -16,11 +16,11 @@ from tagger.model.layers.parameters import NONE, RULE_CASES, Entries, Keys, Lemm
 from tagger.model.words.canonical import canonical
 from tagger.model.words.dictionary import Dictionary
 from tagger.training.layers.edit_rules import EditRule
-from tagger.training.layers.regression import Regression, blank_weights, learn_lemmas, reviewed
+from tagger.training.layers.regression import Regression, blank_weights, learn_lemmas
 from tagger.training.layers.tallies import CorpusForms, entries_of, ranks, tally
 
-PASSES, RATE = 3, 0.12
-CELLS_PER_WORD, MIN_CELLS, MAX_CELLS = 8, 1 << 16, 1 << 18
+PASSES, RATE = 5, 0.08
+CELLS_PER_WORD, MIN_CELLS, MAX_CELLS = 32, 1 << 16, 1 << 19
 # The guesses are learned from the words seen at most this often, since new words resemble them.
 RARE_COUNT = 10
 MAX_EDIT_EXAMPLES, MAX_CASE_EXAMPLES = 60_000, 8_000
@@ -32,9 +32,11 @@ OPEN_SHARE = 0.01
 # So many last letters are tried in place of a word's own, to find its neighbours in the dictionary.
 FINAL_LETTERS = 8
 # These shares of the examples are shown with a neighbour's tag, with no analysis, and as unlisted.
-MISTAGGED_SHARE, UNANALYSED_SHARE, UNLISTED_SHARES = 0.15, 0.5, (0.55, 0.85)
+MISTAGGED_SHARE, UNANALYSED_SHARE, UNLISTED_SHARE = 0.15, 0.5, 0.4
 # A gold lemma outweighs this many that a model gave.
 GOLD_WEIGHT = 1000
+# A listed word is taken for a misspelling of another only if it was one so often.
+COMMON_TYPO = 5
 # A companion follows the corpus's conventions for a tag if they agree on this share of its words.
 MIN_AGREEMENT = 0.8
 
@@ -98,7 +100,7 @@ def lemma_weights(
     """How much each token's lemma counts, and which tokens are typos.
 
     A typo keeps its lemma, as `teh` has `the`, unless it is also a word in its own right. That is
-    the first half of a word that was typed as two, or a listed word that was misused only once.
+    the first half of a word that was typed as two, or a listed word that was seldom misused.
     """
     (lemmas, ids), typos = corpus.layers["lemma"], _typos(corpus)
     labelled = (ids != UNLABELLED) & (corpus.tag_ids != UNLABELLED) & forms.remembered[forms.ids]
@@ -109,7 +111,7 @@ def lemma_weights(
         usable[i] = not (typos[i] or lemmas[ids[i]].lower().startswith(first + second[:1]))
     if dictionary is not None:
         words = forms.caseless[forms.ids]
-        for i in np.flatnonzero(typos & (np.bincount(words, typos)[words] == 1)).tolist():
+        for i in np.flatnonzero(typos & (np.bincount(words, typos)[words] < COMMON_TYPO)).tolist():
             usable[i] &= corpus.words[corpus.word_ids[i]] not in dictionary
     usable &= gold | ~typos
     if not (usable & ~typos).any():
@@ -147,7 +149,7 @@ class LemmaTrainer:
         self.sound = (np.bincount(uses.ids, ~typos[self.tokens]) > 0)[usual]
         self.counted = self.sound & (ranks(forms.caseless[self.words], self.totals) == 0)
 
-    def train(self, analyses: Ints, dictionary: Dictionary | None) -> LemmatiserWeights:
+    def train(self, dictionary: Dictionary | None, analyses: Ints) -> LemmatiserWeights:
         """`analyses` has that of each token, or NONE."""
         forms, size = self.forms, len(self.words)
         cuts, reaches = self._cuts(forms.tag_count)
@@ -172,39 +174,34 @@ class LemmaTrainer:
         random = np.random.default_rng(0)
         edits = random.permutation(np.flatnonzero(rare & self.counted))[:MAX_EDIT_EXAMPLES]
         cases = random.permutation(np.flatnonzero(rare))[:MAX_CASE_EXAMPLES]
-        shown = np.append(edits, cases)
-        model, regression = Lemmatiser(stored, dictionary), Regression(stored.weights, RATE)
-        of_case, asked = np.arange(len(shown)) >= len(edits), np.arange(len(shown))
+        model = Lemmatiser(stored, dictionary)
+        regression = Regression(stored.weights, RATE)
         for _ in range(PASSES):
-            asked = random.permutation(asked)
-            words = shown[asked]
-            posed = self._disguises(words, analyses, random)
-            examples = np.column_stack(
-                (self.words[words], self.rules[words], of_case[asked], *posed)
-            )
-            errors = learn_lemmas(model, forms.compiled, regression, examples.astype(np.int32))
-            asked = asked[reviewed(errors, random)]
+            examples = self._examples(random.permutation(edits), cases, analyses, random)
+            learn_lemmas(model, forms.compiled, regression, random.permutation(examples))
         return self._with_exceptions(stored._replace(**regression.quantized()), analyses)
 
-    def _disguises(
-        self, words: Longs, analyses: Ints, random: np.random.Generator
-    ) -> tuple[Ints, Ints, Longs]:
-        """Each word's tag and analysis, and whether it is unlisted, as they might be in new text.
+    def _examples(
+        self, edits: Longs, cases: Longs, analyses: Ints, random: np.random.Generator
+    ) -> Ints:
+        """A `LemmaExample` for each of these words, some disguised as they might be in new text.
 
-        A wrong tag is that of some word with the same last letters and capitals.
+        A wrong tag is that of another word with the same last letters and capitals.
         """
-        forms = self.words[words]
-        alike = np.lexsort((self.casings[forms], self.forms.compiled.endings(2)[forms]))
-        others = np.empty_like(words)
-        others[alike] = words[np.roll(alike, 1)]
-        mistagged, unanalysed, unlisted = random.random((3, len(words)))
-        samples = self.samples[np.where(mistagged < MISTAGGED_SHARE, others, words)]
-        shown = np.where(unanalysed < UNANALYSED_SHARE, NONE, analyses[samples])
-        return (
-            self.forms.tags[self.forms.ids[samples]],
-            shown,
-            np.digitize(unlisted, UNLISTED_SHARES),
+        forms = self.words[edits]
+        alike = edits[np.lexsort((self.casings[forms], self.forms.compiled.endings(2)[forms]))]
+        lenders = np.where(random.random(len(alike)) < MISTAGGED_SHARE, np.roll(alike, 1), alike)
+        words, lenders = np.append(alike, cases), np.append(lenders, cases)
+        unanalysed, unlisted = random.random((2, len(words)))
+        columns = (
+            self.words[words],
+            self.rules[words],
+            np.arange(len(words)) >= len(edits),
+            self.forms.tags[self.words[lenders]],
+            np.where(unanalysed < UNANALYSED_SHARE, NONE, analyses[self.samples[lenders]]),
+            unlisted < UNLISTED_SHARE,
         )
+        return np.column_stack(columns).astype(np.int32)
 
     def _final_letters(self) -> Ints:
         inflected = self.words[self.families[self.words] != self.lemma_families[self.lemma_ids]]

@@ -14,7 +14,7 @@ from tagger.model.layers.choice import ATTRIBUTES, LANES, TAG_PARTS
 from tagger.model.layers.forms import with_tags
 from tagger.model.layers.morphology import OPEN, Morphology
 from tagger.model.layers.parameters import NONE, Entries, MorphologyWeights
-from tagger.training.layers.regression import AnalysisLearner, Regression, blank_weights, reviewed
+from tagger.training.layers.regression import AnalysisLearner, Regression, blank_weights
 from tagger.training.layers.tallies import CorpusForms, entries_of, ranks, tally
 
 PASSES, RATE = 4, 0.07
@@ -28,6 +28,8 @@ MAX_ANALYSES, MIN_SHARE = 256, 0.001
 HIDDEN_COUNT, HIDDEN_SHARE = 10, 0.4
 # The context is asked about a word's second lemma if that is so common, and has such a share.
 MIN_TWIN_COUNT, MIN_TWIN_SHARE = 5, 0.03
+# Of the tokens with so small a chance of error, only this share is asked in the next pass.
+EASY, REVIEWED = 0.02, 0.3
 # Of a larger corpus, a pass takes sentences with about this many tokens.
 MAX_PASS_TOKENS = 1_000_000
 # The context is ignored where a lookup is expected to be wrong less often than this.
@@ -128,7 +130,7 @@ def fit_analyses(
         hidden = rare & (random.random(len(rare)) < HIDDEN_SHARE)
         posed = np.where(asked, np.int32(OPEN), analyses)
         errors = learner.learn(forms.ids, random.permutation(sentences)[:size], posed, hidden)
-        asked = labelled & (reviewed(errors, random) | rare)
+        asked = labelled & ((errors > EASY) | (random.random(len(rare)) < REVIEWED) | rare)
     return stored._replace(**regression.quantized())
 
 

@@ -37,17 +37,10 @@ from tagger.arrays import Bytes, Flags, Floats, Ints
 DAMPING = 1.0
 # Errors under this change no weight, which keeps the updates few.
 TOLERANCE = cython.declare(cython.float, 0.02)
-# Of the examples with so small an error, this share goes on to the next pass.
-REVIEWED = 0.3
 
 
 def blank_weights(cells: int, fewest: int, most: int) -> Bytes:
     return np.zeros(min(max(cells, fewest), most) + TAG_PARTS, np.int8)
-
-
-def reviewed(errors: Floats, random: np.random.Generator) -> Flags:
-    """Which decisions the next pass takes. One that had no choice has an error of -1."""
-    return (errors > TOLERANCE) | ((errors >= 0) & (random.random(len(errors)) < REVIEWED))
 
 
 @cython.final
@@ -120,8 +113,8 @@ class Regression(Choice):
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def learn(self, right: cython.int) -> cython.float:
-        """Learn that this candidate is right, and return the chance that the others had."""
+    def learn(self, right: cython.int) -> cython.void:
+        """Learn that this candidate is right."""
         self.score()
         best: cython.float = self.scores[self.best()]
         total: cython.float = 0
@@ -133,7 +126,6 @@ class Regression(Choice):
             self.errors[at] = self.errors[at] / total - (at == right)
         if -self.errors[right] > TOLERANCE:
             self.step()
-        return -self.errors[right]
 
     @cython.cfunc
     @cython.nogil
@@ -309,13 +301,9 @@ LemmaExample = cython.struct(
 
 def learn_lemmas(
     model: Lemmatiser, forms: Forms, regression: Regression, examples: cython.const_int[:, ::1]
-) -> Floats:
-    """One pass. Return each example's chance of a wrong answer, or -1 if it has no choice.
-
-    An example is a row of `LemmaExample`.
-    """
+) -> None:
+    """One pass over rows of `LemmaExample`."""
     chooser: RuleChooser = RuleChooser(model, forms, regression)
-    losses: cython.float[::1] = np.full(examples.shape[0], -1, np.float32)
     k: cython.Py_ssize_t
     at: cython.int
     for k in range(examples.shape[0]):
@@ -338,7 +326,7 @@ def learn_lemmas(
             if example.of_case:
                 right = at if regression.labels[at] == rule.recasing else right
             elif chooser.guesses[at].lemma == chooser.form.lemma:
-                right = at
+                right, rivalled = at, rivalled or not chooser.guesses[at].real
             else:
                 rivalled |= chooser.guesses[at].real and chooser.guesses[at].count > 0
         # A lemma should go with the tag, even a wrong one, wherever a real one does.
@@ -347,8 +335,7 @@ def learn_lemmas(
             and regression.size > 1
             and not (rivalled and example.tag != chooser.form.tag)
         ):
-            losses[k] = regression.learn(right)
-    return np.asarray(losses)
+            regression.learn(right)
 
 
 def note_lemmas(model: Lemmatiser, forms: Forms) -> None:
