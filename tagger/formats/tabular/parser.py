@@ -11,41 +11,15 @@ import numpy as np
 
 from tagger.arrays import Ints
 from tagger.corpus.batch import Spans
-from tagger.corpus.documents import (
-    DocumentNames,
-    Fields,
-)
-from tagger.corpus.parsing import (
-    Chunk,
-    Chunks,
-    CorpusBatch,
-    Cut,
-    Parser,
-    Wanted,
-)
-from tagger.corpus.sources import (
-    BLOCK_BYTES,
-    Blocks,
-)
-from tagger.corpus.splice import (
-    choose,
-    containing,
-    emptied,
-    take,
-    weave,
-)
+from tagger.corpus.documents import DocumentNames, Fields
+from tagger.corpus.parsing import Chunk, Chunks, CorpusBatch, Cut, Parser, Wanted
+from tagger.corpus.sources import BLOCK_BYTES, Blocks
+from tagger.corpus.splice import choose, containing, emptied, take, weave
 from tagger.corpus.utf8 import line_indices
 from tagger.errors import CorpusError
-from tagger.formats.base import (
-    RecordParser,
-    Records,
-)
+from tagger.formats.base import RecordParser, Records
 from tagger.formats.plain.vertical import VerticalParser
-from tagger.formats.scan import (
-    Table,
-    field,
-    scan_table,
-)
+from tagger.formats.scan import Table, field, scan_table
 from tagger.formats.tabular.sheets import unguarded
 from tagger.formats.tabular.suggestions import sheet_batch, sheet_notes
 from tagger.limits import MAX_SENTENCE_BYTES
@@ -66,6 +40,8 @@ class Grid(NamedTuple):
     width: int = 0
     # Whether it was saved as CSV, and not as Excel or Parquet, whose cells are beyond doubt.
     is_text: bool = True
+    # Whether it may quote nothing, as many files with tabs do.
+    lenient: bool = False
 
     def chunks(self, blocks: Blocks, start: Chunk) -> Chunks:
         """Whole rows. Their `content` is their `Table`, and which rows are below the header."""
@@ -77,7 +53,7 @@ class Grid(NamedTuple):
             if block and scanned >= BLOCK_BYTES and len(pending) < 2 * scanned:
                 continue
             first = len(BOM_UTF8) * (start.offset == 0 and pending.startswith(BOM_UTF8))
-            table = scan_table(bytes(pending), first, ord(self.delimiter), not block)
+            table = scan_table(bytes(pending), first, ord(self.delimiter), not block, self.lenient)
             if table.unclosed >= 0 or len(pending) - table.starts[-1] > MAX_SENTENCE_BYTES:
                 raise CorpusError(
                     f"{start._replace(data=bytes(pending)).locate(table.starts[-1])}: a cell opens "
