@@ -46,7 +46,7 @@ def _rows(name: str) -> list[list[str]]:
 
 
 def _regular_forms(lemma: str, word_class: str, irregular: bool) -> list[str]:
-    """Those that WordNet leaves to rules. It lists `tapped` and `sang`, for `taped` and `singed`."""
+    """Those that WordNet leaves to rules. It lists `tapped` and `sang`, so those need none."""
     endings = ENDINGS[word_class]
     if re.fullmatch("[^aeiou]+[aeiou][^aeiouwxy]", lemma):
         endings = [ending for ending in endings if ending == "s"]

@@ -19,7 +19,7 @@ from tagger.decoding.texts import tag_text, tag_texts
 from tagger.errors import DictionaryWarning, needs_extra
 from tagger.files import StrPath
 from tagger.languages.named_models import locate
-from tagger.model.layers.names import LayerNames
+from tagger.model.layers import LayerNames
 from tagger.model.lexicon import Lexicon, unknown_tag
 from tagger.model.model import Parameters, with_preset
 from tagger.parallel import Workers

@@ -17,7 +17,7 @@ from tagger.evaluation.predictions import Familiarity, Predictions, familiarity,
 from tagger.evaluation.systems import Trial
 from tagger.files import StrPath
 from tagger.languages.dictionaries import dictionary_notes, language_of
-from tagger.model.layers.names import LayerNames
+from tagger.model.layers import LayerNames
 from tagger.model.model import Parameters
 from tagger.reports.report import Report
 from tagger.training.supervised import train

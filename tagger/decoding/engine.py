@@ -11,7 +11,7 @@ from tagger.corpus.tag_column import TagColumn
 from tagger.decoding.list_tagging import ListTagger
 from tagger.decoding.results import Token, tokens_of
 from tagger.decoding.tagging import Request, tag_batch
-from tagger.model.layers.names import LayerNames, lacking, named_layers
+from tagger.model.layers import LayerNames, lacking, named_layers
 from tagger.model.model import Model, Parameters
 
 if TYPE_CHECKING:

@@ -21,7 +21,7 @@ from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.tagsets import Tagset
 from tagger.errors import CorpusError
 from tagger.formats.reader import Corpus
-from tagger.model.layers.names import LayerNames, named_layers
+from tagger.model.layers import LayerNames, named_layers
 from tagger.training.indexing import Part, index_batch, merge_parts, select
 
 

@@ -19,7 +19,7 @@ from tagger.evaluation.mismatches import check_held_out
 from tagger.evaluation.predictions import Predictions, familiarity, run_model
 from tagger.files import StrPath
 from tagger.formats.reader import Corpus
-from tagger.model.layers.names import LayerNames, named_layers
+from tagger.model.layers import LayerNames, named_layers
 from tagger.model.model import Parameters
 from tagger.storage import model_file
 

@@ -13,7 +13,7 @@ from tagger.corpus.parsing import LAYERS
 from tagger.corpus.sentences import batches_of
 from tagger.corpus.tag_column import column_names, output_column, split_tag
 from tagger.decoding.tagging import Request
-from tagger.model.layers.names import LayerNames
+from tagger.model.layers import LayerNames
 
 
 def tag_token_lists(

@@ -11,7 +11,7 @@ from tagger.evaluation.predictions import Predictions
 from tagger.evaluation.systems import Trial
 from tagger.files import StrPath
 from tagger.formats.reader import Corpus
-from tagger.model.layers.names import LayerNames
+from tagger.model.layers import LayerNames
 from tagger.reports.error_list import ErrorList
 
 # A model, or the sentences that some tagger has tagged.

@@ -13,7 +13,7 @@ from tagger.corpus.parsing import LAYERS
 from tagger.corpus.tag_column import TagColumn, check_column
 from tagger.errors import CorpusError, TaggerError
 from tagger.formats.reader import Corpus
-from tagger.model.layers.names import LayerNames, named_layers
+from tagger.model.layers import LayerNames, named_layers
 from tagger.model.lexicon import Lexicon
 from tagger.model.model import Parameters
 from tagger.model.settings import Settings

@@ -9,7 +9,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.string import memcpy
 from cython.cimports.tagger.corpus.word_table import WordTable
-from cython.cimports.tagger.model.layers.forms import AHEAD, Form, Forms
+from cython.cimports.tagger.model.layers.forms import Forms
 from cython.cimports.tagger.model.layers.lemmatiser import (
     CAPITALIZE,
     KEEP,
@@ -19,7 +19,6 @@ from cython.cimports.tagger.model.layers.lemmatiser import (
     RuleChooser,
     recased,
 )
-from cython.cimports.tagger.model.layers.lookup import expect
 from cython.cimports.tagger.model.layers.morphology import OPEN, Analyser, Morphology
 from cython.cimports.tagger.model.words.dictionary import Dictionary
 from cython.cimports.tagger.model.words.respelling import Word
@@ -80,7 +79,9 @@ class Annotator:
         cells = [split_tag(tag, target) for tag in layers.tags]
         of_tags = [name for name in cells[0] if name in LAYERS and name not in layers.names]
         self.names = (*layers.names, *of_tags)
-        values = {name: (TAGS, [_or_empty(cell[name]) for cell in cells]) for name in of_tags}
+        values = {
+            name: (TAGS, ["" if c[name] == "_" else c[name] for c in cells]) for name in of_tags
+        }
         for row, stored in enumerate(layers.morphologies, ANALYSES):
             strings, width = stored.values.strings(), len(stored.names)
             values |= {name: (row, strings[at::width]) for at, name in enumerate(stored.names)}
@@ -105,11 +106,8 @@ class Annotator:
         kept = _to_keep(given, bounds) if given else {}
         workspace: _Workspace = self._borrow(len(words), tags, analyses)
         edges: cython.const_int[::1] = bounds
-        ids, numbers = (
-            cython.address(workspace.rows[FORMS, 0]),
-            cython.address(workspace.rows[TAGS, 0]),
-        )
-        workspace.forms.read(words, numbers, cython.address(edges[0]), edges.shape[0] - 1, ids)
+        ids: cython.p_int = cython.address(workspace.rows[FORMS, 0])
+        workspace.forms.read(words, cython.address(workspace.rows[TAGS, 0]), edges, ids)
         limits = [_limits(model, kept) for model in self.morphologies] if kept else []
         workspace.predict(cython.address(edges[0]), edges.shape[0] - 1, names, limits)
         found = {}
@@ -200,10 +198,8 @@ class _Workspace:
     def start(self, tags: cython.const_int[::1], analyses: Ints | None) -> cython.int:
         """Check and copy what the caller has chosen."""
         analyser: Analyser
-        if (
-            self.forms.size > MAX_FORMS
-            or self.forms.words.offsets[self.forms.words.size] > MAX_BYTES
-        ):
+        words: WordTable = self.forms.words
+        if self.forms.size > MAX_FORMS or words.offsets[words.size] > MAX_BYTES:
             self.forms.clear()
             self.lemmas.clear()
             self.strings, self.lemmatised = [], 0
@@ -271,9 +267,7 @@ class _Workspace:
                     self.rows[LEMMAS, k] = self.lemma_of[form]
                     if self._varies(k) and analyser is not None:
                         analysis: cython.int = self.rows[ANALYSES, k]
-                        rule: Rule = self.chooser.choose(
-                            form, analysis, analyser.had(form, analysis)
-                        )
+                        rule = self.chooser.choose(form, analysis, analyser.had(form, analysis))
                         self.rows[LEMMAS, k] = self._lemma(form, cython.address(rule))
         return 0
 
@@ -292,8 +286,6 @@ class _Workspace:
             with cython.gil:
                 self.lemma_of = grown(self.lemma_of, self.forms.size)
         while self.lemmatised < self.forms.size:
-            form: cython.pointer[Form] = self.forms.items + self.lemmatised
-            expect(self.chooser.model.words, form[2 * AHEAD].family, form[AHEAD].family)
             rule: Rule = self.chooser.choose(self.lemmatised, -1, False)
             self.chooser.note_lemma(cython.address(rule))
             self.lemma_of[self.lemmatised] = self._lemma(self.lemmatised, cython.address(rule))
@@ -427,10 +419,6 @@ def _limits(model: Morphology, given: Mapping[str, Given]) -> Ints:
         for name in model.stored.names
     ]
     return np.column_stack((columns[0], columns[len(columns) - 1]))
-
-
-def _or_empty(cell: str) -> str:
-    return "" if cell == "_" else cell
 
 
 def _to_keep(layers: Mapping[str, Spans], bounds: Ints) -> dict[str, Given]:

@@ -8,10 +8,6 @@ from tagger.model.words.spelling cimport Spelling
 cdef enum:
     SUFFIXES = 6
     PREFIXES = 3
-    # Loops look up to twice this far ahead, so there is room for that many forms after the last.
-    AHEAD = 6
-    # A fourth casing beside those of `Spelling`: `Word` as the first word of its sentence.
-    INITIAL_CAPITAL = 3
 
 
 cdef struct Form:
@@ -27,8 +23,6 @@ cdef struct Form:
     # Whether the lemma may depend on the analysis.
     unsigned char varies
     unsigned char casing
-    # Whether it has any letter, and whether no token before it in its sentence has.
-    unsigned char alphabetic, initial
     int tag
     unsigned int shape
     # Hashes of the last and of the first 1, 2 and more letters.
@@ -42,7 +36,6 @@ cdef struct Form:
 cdef class Forms:
     cdef readonly Py_ssize_t size
     cdef readonly bint dotless_i
-    cdef bint heeds_position
     cdef unsigned long long[:, ::1] memory
     cdef Form* items
     cdef WordTable words
@@ -52,12 +45,9 @@ cdef class Forms:
     cdef Spelling spelling
 
     cdef void clear(self) noexcept
-    cdef int read(
-        self, object words, const int* tags, const int* bounds, Py_ssize_t sentences, int* ids
-    ) except -1
-    cdef int add(self, const unsigned char* text, Py_ssize_t size, int tag, int previous) except -1 nogil
+    cdef int add(self, const unsigned char* text, Py_ssize_t size, int tag) except -1 nogil
     cdef Word typed(self, Py_ssize_t form) noexcept nogil
     cdef Word canonical(self, Py_ssize_t form) noexcept nogil
     cdef void spell(self, Py_ssize_t form) noexcept nogil
-    cdef int _add_form(self, int word, int tag, bint initial) except -1 nogil
+    cdef int _add_form(self, int word, int tag) except -1 nogil
     cdef int _make_room(self) except -1

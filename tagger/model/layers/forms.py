@@ -8,7 +8,6 @@ import numpy as np
 from cython.cimports.tagger.corpus.word_table import WordTable
 from cython.cimports.tagger.model.hashing import mix
 from cython.cimports.tagger.model.layers.forms import (
-    AHEAD,
     INITIAL_CAPITAL,
     PREFIXES,
     SUFFIXES,
@@ -28,8 +27,7 @@ from tagger.model.layers.parameters import Keys
 class Forms:
     """One thread's numbering of the pairs that it has met, with what their spelling says."""
 
-    def __init__(self, dotless_i: bool, heeds_position: bool = True) -> None:
-        self.heeds_position = heeds_position
+    def __init__(self, dotless_i: bool) -> None:
         self.dotless_i, self.spelling = dotless_i, Spelling(dotless_i)
         self.words, self.respeller = WordTable(), Respeller()
         self.heads = np.zeros(0, np.int32)
@@ -41,10 +39,7 @@ class Forms:
     ) -> Ints:
         """The form of each token."""
         ids: cython.int[::1] = np.empty(tags.shape[0], np.int32)
-        edges: cython.p_const_int = cython.address(bounds[0])
-        self.read(
-            words, cython.address(tags[0]), edges, bounds.shape[0] - 1, cython.address(ids[0])
-        )
+        self.read(words, cython.address(tags[0]), bounds, cython.address(ids[0]))
         return np.asarray(ids)
 
     def casings(self) -> Ints:
@@ -70,8 +65,7 @@ class Forms:
         self,
         words: Spans,
         tags: cython.p_const_int,
-        bounds: cython.p_const_int,
-        sentences: cython.Py_ssize_t,
+        bounds: cython.const_int[::1],
         ids: cython.p_int,
     ) -> cython.int:
         text: cython.p_const_uchar = words.data
@@ -80,7 +74,7 @@ class Forms:
         k: cython.Py_ssize_t
         i: cython.Py_ssize_t
         with cython.nogil:
-            for k in range(sentences):
+            for k in range(bounds.shape[0] - 1):
                 form: cython.int = -1
                 for i in range(bounds[k], bounds[k + 1]):
                     ids[i] = form = self.add(text + starts[i], ends[i] - starts[i], tags[i], form)
@@ -120,7 +114,7 @@ class Forms:
         self.spelling.read(word.text, word.size)
 
     def _add_form(self, word: cython.int, tag: cython.int, initial: cython.bint) -> cython.int:
-        if self.size + 2 * AHEAD + 1 >= self.memory.shape[0]:
+        if self.size + 1 >= self.memory.shape[0]:
             with cython.gil:
                 self._make_room()
         form: cython.pointer[Form] = self.items + self.size

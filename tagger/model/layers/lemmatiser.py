@@ -444,7 +444,7 @@ class RuleChooser:
         summary: cython.int = (guess.routes * 3 + standing) * 2 + word_listed
         length: cython.int = min(self.spelling.length - guess.rule.cut, 6)
         self._add(Feature.LISTING, summary)
-        self._add(Feature.LISTING, -1 - standing)
+        self._add(Feature.STANDING, standing)
         self._add(Feature.LISTING_TAG, both(summary, tag * 2 + edits))
         self._add(Feature.LISTING_EDIT, both(summary, both(tag, guess.edit)))
         self._add(Feature.LISTING_KNOWN, (summary * 3 + known) * 2 + (guess.count > 0))

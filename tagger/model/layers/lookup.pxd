@@ -1,7 +1,5 @@
 cimport cython
 
-from tagger.native cimport prefetch
-
 cdef enum:
     VALUE_BITS = 24
 
@@ -23,11 +21,3 @@ cdef class Lookup:
 
 cdef inline int value_at(Lookup lookup, int row) noexcept nogil:
     return lookup.rows[row] & ((1 << VALUE_BITS) - 1)
-
-
-cdef inline void expect(Lookup lookup, unsigned long long later, unsigned long long soon) noexcept nogil:
-    # Start to fetch what two keys will need. Waiting for memory is most of a search.
-    cdef int row = lookup.buckets[soon >> lookup.shift]
-    prefetch(&lookup.buckets[later >> lookup.shift])
-    prefetch(&lookup.rows[row])
-    prefetch(&lookup.counts[row])

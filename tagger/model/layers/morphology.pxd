@@ -95,6 +95,7 @@ cdef class Analyser:
     cdef const int* given
     cdef Step steps[MAX_STEPS]
     cdef int length, tag
+    # Whether it may exchange an analysis that is already chosen for its twin. Training may not.
     cdef bint refines
     cdef Form edge
 
@@ -107,12 +108,12 @@ cdef class Analyser:
     cdef void describe(self, Py_ssize_t i, Known known) noexcept nogil
     cdef inline void _shortlist(self, Py_ssize_t i, Step* step) noexcept nogil
     cdef inline bint _has_attributes(self, int analysis) noexcept nogil
-    cdef inline int _advance(self, Step* step) noexcept nogil
+    cdef inline void _advance(self, Step* step) noexcept nogil
     cdef inline void _start_from(self, Step* last) noexcept nogil
     cdef inline void _add_candidates(self, const Form* form, Known known) noexcept nogil
     cdef inline bint _has(self, int analysis) noexcept nogil
-    cdef inline int _place_of(self, int analysis) noexcept nogil
-    cdef inline void _keep_matching(self, const int* given) noexcept nogil
+    cdef inline int _place_of(self, int analysis, int candidates) noexcept nogil
+    cdef inline void _score_matching(self, const int* given) noexcept nogil
     cdef inline bint _matches(self, int analysis, const int* given) noexcept nogil
     cdef inline void _add_candidate(self, int analysis) noexcept nogil
     cdef inline void _describe_spelling(self, const Form* form, Known known) noexcept nogil

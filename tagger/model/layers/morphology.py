@@ -14,7 +14,6 @@ from cython.cimports.tagger.model.hashing import mix
 from cython.cimports.tagger.model.layers.choice import (
     ATTRIBUTES,
     LANES,
-    MAX_CANDIDATES,
     OWN,
     SHARED,
     TAG_PARTS,
@@ -27,8 +26,8 @@ from cython.cimports.tagger.model.layers.choice import (
     magnitude,
     place,
 )
-from cython.cimports.tagger.model.layers.forms import AHEAD, PREFIXES, SUFFIXES, Form, Forms
-from cython.cimports.tagger.model.layers.lookup import Lookup, expect, value_at
+from cython.cimports.tagger.model.layers.forms import PREFIXES, SUFFIXES, Form, Forms
+from cython.cimports.tagger.model.layers.lookup import Lookup, value_at
 from cython.cimports.tagger.model.layers.morphology import (
     LINK_FEATURES,
     MAX_STEPS,
@@ -130,9 +129,7 @@ class Analyser:
                 self.memory = grown(self.memory, self.forms.size + 1)
         self.known = cython.cast(cython.pointer[Known], cython.address(self.memory[0, 0]))
         while self.looked_up < self.forms.size:
-            form: cython.pointer[Form] = self.forms.items + self.looked_up
-            expect(self.model.words, form[2 * AHEAD].family, form[AHEAD].family)
-            self.known[self.looked_up] = self.model.look_up(form, -1)
+            self.known[self.looked_up] = self.model.look_up(self.forms.items + self.looked_up, -1)
             self.looked_up += 1
         return 0
 
@@ -151,9 +148,7 @@ class Analyser:
                 gap = self._form(i).tag
                 continue
             step.token, step.tag, step.gap, gap = i, self._form(i).tag, gap, -1
-            best: cython.int = self._advance(step)
-            self.analyses[i] = step.analyses[best]
-            self.length += 1
+            self._advance(step)
             if step.size == 1 or self.length == MAX_STEPS:
                 if self.length > 1:
                     self.trace_back()
@@ -188,13 +183,14 @@ class Analyser:
         if known.settled and (given == cython.NULL or known.usual < 0):
             return
         self.describe(i, known)
-        if given != cython.NULL:
-            self._keep_matching(given)
-        self.choice.score()
+        if given == cython.NULL:
+            self.choice.score()
+        else:
+            self._score_matching(given)
         at: cython.int = self.choice.best()
         floor: cython.float = self.choice.scores[at] - BEAM * self.choice.unit
         if known.held_out >= 0:
-            at = self._place_of(known.held_out)
+            at = self._place_of(known.held_out, self.choice.size)
         step.size = at < 0
         while at >= 0:
             step.places[step.size], step.analyses[step.size] = at, self.choice.labels[at]
@@ -211,12 +207,12 @@ class Analyser:
                 return True
         return False
 
-    def _advance(self, step: cython.pointer[Step]) -> cython.int:
-        """One step of Viterbi. Return the place of the analysis that is best so far."""
+    def _advance(self, step: cython.pointer[Step]) -> None:
+        """One step of Viterbi. The words after it hear of the analysis that is best so far."""
         cells = cython.declare(cython.int[LINK_FEATURES])
         previous: cython.pointer[Step] = step - 1
         linked: cython.bint = self.length > 0 and previous.size * step.size > 1
-        best: cython.int = 0
+        step.best = 0
         at: cython.int
         before: cython.int
         for at in range(step.size):
@@ -229,10 +225,10 @@ class Analyser:
                     highest = previous.totals[before] + step.links[before][at]
                     step.back[at] = before
             step.totals[at] = highest + step.scores[at]
-            if step.totals[at] > step.totals[best]:
-                best = at
-        step.best = best
-        return best
+            if step.totals[at] > step.totals[step.best]:
+                step.best = at
+        self.analyses[step.token] = step.analyses[step.best]
+        self.length += 1
 
     def trace_back(self) -> None:
         """Give the tokens of `steps` the analyses of the best path."""
@@ -309,46 +305,39 @@ class Analyser:
             rows = self.model.endings.find(mix(form.suffixes[0], form.tag))
         if rows.first == rows.stop:
             rows = self.model.endings.find(mix(0, form.tag))
-        at: cython.int
         for row in range(rows.first, rows.stop):
             analysis = value_at(self.model.endings, row)
-            for at in range(own):
-                if self.choice.labels[at] == analysis:
-                    break
-            else:
-                if self._has(analysis):
-                    self._add_candidate(analysis)
+            if self._has(analysis) and self._place_of(analysis, own) < 0:
+                self._add_candidate(analysis)
         if not self.choice.size:
             self._add_candidate(self.model.tag_bounds[self.tag])
 
     def _has(self, analysis: cython.int) -> cython.bint:
         return self.model.tag_bounds[self.tag] <= analysis < self.model.tag_bounds[self.tag + 1]
 
-    def _place_of(self, analysis: cython.int) -> cython.int:
+    def _place_of(self, analysis: cython.int, candidates: cython.int) -> cython.int:
         at: cython.int
-        for at in range(self.choice.size):
+        for at in range(candidates):
             if self.choice.labels[at] == analysis:
                 return at
         return -1
 
-    def _keep_matching(self, given: cython.p_const_int) -> None:
-        """Keep to the likely analyses that have the two given values, or else to any that have."""
-        likely = cython.declare(cython.int[MAX_CANDIDATES])
-        count: cython.int = 0
+    def _score_matching(self, given: cython.p_const_int) -> None:
+        """Keep to the candidates that have the two given values, or else to any analysis that has."""
+        likely: cython.bint = False
         at: cython.int
         for at in range(self.choice.size if self.choice.unit else 0):
-            likely[count] = self.choice.labels[at]
-            count += self._matches(likely[count], given)
-        for at in range(
-            0 if count else self.model.tag_bounds[self.tag + 1] - self.model.tag_bounds[self.tag]
-        ):
-            if count < MAX_CANDIDATES:
-                likely[count] = self.model.tag_bounds[self.tag] + at
-                count += self._matches(likely[count], given)
-        if count:
-            self.choice.size = 0
-        for at in range(count):
-            self._add_candidate(likely[at])
+            likely |= self._matches(self.choice.labels[at], given)
+        replaced: cython.bint = False
+        for at in range(self.model.tag_bounds[self.tag], self.model.tag_bounds[self.tag + 1]):
+            if not likely and self._matches(at, given):
+                if not replaced:
+                    replaced, self.choice.size = True, 0
+                self._add_candidate(at)
+        self.choice.score()
+        for at in range(self.choice.size if likely else 0):
+            if not self._matches(self.choice.labels[at], given):
+                self.choice.scores[at] = -1e9
 
     def _matches(self, analysis: cython.int, given: cython.p_const_int) -> cython.bint:
         values: cython.p_const_int = cython.address(self.model.values[analysis, 0])
