@@ -112,7 +112,7 @@ def test_the_kernel_edits_as_the_rules_do():
     }
     tagger = trained([[(word, lemma, "X")] for word, lemma in pairs.values()])
     words, lemmas = zip(*pairs.values(), strict=True)
-    assert tuple(tagger.annotate([word])[0].lemma for word in words) == lemmas
+    assert tuple(token.lemma for token in tagger.annotate(words)) == lemmas
 
 
 @pytest.mark.parametrize("blanked", [[(1,), ()], [(4,), ()], [(3,), (4,)], [(1, 3, 4), ()]])

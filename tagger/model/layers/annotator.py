@@ -106,8 +106,7 @@ class Annotator:
         kept = _to_keep(given, bounds) if given else {}
         workspace: _Workspace = self._borrow(len(words), tags, analyses)
         edges: cython.const_int[::1] = bounds
-        ids: cython.p_int = cython.address(workspace.rows[FORMS, 0])
-        workspace.forms.read(words, cython.address(workspace.rows[TAGS, 0]), edges, ids)
+        workspace.forms.number(words, workspace.rows[TAGS], workspace.rows[FORMS])
         limits = [_limits(model, kept) for model in self.morphologies] if kept else []
         workspace.predict(cython.address(edges[0]), edges.shape[0] - 1, names, limits)
         found = {}
@@ -124,13 +123,11 @@ class Annotator:
     ) -> list[list[str]]:
         """What `annotate` gives for one sentence, a list for each name, at a small fixed cost."""
         workspace: _Workspace = self._borrow(len(words), tags, analyses)
-        form: cython.int = -1
         i: cython.Py_ssize_t
         word: str
         for i, word in enumerate(words[: workspace.size]):
             text: bytes = word.encode("utf-8", "surrogatepass")
-            form = workspace.forms.add(text, len(text), workspace.rows[TAGS, i], form)
-            workspace.rows[FORMS, i] = form
+            workspace.rows[FORMS, i] = workspace.forms.add(text, len(text), workspace.rows[TAGS, i])
         bounds = cython.declare(cython.int[2], [0, workspace.size])
         workspace.predict(bounds, 1, names, [])
         found = []
@@ -183,8 +180,7 @@ class _Workspace:
 
     def __init__(self, annotator: Annotator) -> None:
         layers = annotator.layers
-        self.tag_count = len(layers.tags)
-        self.forms = Forms(layers.dotless_i, bool(layers.lemmatiser and layers.lemmatiser.unit))
+        self.forms, self.tag_count = Forms(layers.dotless_i), len(layers.tags)
         if annotator.lemmatiser is not None:
             self.chooser = RuleChooser(annotator.lemmatiser, self.forms)
         self.analysers = [Analyser(model, self.forms) for model in annotator.morphologies]

@@ -7,15 +7,9 @@ import cython
 import numpy as np
 from cython.cimports.tagger.corpus.word_table import WordTable
 from cython.cimports.tagger.model.hashing import mix
-from cython.cimports.tagger.model.layers.forms import (
-    INITIAL_CAPITAL,
-    PREFIXES,
-    SUFFIXES,
-    Form,
-)
+from cython.cimports.tagger.model.layers.forms import PREFIXES, SUFFIXES, Form
 from cython.cimports.tagger.model.words.respelling import Respeller, Word
 from cython.cimports.tagger.model.words.spelling import Spelling
-from cython.cimports.tagger.native import Py_UNICODE_ISALPHA
 
 from tagger.arrays import Ints, grown
 from tagger.corpus.batch import Spans
@@ -34,16 +28,15 @@ class Forms:
         self.memory = np.zeros((0, cython.sizeof(Form) // 8), np.uint64)
         self._make_room()
 
-    def number(
-        self, words: Spans, tags: cython.const_int[::1], bounds: cython.const_int[::1]
-    ) -> Ints:
-        """The form of each token."""
-        ids: cython.int[::1] = np.empty(tags.shape[0], np.int32)
-        self.read(words, cython.address(tags[0]), bounds, cython.address(ids[0]))
-        return np.asarray(ids)
-
-    def casings(self) -> Ints:
-        return np.array([self.items[number].casing for number in range(self.size)], np.int32)
+    def number(self, words: Spans, tags: cython.const_int[::1], ids: cython.int[::1]) -> None:
+        """Fill `ids` with the form of each word and its tag."""
+        text: cython.p_const_uchar = words.data
+        starts: cython.const_int[:] = words.starts
+        ends: cython.const_int[:] = words.ends
+        i: cython.Py_ssize_t
+        with cython.nogil:
+            for i in range(starts.shape[0]):
+                ids[i] = self.add(text + starts[i], ends[i] - starts[i], tags[i])
 
     def endings(self, size: cython.int) -> Keys:
         """The hash of so many last letters of each form."""
@@ -61,43 +54,14 @@ class Forms:
         self.words.clear()
         self.heads[:], self.size = 0, 0
 
-    def read(
-        self,
-        words: Spans,
-        tags: cython.p_const_int,
-        bounds: cython.const_int[::1],
-        ids: cython.p_int,
-    ) -> cython.int:
-        text: cython.p_const_uchar = words.data
-        starts: cython.const_int[:] = words.starts
-        ends: cython.const_int[:] = words.ends
-        k: cython.Py_ssize_t
-        i: cython.Py_ssize_t
-        with cython.nogil:
-            for k in range(bounds.shape[0] - 1):
-                form: cython.int = -1
-                for i in range(bounds[k], bounds[k + 1]):
-                    ids[i] = form = self.add(text + starts[i], ends[i] - starts[i], tags[i], form)
-        return 0
-
     def add(
-        self,
-        text: cython.p_const_uchar,
-        size: cython.Py_ssize_t,
-        tag: cython.int,
-        previous: cython.int,
+        self, text: cython.p_const_uchar, size: cython.Py_ssize_t, tag: cython.int
     ) -> cython.int:
-        """A token's form. `previous` is that of the token before it in its sentence, or -1."""
-        initial: cython.bint = previous < 0 or (
-            self.items[previous].initial and not self.items[previous].alphabetic
-        )
         word: cython.int = self.words.add(text, size)
         number: cython.int = self.heads[word] - 1
-        while number >= 0 and (
-            self.items[number].tag != tag or self.items[number].initial != initial
-        ):
+        while number >= 0 and self.items[number].tag != tag:
             number = self.items[number].next - 1
-        return number if number >= 0 else self._add_form(word, tag, initial)
+        return number if number >= 0 else self._add_form(word, tag)
 
     def typed(self, form: cython.Py_ssize_t) -> Word:
         offsets: cython.p_longlong = cython.address(self.words.offsets[self.items[form].word])
@@ -113,7 +77,7 @@ class Forms:
         word: Word = self.canonical(form)
         self.spelling.read(word.text, word.size)
 
-    def _add_form(self, word: cython.int, tag: cython.int, initial: cython.bint) -> cython.int:
+    def _add_form(self, word: cython.int, tag: cython.int) -> cython.int:
         if self.size + 1 >= self.memory.shape[0]:
             with cython.gil:
                 self._make_room()
@@ -126,13 +90,6 @@ class Forms:
         form.paradigm = cython.NULL
         form.lemma_ending, form.edit, form.cut, form.listed_edit = 0, 0, 0, 0
         at: cython.int
-        form.initial, form.alphabetic = initial, False
-        for at in range(length):
-            if Py_UNICODE_ISALPHA(self.spelling.letters[at]):
-                form.alphabetic = True
-                break
-        if initial and form.casing == 1 and self.heeds_position:
-            form.casing = INITIAL_CAPITAL
         for at in range(SUFFIXES):
             form.suffixes[at] = self.spelling.suffixes[min(at + 1, length)]
         for at in range(PREFIXES):

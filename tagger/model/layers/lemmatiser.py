@@ -32,6 +32,7 @@ from cython.cimports.tagger.model.layers.lookup import Lookup, value_at
 from cython.cimports.tagger.model.words.dictionary import PARADIGM_EDITS, Dictionary, Listing
 from cython.cimports.tagger.model.words.spelling import Spelling
 from cython.cimports.tagger.native import (
+    Py_UNICODE_ISALPHA,
     Py_UNICODE_TOLOWER,
     Py_UNICODE_TOUPPER,
 )
@@ -155,6 +156,7 @@ class RuleChooser:
     def _is_literal(self) -> cython.bint:
         """Whether it is a mark, a number, a URL or an address, none of which inflects."""
         letters: cython.p_uint = cython.address(self.spelling.letters[0])
+        alphabetic: cython.bint = False
         dotted: cython.bint = False
         addressed: cython.bint = False
         at: cython.int
@@ -167,7 +169,8 @@ class RuleChooser:
                     return True
                 dotted = True
             addressed |= letters[at] == ord("@")
-        return not self.form.alphabetic or letters[0] == ord("@")
+            alphabetic |= Py_UNICODE_ISALPHA(letters[at])
+        return not alphabetic or letters[0] == ord("@")
 
     def note_lemma(self, rule: cython.pointer[cython.const[Rule]]) -> None:
         """Leave in the form what the rule makes of it, which says much of its analysis."""
@@ -479,7 +482,7 @@ class RuleChooser:
         case: cython.int
         row: cython.int
         for case in range(LOWER, CAPITALIZE + 1):
-            if (case == KEEP and casing == 0) or (case == CAPITALIZE and self.spelling.casing == 1):
+            if (case == KEEP and casing == 0) or (case == CAPITALIZE and casing == 1):
                 continue
             add_candidate(self.choice, case, cython.NULL, 0)
             key: cython.ulonglong = case * 4 + casing

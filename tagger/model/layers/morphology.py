@@ -323,7 +323,7 @@ class Analyser:
         return -1
 
     def _score_matching(self, given: cython.p_const_int) -> None:
-        """Keep to the candidates that have the two given values, or else to any analysis that has."""
+        """Keep to the candidates with the two given values, or else to any analyses with them."""
         likely: cython.bint = False
         at: cython.int
         for at in range(self.choice.size if self.choice.unit else 0):

@@ -169,7 +169,7 @@ class LemmaTrainer:
             blank_weights(CELLS_PER_WORD * size, MIN_CELLS, MAX_CELLS),
             final_letters=None if dictionary is None else self._final_letters(),
         )
-        counts = np.bincount(self.word_of, forms.counts)[self.word_of[self.words]]
+        counts = forms.counts[self.words]
         rare = self.sound & (counts <= max(RARE_COUNT, np.median(counts)))
         random = np.random.default_rng(0)
         edits = random.permutation(np.flatnonzero(rare & self.counted))[:MAX_EDIT_EXAMPLES]

@@ -26,10 +26,11 @@ class CorpusForms:
         self.tag_count = len(corpus.tags)
         tags = np.where(corpus.tag_ids == UNLABELLED, np.int32(self.tag_count), corpus.tag_ids)
         words, self.compiled = take(Spans.of(corpus.words), corpus.word_ids), Forms(dotless_i)
-        self.ids = self.compiled.number(words, tags, corpus.bounds.astype(np.int32))
+        self.ids = np.empty_like(tags)
+        self.compiled.number(words, tags, self.ids)
         samples, self.counts, _ = tally(self.ids)
         self.words, self.tags = take(words, samples), tags[samples]
-        self.families, self.casings = families_of(self.words, dotless_i)[0], self.compiled.casings()
+        self.families, self.casings = families_of(self.words, dotless_i)
         # A number that the forms share if they differ only in case.
         self.caseless = tally(np.unique(self.families, return_inverse=True)[1], self.tags).ids
         seen = np.bincount(self.ids[gold], minlength=len(self.tags)) > 0
