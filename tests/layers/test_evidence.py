@@ -62,6 +62,7 @@ def infinitive(stem):
 VERBS = [[(f"{stem}a", infinitive(stem), "VERB")] for stem in KNOWN]
 
 
+@pytest.mark.filterwarnings("ignore:the dictionary lists only")
 @pytest.mark.parametrize("ending", ["a", "ez"])
 def test_a_dictionary_gives_new_words_their_lemmas(tmp_path, ending):
     """Where it lacks the form itself, it still tells which rule makes a real lemma."""
