@@ -71,6 +71,11 @@ def told(rows):
         (("a", '[{"text":"a b"},\n{"text":"c"}]'), {}, ["1: a b", "2: c"]),
         (("a.json", '{"text":"a b"}\n{"text":"c"}\n'), {}, ["1: a b", "2: c"]),
         (("a.jsonl", '[{"text": "a"}]'), {}, ["1: a"]),
+        (("a.jsonl", '{"text": "a b", "tokens": [1, 2]}'), {}, ["1: a b"]),
+        (("a.jsonl", '{"text": "a b", "tokens": []}'), {}, ["1: a b"]),
+        (("a.jsonl", '{"text": "a b", "tokens": ["x9"]}'), {"text_column": "text"}, ["1: a b"]),
+        (("a.tsv", "sep=|\nid|text\n1|Go on\n"), {}, ["1: Go on"]),
+        (("a.csv", "id,X,TEXT\n1,2,Go on\n"), {}, ["1: Go on"]),
         (("a.json", " [ ]\n"), {}, []),
         (
             ("a.json", '[{"tokens": ["a", "b"]}, {"tokens": ["c"]}]'),
@@ -117,6 +122,7 @@ def tei(body):
         (case("tei-note.xml"), "The king left the city at dawn . | Louis died in 1715 ."),
         (case("utf16.xml"), "café here"),
         (("a.html", "Title<br>\n<br/>so on</p>it <del>is</del>was"), "Title | so on | it is was"),
+        (("a.html", "<p>we\n\nleft<pre>a\n\nb</pre>"), "we left | a | b"),
         (case("page.html"), "Hello there . | Bye now ."),
         (
             ("a.xml", "<r>He <del>ran</del><add>walked</add> to <n>Tom</n>'s.</r>"),
@@ -194,11 +200,15 @@ DEFAULTS = f'<!DOCTYPE r [<!ATTLIST e a CDATA "{"x" * 100_000}">]><r>{"<e/>" * 3
             "a.csv:4: the word is empty",
         ),
         (("a.csv", "sentence,tag\n1,NOUN\n1,VERB\n"), {}, "--word-column"),
+        (("a.csv", "sentence,form\nI like it.,web\nBad one.,app\n"), {}, "--text-column"),
+        (("a.csv", "form,tag,answer\nweb,a,Good\napp,b,Not so\nweb,a,\n"), {}, "--text-column"),
+        (("a.csv", "id,kind,body\n\nr1,text,Hi you\n\nr2,url,Bye\n"), {}, "--text-column"),
         (("a.csv", "word,tag\nWe,X\nleft\n"), {}, "a.csv:3: the header has 2 columns"),
         (("a.tsv", "pos\tGreat phone\nneg\tBad\n"), {"text_column": 2}, "a header or a document"),
         (("a.json", '[\n{"text": "a"},\n{"text": "b"'), {}, "a.json:3: not a JSON array"),
         (("a.json", '[{"text": "a"},\n\n{"body":\n"b"}]'), {}, 'a.json:3: "text" is missing'),
         (("a.json", '{\n"data": []\n}'), {}, "a.json:1: not a JSON array of objects"),
+        (("a.jsonl", '{"text": "a b", "tokens": ["x9"]}'), {}, "--text-column text or --word"),
         (("a.json", '["a", "b"]'), {}, "a.json:1: not a JSON array of objects"),
         (("a.json", '[{"text": "a"}] [{"text": "b"}]'), {}, "a.json:1: not a JSON array"),
         (("a.xml", DEFAULTS), {}, "a.xml:1: .*many times its size"),
@@ -280,6 +290,12 @@ def test_an_entity_in_an_attribute(tag):
 def test_xml_without_text_gets_a_note(english):
     [note] = english.tag_files(CASES / "xml" / "attr-only.xml", io.BytesIO())
     assert "no text was found" in note
+
+
+def test_an_entity_in_a_tweet_is_one_token(rows):
+    found = rows("a.csv", "text\nfish &amp; chips &#34;now&#34;\n")
+    assert [row["word"] for row in found] == ["fish", "&amp;", "chips", "&#34;", "now", "&#34;"]
+    assert found[1]["tag"] == "CCONJ"
 
 
 def test_vrt_from_tei_suits_the_corpus_workbench(tag, tmp_path):
