@@ -9,7 +9,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.string import memcpy
 from cython.cimports.tagger.corpus.word_table import WordTable
-from cython.cimports.tagger.model.layers.forms import AHEAD, Form, Forms
+from cython.cimports.tagger.model.layers.forms import Forms
 from cython.cimports.tagger.model.layers.lemmatiser import (
     CAPITALIZE,
     KEEP,
@@ -19,7 +19,6 @@ from cython.cimports.tagger.model.layers.lemmatiser import (
     RuleChooser,
     recased,
 )
-from cython.cimports.tagger.model.layers.lookup import expect
 from cython.cimports.tagger.model.layers.morphology import OPEN, Analyser, Morphology
 from cython.cimports.tagger.model.words.dictionary import Dictionary
 from cython.cimports.tagger.model.words.respelling import Word
@@ -30,7 +29,7 @@ from tagger.corpus.parsing import LAYERS
 from tagger.corpus.splice import emptied, is_blank, is_empty, take, weave
 from tagger.corpus.tag_column import TagColumn, output_column, split_tag
 from tagger.errors import CorpusError
-from tagger.model.layers.parameters import NONE, Layers, MorphologyWeights
+from tagger.model.layers.parameters import NONE, Layers
 
 # A workspace starts afresh once it remembers this many forms, or this many bytes of their words.
 MAX_FORMS = cython.declare(cython.Py_ssize_t, 60_000)
@@ -80,7 +79,9 @@ class Annotator:
         cells = [split_tag(tag, target) for tag in layers.tags]
         of_tags = [name for name in cells[0] if name in LAYERS and name not in layers.names]
         self.names = (*layers.names, *of_tags)
-        values = {name: (TAGS, [_or_empty(cell[name]) for cell in cells]) for name in of_tags}
+        values = {
+            name: (TAGS, ["" if c[name] == "_" else c[name] for c in cells]) for name in of_tags
+        }
         for row, stored in enumerate(layers.morphologies, ANALYSES):
             strings, width = stored.values.strings(), len(stored.names)
             values |= {name: (row, strings[at::width]) for at, name in enumerate(stored.names)}
@@ -103,10 +104,10 @@ class Annotator:
         A `given` value that is not empty is kept, and the word's other layers agree with it.
         """
         kept = _to_keep(given, bounds) if given else {}
-        workspace: _Workspace = self._borrow(tags, analyses)
-        workspace.read(words)
+        workspace: _Workspace = self._borrow(len(words), tags, analyses)
         edges: cython.const_int[::1] = bounds
-        limits = [_limits(stored, kept) for stored in self.layers.morphologies] if kept else []
+        workspace.forms.number(words, workspace.rows[TAGS], workspace.rows[FORMS])
+        limits = [_limits(model, kept) for model in self.morphologies] if kept else []
         workspace.predict(cython.address(edges[0]), edges.shape[0] - 1, names, limits)
         found = {}
         for name in names:
@@ -121,8 +122,12 @@ class Annotator:
         self, words: list, tags: Ints, names: Sequence[str], analyses: Ints | None = None
     ) -> list[list[str]]:
         """What `annotate` gives for one sentence, a list for each name, at a small fixed cost."""
-        workspace: _Workspace = self._borrow(tags, analyses)
-        workspace.read_strings(words)
+        workspace: _Workspace = self._borrow(len(words), tags, analyses)
+        i: cython.Py_ssize_t
+        word: str
+        for i, word in enumerate(words[: workspace.size]):
+            text: bytes = word.encode("utf-8", "surrogatepass")
+            workspace.rows[FORMS, i] = workspace.forms.add(text, len(text), workspace.rows[TAGS, i])
         bounds = cython.declare(cython.int[2], [0, workspace.size])
         workspace.predict(bounds, 1, names, [])
         found = []
@@ -139,7 +144,9 @@ class Annotator:
         return found
 
     @cython.cfunc
-    def _borrow(self, tags: Ints, analyses: Ints | None) -> _Workspace:
+    def _borrow(self, size: int, tags: Ints, analyses: Ints | None) -> _Workspace:
+        if size != len(tags):
+            raise ValueError(f"there are {size} words for {len(tags)} tags")
         try:
             workspace: _Workspace = self.idle.pop()
         except IndexError:
@@ -187,10 +194,8 @@ class _Workspace:
     def start(self, tags: cython.const_int[::1], analyses: Ints | None) -> cython.int:
         """Check and copy what the caller has chosen."""
         analyser: Analyser
-        if (
-            self.forms.size > MAX_FORMS
-            or self.forms.words.offsets[self.forms.words.size] > MAX_BYTES
-        ):
+        words: WordTable = self.forms.words
+        if self.forms.size > MAX_FORMS or words.offsets[words.size] > MAX_BYTES:
             self.forms.clear()
             self.lemmas.clear()
             self.strings, self.lemmatised = [], 0
@@ -217,35 +222,6 @@ class _Workspace:
         return 0
 
     @cython.cfunc
-    def read(self, words: Spans) -> cython.int:
-        text: cython.p_const_uchar = words.data
-        starts: cython.const_int[:] = words.starts
-        ends: cython.const_int[:] = words.ends
-        i: cython.Py_ssize_t
-        self._require_size(starts.shape[0])
-        with cython.nogil:
-            for i in range(self.size):
-                size: cython.int = ends[i] - starts[i]
-                self.rows[FORMS, i] = self.forms.add(text + starts[i], size, self.rows[TAGS, i])
-        return 0
-
-    @cython.cfunc
-    def read_strings(self, words: list) -> cython.int:
-        i: cython.Py_ssize_t
-        word: str
-        self._require_size(len(words))
-        for i, word in enumerate(words[: self.size]):
-            text: bytes = word.encode("utf-8", "surrogatepass")
-            self.rows[FORMS, i] = self.forms.add(text, len(text), self.rows[TAGS, i])
-        return 0
-
-    @cython.cfunc
-    def _require_size(self, words: cython.Py_ssize_t) -> cython.int:
-        if words != self.size:
-            raise ValueError(f"there are {words} words for {self.size} tags")
-        return 0
-
-    @cython.cfunc
     def predict(
         self,
         bounds: cython.p_const_int,
@@ -260,7 +236,6 @@ class _Workspace:
             with cython.nogil:
                 self._lemmatise_new_forms()
         analyser: Analyser
-        values: cython.const_int[:, ::1]
         given: cython.const_int[:, ::1]
         row: cython.Py_ssize_t
         k: cython.Py_ssize_t
@@ -269,8 +244,7 @@ class _Workspace:
             analyser.analyses = cython.address(self.rows[ANALYSES + row, 0])
             analyser.given = cython.NULL
             if limits:
-                values, given = limits[row]
-                analyser.values = cython.address(values[0, 0])
+                given = limits[row]
                 analyser.given = cython.address(given[0, 0])
             with cython.nogil:
                 analyser.look_up_new_forms()
@@ -282,12 +256,14 @@ class _Workspace:
                     if needed > bounds[k]:
                         analyser.analyse(bounds[k], bounds[k + 1], needed)
         if lemmas:
+            analyser = self.analysers[0] if self.analysers else None
             with cython.nogil:
                 for k in range(self.size):
                     form: cython.int = self.rows[FORMS, k]
                     self.rows[LEMMAS, k] = self.lemma_of[form]
-                    if self._varies(k) and self.rows.shape[0] > ANALYSES:
-                        rule: Rule = self.chooser.choose(form, self.rows[ANALYSES, k])
+                    if self._varies(k) and analyser is not None:
+                        analysis: cython.int = self.rows[ANALYSES, k]
+                        rule = self.chooser.choose(form, analysis, analyser.had(form, analysis))
                         self.rows[LEMMAS, k] = self._lemma(form, cython.address(rule))
         return 0
 
@@ -306,9 +282,7 @@ class _Workspace:
             with cython.gil:
                 self.lemma_of = grown(self.lemma_of, self.forms.size)
         while self.lemmatised < self.forms.size:
-            form: cython.pointer[Form] = self.forms.items + self.lemmatised
-            expect(self.chooser.model.words, form[2 * AHEAD].family, form[AHEAD].family)
-            rule: Rule = self.chooser.choose(self.lemmatised, -1)
+            rule: Rule = self.chooser.choose(self.lemmatised, -1, False)
             self.chooser.note_lemma(cython.address(rule))
             self.lemma_of[self.lemmatised] = self._lemma(self.lemmatised, cython.address(rule))
             self.lemmatised += 1
@@ -431,19 +405,16 @@ def _encode(code: cython.uint, out: cython.p_uchar) -> cython.p_uchar:
     return out + more + 1
 
 
-def _limits(stored: MorphologyWeights, given: Mapping[str, Given]) -> tuple[Ints, Ints]:
-    """The `values` and `given` of an `Analyser`. A classifier of one layer has it twice."""
-    table, names = WordTable(), stored.names
-    values = table.number(stored.values, add=True).reshape(-1, len(names))
-    wanted = np.full((len(next(iter(given.values())).kept), len(names)), NONE, np.int32)
-    for column, name in enumerate(names):
-        if name in given:
-            wanted[:, column] = np.where(given[name].kept, table.number(given[name].values), NONE)
-    return values.take([0, -1], axis=1), wanted.take([0, -1], axis=1)
-
-
-def _or_empty(cell: str) -> str:
-    return "" if cell == "_" else cell
+def _limits(model: Morphology, given: Mapping[str, Given]) -> Ints:
+    """The `given` of an `Analyser`."""
+    free = np.full(len(next(iter(given.values())).kept), NONE, np.int32)
+    columns = [
+        np.where(given[name].kept, model.table.number(given[name].values), free)
+        if name in given
+        else free
+        for name in model.stored.names
+    ]
+    return np.column_stack((columns[0], columns[len(columns) - 1]))
 
 
 def _to_keep(layers: Mapping[str, Spans], bounds: Ints) -> dict[str, Given]:

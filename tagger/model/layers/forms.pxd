@@ -2,15 +2,12 @@ cimport cython
 
 from tagger.corpus.word_table cimport WordTable
 from tagger.model.words.dictionary cimport Paradigm
-from tagger.model.words.respelling cimport Respeller
+from tagger.model.words.respelling cimport Respeller, Word
 from tagger.model.words.spelling cimport Spelling
-from tagger.model.words.respelling cimport Word
 
 cdef enum:
     SUFFIXES = 6
     PREFIXES = 3
-    # Loops look up to twice this far ahead, so there is room for that many forms after the last.
-    AHEAD = 6
 
 
 cdef struct Form:
