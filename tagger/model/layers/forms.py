@@ -7,7 +7,7 @@ import cython
 import numpy as np
 from cython.cimports.tagger.corpus.word_table import WordTable
 from cython.cimports.tagger.model.hashing import mix
-from cython.cimports.tagger.model.layers.forms import AHEAD, PREFIXES, SUFFIXES, Form
+from cython.cimports.tagger.model.layers.forms import PREFIXES, SUFFIXES, Form
 from cython.cimports.tagger.model.words.respelling import Respeller, Word
 from cython.cimports.tagger.model.words.spelling import Spelling
 
@@ -21,25 +21,22 @@ from tagger.model.layers.parameters import Keys
 class Forms:
     """One thread's numbering of the pairs that it has met, with what their spelling says."""
 
-    def __init__(self, dotless_i: bool = False) -> None:
+    def __init__(self, dotless_i: bool) -> None:
         self.dotless_i, self.spelling = dotless_i, Spelling(dotless_i)
         self.words, self.respeller = WordTable(), Respeller()
         self.heads = np.zeros(0, np.int32)
         self.memory = np.zeros((0, cython.sizeof(Form) // 8), np.uint64)
         self._make_room()
 
-    def number(self, words: Spans, tags: cython.const_int[::1]) -> Ints:
-        """The form of each token."""
+    def number(self, words: Spans, tags: cython.const_int[::1], ids: cython.int[::1]) -> None:
+        """Fill `ids` with the form of each word and its tag."""
         text: cython.p_const_uchar = words.data
         starts: cython.const_int[:] = words.starts
         ends: cython.const_int[:] = words.ends
-        numbers = np.empty(tags.shape[0], np.int32)
-        ids: cython.int[::1] = numbers
         i: cython.Py_ssize_t
         with cython.nogil:
-            for i in range(ids.shape[0]):
+            for i in range(starts.shape[0]):
                 ids[i] = self.add(text + starts[i], ends[i] - starts[i], tags[i])
-        return numbers
 
     def endings(self, size: cython.int) -> Keys:
         """The hash of so many last letters of each form."""
@@ -81,7 +78,7 @@ class Forms:
         self.spelling.read(word.text, word.size)
 
     def _add_form(self, word: cython.int, tag: cython.int) -> cython.int:
-        if self.size + 2 * AHEAD + 1 >= self.memory.shape[0]:
+        if self.size + 1 >= self.memory.shape[0]:
             with cython.gil:
                 self._make_room()
         form: cython.pointer[Form] = self.items + self.size

@@ -72,6 +72,9 @@ cdef class Morphology:
     cdef readonly object stored
     cdef const int[::1] tag_bounds, part_bounds, parts, settling_counts, widths
     cdef const signed char[:, ::1] attributes
+    # [analysis, 2]: the numbers in `table` of its features and its XPOS, or of its one layer twice.
+    cdef const int[:, ::1] values
+    cdef readonly object table
     cdef int shared_width
     cdef bint reads_lemmas
     cdef Lookup words, endings, lemmas
@@ -88,28 +91,30 @@ cdef class Analyser:
     cdef Py_ssize_t looked_up, first, stop
     cdef const int* ids
     cdef int* analyses
-    # Two numbers for each analysis, for its features and its XPOS, and the two that each token
-    # must have, with -1 for any. They are NULL if no token is limited.
-    cdef const int* values
+    # For each token, the two of `Morphology.values` that it must have, with -1 for any; or NULL.
     cdef const int* given
     cdef Step steps[MAX_STEPS]
     cdef int length, tag
+    # Whether it may exchange an analysis that is already chosen for its twin. Training may not.
+    cdef bint refines
     cdef Form edge
 
     cdef int look_up_new_forms(self) except -1 nogil
     cdef void analyse(self, Py_ssize_t first, Py_ssize_t stop, Py_ssize_t needed) noexcept nogil
+    cdef bint had(self, Py_ssize_t form, int analysis) noexcept nogil
     cdef Known recall(self, Py_ssize_t i) noexcept nogil
     cdef void trace_back(self) noexcept nogil
     cdef int describe_link(self, Step* step, int before, int at, int* cells) noexcept nogil
     cdef void describe(self, Py_ssize_t i, Known known) noexcept nogil
     cdef inline void _shortlist(self, Py_ssize_t i, Step* step) noexcept nogil
     cdef inline bint _has_attributes(self, int analysis) noexcept nogil
-    cdef inline int _advance(self, Step* step) noexcept nogil
+    cdef inline void _advance(self, Step* step) noexcept nogil
     cdef inline void _start_from(self, Step* last) noexcept nogil
     cdef inline void _add_candidates(self, const Form* form, Known known) noexcept nogil
     cdef inline bint _has(self, int analysis) noexcept nogil
-    cdef inline int _place_of(self, int analysis) noexcept nogil
-    cdef inline void _keep_matching(self, const int* given) noexcept nogil
+    cdef inline int _place_of(self, int analysis, int candidates) noexcept nogil
+    cdef inline void _score_matching(self, const int* given) noexcept nogil
+    cdef inline bint _matches(self, int analysis, const int* given) noexcept nogil
     cdef inline void _add_candidate(self, int analysis) noexcept nogil
     cdef inline void _describe_spelling(self, const Form* form, Known known) noexcept nogil
     cdef inline int _sibling(self, const Form* form, Known known) noexcept nogil
