@@ -111,11 +111,12 @@ def _bits(key: cython.ulonglong) -> cython.ulonglong:
 def _note_inflection(
     vocabulary: Vocabulary, word: Spelling, family: cython.int, tag: cython.int
 ) -> cython.int:
-    listing: Listing = vocabulary.dictionary.find(word.prefixes[word.length])
-    best: cython.int = vocabulary.dictionary.best_entry(listing, word.casing)
+    dictionary: Dictionary = vocabulary.dictionary
+    listing: Listing = dictionary.find(word.prefixes[word.length])
+    best: cython.int = dictionary.best_entry(listing, word.casing)
     if best < 0:
         return 0
-    row: cython.int = vocabulary.headwords.add_key(vocabulary.dictionary.entry(best).headword)
+    row: cython.int = vocabulary.headwords.add_key(dictionary.entry(best).headword)
     at: cython.int
     for at in range(vocabulary.inflections.shape[1]):
         pair: cython.p_int = cython.address(vocabulary.inflections[row, at, 0])
