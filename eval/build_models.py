@@ -34,7 +34,7 @@ from tagger.training.distill.assembly import (
 )
 from tagger.training.distill.distillation import Raw, read_gold
 from tagger.training.distill.labelling import TAG, Labeller
-from tagger.training.distill.progress import Listener
+from tagger.training.distill.optimization import Listener
 from tagger.training.distill.student_training import StudentTrainer, train_student
 from tagger.training.unsupervised.raw_text import read_raw_text
 

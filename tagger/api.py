@@ -29,7 +29,8 @@ if TYPE_CHECKING:
     from tagger.decoding.language_model import LanguageModel
     from tagger.explain.explanation import Explanation
     from tagger.formats.reader import Corpus
-    from tagger.training.distill.progress import Comparison, Progress
+    from tagger.training.distill.distillation import Comparison
+    from tagger.training.distill.optimization import Progress
     from tagger.training.unsupervised.baum_welch import Round
     from tagger.training.unsupervised.suggestion import Suggestion
 

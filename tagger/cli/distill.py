@@ -10,7 +10,7 @@ from tagger.constants import TEACHER
 from tagger.errors import DictionaryWarning
 
 if TYPE_CHECKING:
-    from tagger.training.distill.progress import Comparison
+    from tagger.training.distill.distillation import Comparison
 
 EXAMPLES = """
 tagger distill texts/ --gold seed.conllu -o my.tagger

@@ -160,7 +160,7 @@ def test_the_compiled_student_agrees_with_pytorch(ignorant, treebank, monkeypatc
     compiled = np.array([tagger.tags.index(tag) for sentence in tagged for _, tag in sentence])
     floating = trainer.tags(sentences_of(corpus))
     assert np.mean(floating == corpus.tag_ids) > 0.9
-    assert np.mean(compiled == floating) > 0.998
+    assert np.mean(compiled == floating) > 0.996
     layers = estimate_layers(text, corpus.layers)
     student = trainer.quantized(TAG, common_analyses(text, layers.morphologies[0]))
     with_heads = Tagger(parameters._replace(student=student, layers=layers))

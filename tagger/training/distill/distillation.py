@@ -28,7 +28,7 @@ from tagger.training.distill.assembly import (
     with_student,
 )
 from tagger.training.distill.labelling import TAG, Labeller, sentences_of
-from tagger.training.distill.progress import Comparison, Listener, Progress
+from tagger.training.distill.optimization import Listener, Progress
 from tagger.training.distill.student_training import train_student
 from tagger.training.indexing import index_corpus, select
 from tagger.training.layers import with_gaps_marked
@@ -46,6 +46,22 @@ HELD_OUT_EVERY, MAX_HELD_OUT_TOKENS = 5, 5_000
 NEGLIGIBLE_EVERY, TRIAL_TOKENS = 10, 25_000
 # From less text, the accurate preset's network learns more than the student does.
 MIN_STUDENT_TOKENS = 400_000
+
+
+class Comparison(NamedTuple):
+    """Accuracies on the gold `tokens` that a distillation held out."""
+
+    tokens: int
+    # The HMM of the other gold sentences, and the same after `refine` on the raw text.
+    plain: float
+    refined: float
+    teacher: float
+    student: float
+
+    @property
+    def winner(self) -> str:
+        """The kind of model that is kept. In a tie it is not the student."""
+        return max(("refined", "plain", "student"), key=self._asdict().__getitem__)
 
 
 class Raw(NamedTuple):

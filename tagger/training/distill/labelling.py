@@ -15,8 +15,7 @@ from tagger.arrays import Ints, Longs
 from tagger.corpus.indexed import UNLABELLED, IndexedCorpus, IndexedLayer
 from tagger.files import StrPath
 from tagger.training.distill.encoders import identity
-from tagger.training.distill.optimization import Saved, fingerprint
-from tagger.training.distill.progress import Listener, Progress
+from tagger.training.distill.optimization import Listener, Progress, Saved, fingerprint
 from tagger.training.distill.teacher import LABELS_KEPT, SoftLabels, Teacher
 from tagger.training.layers.edit_rules import EditRule
 

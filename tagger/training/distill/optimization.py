@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -23,6 +23,16 @@ from tagger.files import StrPath, atomic_write
 # It is told how much is done, and of how much.
 Report = Callable[[int, int], object]
 SECONDS_BETWEEN_CHECKPOINTS = 120.0
+
+
+class Progress(NamedTuple):
+    stage: str
+    # In the stage's own units. A `total` of 0 means that it is not known.
+    done: int = 0
+    total: int = 0
+
+
+Listener = Callable[[Progress], object]
 
 
 def best_device() -> torch.device:

@@ -15,6 +15,8 @@ from tagger.training.distill.assembly import Analyses, TrainingText
 from tagger.training.distill.examples import EDGE, Examples, Grid, bags_of, lay_out
 from tagger.training.distill.labelling import TAG, Labelled
 from tagger.training.distill.optimization import (
+    Listener,
+    Progress,
     Report,
     Saved,
     best_device,
@@ -23,7 +25,6 @@ from tagger.training.distill.optimization import (
     resumable_steps,
     seeded,
 )
-from tagger.training.distill.progress import Listener, Progress
 from tagger.training.distill.quantization import quantize
 from tagger.training.distill.student import Student, Words
 
