@@ -10,6 +10,7 @@ import re
 import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -133,7 +134,7 @@ def checked_tokens(corpus: IndexedCorpus) -> Ints:
 def _fingerprints(words: list[str], ids: Ints, bounds: Ints | Longs) -> Ints:
     sums = np.array([zlib.crc32(word.encode(errors="surrogatepass")) for word in words], np.uint32)
     # Two blanks on each side of a sentence keep its neighbours out.
-    edges = np.repeat(bounds, 2)
+    edges = np.repeat(bounds.astype(np.int64), 2)
     padded = np.convolve(np.insert(sums[ids], edges, 0), CONTEXT_FACTORS)[2:-2]
     return np.delete(padded, edges + np.arange(len(edges))).view(np.int32)
 
@@ -152,7 +153,7 @@ def _piece(tagger: Engine, batch: Batch, chosen: dict[int, str]) -> Piece:
     """CoNLL-U that was read is written afresh, so that nothing in it passes for a checked tag."""
     names, tags = ["_", *tagger.tags], np.zeros(len(batch.words), np.int32)
     tags[[*chosen]] = [*map(names.index, chosen.values())]
-    plain = CorpusBatch(**vars(batch) | {"token_lines": None})
+    plain = replace(CorpusBatch(**vars(batch)), token_lines=None)
     column = output_column(tagger.column, tagger.tags)
     piece = write_conllu(plain, Tagging(names, tags, tags == 0), column)
     return piece._replace(data=TAGGED_LINE.sub(_with_mark, piece.data))
