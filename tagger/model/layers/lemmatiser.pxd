@@ -31,9 +31,10 @@ cdef enum Feature:
     CUT_WITH_THAT_TAG, CUT_WITH_OTHER_TAG
     CASE, CASE_TAG, CASE_SHAPE, CASE_SUFFIX, CASE_LONG_SUFFIX, CASE_LENGTH
     LEMMA_CASE, LEMMA_CASE_TAG, LISTED_CASE, LISTED_CASE_TAG
-    LISTING, LISTING_TAG, LISTING_EDIT, LISTING_KNOWN, LISTING_LENGTH, ROUTE_CLASS, ROUTE_LENGTH
-    WORD_CLASS, PARADIGM, PARADIGM_SIZE, PARADIGM_EDIT, PARADIGM_EDIT_EDIT
+    LISTING, LISTING_TAG, LISTING_EDIT, LISTING_KNOWN, LISTING_LENGTH, STANDING, ROUTE_CLASS
+    ROUTE_LENGTH, WORD_CLASS, PARADIGM, PARADIGM_SIZE, PARADIGM_EDIT, PARADIGM_EDIT_EDIT
     ANALYSIS_EDIT, ANALYSIS_EDITS, ANALYSIS_LISTING
+    ANALYSIS_SUFFIX, ANALYSIS_CUT, ANALYSIS_RULE_SEEN
 
 
 cdef struct Rule:
@@ -81,7 +82,7 @@ cdef class RuleChooser:
     cdef Range rows
     cdef Listing listing
     cdef int analysis
-    # In training: the tag that the word really has, and whether to treat it as unlisted.
+    # In training: the tag that the word really has, and whether it seems to be unlisted.
     cdef int held_out_tag
     cdef bint unlisted
     cdef Rule held_out
@@ -90,13 +91,14 @@ cdef class RuleChooser:
     # What each guess that came from the dictionary adds.
     cdef int additions[MAX_GUESSES + 1][MAX_LETTERS]
 
-    cdef Rule choose(self, Py_ssize_t form, int analysis) noexcept nogil
+    cdef Rule choose(self, Py_ssize_t form, int analysis, bint familiar) noexcept nogil
     cdef void read(self, Py_ssize_t form, int analysis) noexcept nogil
     cdef void note_lemma(self, const Rule* rule) noexcept nogil
     cdef void describe_edits(self) noexcept nogil
     cdef void describe_cases(self, unsigned long long lemma) noexcept nogil
     cdef unsigned long long lemma_key(self, const Rule* rule) noexcept nogil
     cdef Rule _guess(self, int other_casing) noexcept nogil
+    cdef bint _is_homograph(self, int known) noexcept nogil
     cdef bint _is_literal(self) noexcept nogil
     cdef void _add_cuts(self, int cut_start) noexcept nogil
     cdef void _add_stems(self, int cut, int uses) noexcept nogil

@@ -26,8 +26,8 @@ from cython.cimports.tagger.model.layers.choice import (
     magnitude,
     place,
 )
-from cython.cimports.tagger.model.layers.forms import AHEAD, PREFIXES, SUFFIXES, Form, Forms
-from cython.cimports.tagger.model.layers.lookup import Lookup, expect, value_at
+from cython.cimports.tagger.model.layers.forms import PREFIXES, SUFFIXES, Form, Forms
+from cython.cimports.tagger.model.layers.lookup import Lookup, value_at
 from cython.cimports.tagger.model.layers.morphology import (
     LINK_FEATURES,
     MAX_STEPS,
@@ -41,6 +41,7 @@ from cython.cimports.tagger.model.layers.morphology import (
 from cython.cimports.tagger.model.words.dictionary import PARADIGM_EDITS
 
 from tagger.arrays import grown
+from tagger.corpus.word_table import WordTable
 from tagger.model.layers.parameters import MorphologyWeights
 
 # A word seen less often with its tag is rare, and may have an analysis that it never had.
@@ -69,6 +70,9 @@ class Morphology:
         self.settling_counts, self.words = stored.settling_counts, Lookup(stored.words)
         self.reads_lemmas, self.endings = stored.reads_lemmas, Lookup(stored.endings)
         self.lemmas = stored.lemmas and Lookup(stored.lemmas)
+        self.table = WordTable()
+        numbers = self.table.number(stored.values, add=True).reshape(-1, len(stored.names))
+        self.values = numbers.take([0, -1], axis=1)
         none = np.zeros((len(stored.settling_counts), ATTRIBUTES), np.int8)
         self.attributes = none if stored.attributes is None else stored.attributes
         widths = np.full(len(stored.tag_bounds), LANES, np.int32)
@@ -115,6 +119,7 @@ class Analyser:
 
     def __init__(self, model: Morphology, forms: Forms, choice: Choice | None = None) -> None:
         self.model, self.forms, self.edge.tag = model, forms, -1
+        self.refines = choice is None
         self.choice = choice or Choice(model.stored.weights, model.stored.unit)
         self.memory = np.zeros((1, cython.sizeof(Known) // 4), np.int32)
 
@@ -124,9 +129,7 @@ class Analyser:
                 self.memory = grown(self.memory, self.forms.size + 1)
         self.known = cython.cast(cython.pointer[Known], cython.address(self.memory[0, 0]))
         while self.looked_up < self.forms.size:
-            form: cython.pointer[Form] = self.forms.items + self.looked_up
-            expect(self.model.words, form[2 * AHEAD].family, form[AHEAD].family)
-            self.known[self.looked_up] = self.model.look_up(form, -1)
+            self.known[self.looked_up] = self.model.look_up(self.forms.items + self.looked_up, -1)
             self.looked_up += 1
         return 0
 
@@ -145,9 +148,7 @@ class Analyser:
                 gap = self._form(i).tag
                 continue
             step.token, step.tag, step.gap, gap = i, self._form(i).tag, gap, -1
-            best: cython.int = self._advance(step)
-            self.analyses[i] = step.analyses[best]
-            self.length += 1
+            self._advance(step)
             if step.size == 1 or self.length == MAX_STEPS:
                 if self.length > 1:
                     self.trace_back()
@@ -156,29 +157,40 @@ class Analyser:
                 self._start_from(step)
         self.trace_back()
 
+    def had(self, form: cython.Py_ssize_t, analysis: cython.int) -> cython.bint:
+        row: cython.int
+        for row in range(self.known[form].rows.first, self.known[form].rows.stop):
+            if value_at(self.model.words, row) == analysis:
+                return True
+        return False
+
     def recall(self, i: cython.Py_ssize_t) -> Known:
         return self.known[self.ids[i]]
 
     def _shortlist(self, i: cython.Py_ssize_t, step: cython.pointer[Step]) -> None:
         """The token's best few analyses. In training, the one that is held out comes first."""
         step.size, step.analyses[0], step.scores[0] = 1, self.analyses[i], 0
-        if self.analyses[i] != OPEN:
+        given: cython.p_const_int = cython.NULL
+        # An analysis that the caller chose may have a twin, which differs only in its lemma.
+        if self.analyses[i] >= 0 and self._form(i).varies and self.refines:
+            given = cython.address(self.model.values[self.analyses[i], 0])
+        elif self.analyses[i] != OPEN:
             return
+        elif self.given != cython.NULL and max(self.given[2 * i], self.given[2 * i + 1]) >= 0:
+            given = self.given + 2 * i
         known: Known = self.recall(i)
         step.analyses[0] = known.usual if known.held_out < 0 else known.held_out
-        limited: cython.bint = self.given != cython.NULL and (
-            max(self.given[2 * i], self.given[2 * i + 1]) >= 0
-        )
-        if known.settled and not (limited and known.usual >= 0):
+        if known.settled and (given == cython.NULL or known.usual < 0):
             return
         self.describe(i, known)
-        if limited:
-            self._keep_matching(self.given + 2 * i)
-        self.choice.score()
+        if given == cython.NULL:
+            self.choice.score()
+        else:
+            self._score_matching(given)
         at: cython.int = self.choice.best()
         floor: cython.float = self.choice.scores[at] - BEAM * self.choice.unit
         if known.held_out >= 0:
-            at = self._place_of(known.held_out)
+            at = self._place_of(known.held_out, self.choice.size)
         step.size = at < 0
         while at >= 0:
             step.places[step.size], step.analyses[step.size] = at, self.choice.labels[at]
@@ -195,12 +207,12 @@ class Analyser:
                 return True
         return False
 
-    def _advance(self, step: cython.pointer[Step]) -> cython.int:
-        """One step of Viterbi. Return the place of the analysis that is best so far."""
+    def _advance(self, step: cython.pointer[Step]) -> None:
+        """One step of Viterbi. The words after it hear of the analysis that is best so far."""
         cells = cython.declare(cython.int[LINK_FEATURES])
         previous: cython.pointer[Step] = step - 1
         linked: cython.bint = self.length > 0 and previous.size * step.size > 1
-        best: cython.int = 0
+        step.best = 0
         at: cython.int
         before: cython.int
         for at in range(step.size):
@@ -213,10 +225,10 @@ class Analyser:
                     highest = previous.totals[before] + step.links[before][at]
                     step.back[at] = before
             step.totals[at] = highest + step.scores[at]
-            if step.totals[at] > step.totals[best]:
-                best = at
-        step.best = best
-        return best
+            if step.totals[at] > step.totals[step.best]:
+                step.best = at
+        self.analyses[step.token] = step.analyses[step.best]
+        self.length += 1
 
     def trace_back(self) -> None:
         """Give the tokens of `steps` the analyses of the best path."""
@@ -293,38 +305,43 @@ class Analyser:
             rows = self.model.endings.find(mix(form.suffixes[0], form.tag))
         if rows.first == rows.stop:
             rows = self.model.endings.find(mix(0, form.tag))
-        at: cython.int
         for row in range(rows.first, rows.stop):
             analysis = value_at(self.model.endings, row)
-            for at in range(own):
-                if self.choice.labels[at] == analysis:
-                    break
-            else:
-                if self._has(analysis):
-                    self._add_candidate(analysis)
+            if self._has(analysis) and self._place_of(analysis, own) < 0:
+                self._add_candidate(analysis)
         if not self.choice.size:
             self._add_candidate(self.model.tag_bounds[self.tag])
 
     def _has(self, analysis: cython.int) -> cython.bint:
         return self.model.tag_bounds[self.tag] <= analysis < self.model.tag_bounds[self.tag + 1]
 
-    def _place_of(self, analysis: cython.int) -> cython.int:
+    def _place_of(self, analysis: cython.int, candidates: cython.int) -> cython.int:
         at: cython.int
-        for at in range(self.choice.size):
+        for at in range(candidates):
             if self.choice.labels[at] == analysis:
                 return at
         return -1
 
-    def _keep_matching(self, given: cython.p_const_int) -> None:
-        """Keep to the analyses that have the two given values, if the tag has any such."""
-        found: cython.bint = False
-        analysis: cython.int
-        for analysis in range(self.model.tag_bounds[self.tag], self.model.tag_bounds[self.tag + 1]):
-            values: cython.p_const_int = self.values + 2 * analysis
-            if given[0] in (-1, values[0]) and given[1] in (-1, values[1]):
-                if not found:
-                    found, self.choice.size = True, 0
-                self._add_candidate(analysis)
+    def _score_matching(self, given: cython.p_const_int) -> None:
+        """Keep to the candidates with the two given values, or else to any analyses with them."""
+        likely: cython.bint = False
+        at: cython.int
+        for at in range(self.choice.size if self.choice.unit else 0):
+            likely |= self._matches(self.choice.labels[at], given)
+        replaced: cython.bint = False
+        for at in range(self.model.tag_bounds[self.tag], self.model.tag_bounds[self.tag + 1]):
+            if not likely and self._matches(at, given):
+                if not replaced:
+                    replaced, self.choice.size = True, 0
+                self._add_candidate(at)
+        self.choice.score()
+        for at in range(self.choice.size if likely else 0):
+            if not self._matches(self.choice.labels[at], given):
+                self.choice.scores[at] = -1e9
+
+    def _matches(self, analysis: cython.int, given: cython.p_const_int) -> cython.bint:
+        values: cython.p_const_int = cython.address(self.model.values[analysis, 0])
+        return given[0] in (-1, values[0]) and given[1] in (-1, values[1])
 
     def _add_candidate(self, analysis: cython.int) -> None:
         at: cython.int = self.model.part_bounds[analysis]
