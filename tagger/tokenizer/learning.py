@@ -184,7 +184,9 @@ def _is_marked(parts: list[str]) -> bool:
 def _dictionary(listed: Iterable[Form]) -> Dictionary:
     classes: dict[str, int] = {}
     for form, lemma, word_class in islice(listed, MAX_LISTED + 1):
-        classes.setdefault(form, 2 + min(word_class, 13) if word_class else 1 + (form == lemma))
+        # With no class, what counts is whether the form has a prefix or an ending on its lemma.
+        affixes = 2 * (form[:1] != lemma[:1]) + (form[-2:] != lemma[-2:]) if lemma else 0
+        classes.setdefault(form, 4 + min(word_class, 11) if word_class else 1 + affixes)
     if len(classes) > MAX_LISTED:
         classes = dict(islice(classes.items(), MAX_LISTED // 10))
     return Spans.of([*classes]), np.array([*classes.values()], np.int32)

@@ -69,6 +69,8 @@ _described[STRAY_BYTE] = _scripts[STRAY_BYTE] = SYMBOL
 # For the script of a mark that is part of its letter, and of one that writers mostly leave out.
 ACCENT = cython.declare(uint16_t, MARK)
 POINT = cython.declare(uint16_t, 0)
+FIRST_HAN = cython.declare(uint32_t, 0x4E00)
+LAST_HAN = cython.declare(uint32_t, 0x9FFF)
 MAX_INVISIBLE = cython.declare(cython.int, 8)
 LIGATURE = cython.declare(uint32_t, 1 << 31)
 
@@ -152,8 +154,19 @@ def _describe(code: uint32_t) -> uint32_t:
     return _described[code]
 
 
-for _code in range(128):
-    _describe(_code)
+def _describe_commonest() -> None:
+    code: uint32_t
+    for code in [*range(128), FIRST_HAN]:
+        _describe(code)
+    # These differ only in their codes.
+    for code in range(FIRST_HAN, LAST_HAN + 1):
+        _described[code], _scripts[code] = (
+            _described[FIRST_HAN] & 255 | code << 8,
+            _scripts[FIRST_HAN],
+        )
+
+
+_describe_commonest()
 
 
 def _code_at(text: cython.p_const_uchar, position: cython.int, size: cython.int) -> uint32_t:
@@ -243,6 +256,11 @@ def _extend(key: uint64_t, letter: uint32_t) -> uint64_t:
 
 def _skip_gap(cursor: cython.pointer[Cursor], first: cython.pointer[Piece]) -> None:
     """Move to the next chunk, and note the gap and the start of its `first` piece."""
+    at: cython.p_const_uchar = cursor.text + cursor.position
+    if 0 < cursor.position < cursor.size - 1 and at[0] == ord(" ") and ord(" ") < at[1] < 127:
+        cursor.position, cursor.character = cursor.position + 1, cursor.character + 1
+        first.gap, first.start, first.first_character = ONE_SPACE, cursor.position, cursor.character
+        return
     spaces: cython.int = 0
     newlines: cython.int = 0
     previous: uint32_t = 0

@@ -43,6 +43,7 @@ BEGIN = cython.declare(cython.int, 0)
 MIDDLE = cython.declare(cython.int, 1)
 END = cython.declare(cython.int, 2)
 SINGLE = cython.declare(cython.int, 3)
+SIGNS = cython.declare(uint32_t, 0x80808080)
 IMPOSSIBLE = cython.declare(cython.int, -(1 << 28))
 
 # The word's class in the dictionary, from 1; and how often the corpus has it, from 1 to 3.
@@ -121,9 +122,16 @@ class Segmenter:
         start: cython.int
         index: cython.int
         source: cython.int
-        for start in range(count + 1):
-            cells[start].lengths = 0
-            memset(cells[start].longest, 0, 6)
+        bigram: uint64_t = 0
+        before: uint64_t = 0
+        for index in range(-2, count + 2):
+            cell: cython.pointer[Cell] = cells + index
+            cell.ngrams[2] = _row(3, bigram, cell.letter.code, self.shift)
+            bigram, before = before << 24 | cell.letter.code, cell.letter.code
+            cell.ngrams[1] = _row(2, 0, bigram, self.shift)
+            cell.ngrams[0] = _row(1, 0, before, self.shift)
+            cell.lengths = 0
+            memset(cell.longest, 0, 6)
         for start in range(count):
             key: uint64_t = 0
             entry: uint32_t = GOES_ON
@@ -152,17 +160,17 @@ class Segmenter:
             _letter_features(cells + index, self.shift)
 
     def _score(self, cells: cython.pointer[Cell], count: cython.int) -> None:
-        weights: cython.pointer[cython.const[int8_t]] = cython.address(self.weights[0, 0])
-        sums = cython.declare(cython.int[4])
+        """A row's four bytes are added two at a time. Making them positive lifts all alike."""
+        rows = cython.cast(cython.pointer[uint32_t], cython.address(self.weights[0, 0]))
         index: cython.int
         feature: cython.int
-        label: cython.int
         for index in range(count):
-            memset(sums, 0, cython.sizeof(sums))
+            even: uint32_t = 0
+            odd: uint32_t = 0
             for feature in range(FEATURES):
-                for label in range(4):
-                    sums[label] += weights[4 * cells[index].rows[feature] + label]
-            cells[index].scores = sums
+                row: uint32_t = rows[cells[index].rows[feature]] ^ SIGNS
+                even, odd = even + (row & 0xFF00FF), odd + (row >> 8 & 0xFF00FF)
+            cells[index].scores = [even & 0xFFFF, odd & 0xFFFF, even >> 16, odd >> 16]
 
     def _may_cut(self, cell: cython.pointer[cython.const[Cell]]) -> cython.bint:
         """Words of other scripts stay whole, and so do numbers."""
@@ -229,7 +237,7 @@ def _opening_score(cell: cython.pointer[cython.const[Cell]]) -> cython.int:
 @cython.nogil
 @cython.exceptval(check=False)
 def _row(template: uint64_t, first: uint64_t, second: uint64_t, shift: cython.int) -> uint32_t:
-    """Rows before the first of these stay blank."""
+    """Row 0 stays blank."""
     return (mix(mix(template << 56 | first, second), 0) >> shift) + 1
 
 
@@ -239,30 +247,29 @@ def _row(template: uint64_t, first: uint64_t, second: uint64_t, shift: cython.in
 @cython.exceptval(check=False)
 def _letter_features(cell: cython.pointer[Cell], shift: cython.int) -> cython.void:
     """The weights of one n-gram for the letters around it are neighbours, and are cached as one."""
-    codes = cython.declare(uint64_t[5])
+    code: uint64_t = cell.letter.code
     scripts: uint64_t = 0
     at: cython.int
     for at in range(5):
-        codes[at] = (cell + at - 2).letter.code
         scripts = scripts << 13 | (cell + at - 2).letter.script
-        cell.rows[at] = _row(1, codes[at], 0, shift) + at
+        cell.rows[at] = (cell + at - 2).ngrams[0] + at
     for at in range(4):
-        cell.rows[5 + at] = _row(2, codes[at], codes[at + 1], shift) + at
+        cell.rows[5 + at] = (cell + at - 1).ngrams[1] + at
     for at in range(3):
-        cell.rows[9 + at] = _row(3, codes[at] << 24 | codes[at + 1], codes[at + 2], shift) + at
+        cell.rows[9 + at] = (cell + at).ngrams[2] + at
     longest: cython.p_uchar = cell.longest
     listed: uint64_t = longest[0] | longest[1] << 3 | longest[2] << 6
     seen: uint64_t = longest[3] | longest[4] << 3 | longest[5] << 6
     near: uint64_t = scripts << 12 >> 25
     cell.rows[12] = _row(4, 0, scripts, shift)
     cell.rows[13] = _row(5, 0, near, shift)
-    cell.rows[14] = _row(6, codes[2] << 24 | cell.letter.point, near, shift)
+    cell.rows[14] = _row(6, code << 24 | cell.letter.point, near, shift)
     cell.rows[15] = _row(7, listed, 0, shift)
     cell.rows[16] = _row(8, seen, 0, shift)
     cell.rows[17] = _row(9, listed & 63 | (seen & 63) << 6, cell.letter.script, shift)
     cell.rows[18] = _row(10, listed >> 3 | seen >> 3 << 6, cell.letter.script, shift)
-    cell.rows[19] = _row(11, codes[2], listed, shift)
-    cell.rows[20] = _row(12, codes[2], seen, shift)
+    cell.rows[19] = _row(11, code, listed, shift)
+    cell.rows[20] = _row(12, code, seen, shift)
 
 
 @cython.cfunc
@@ -281,7 +288,7 @@ def _word_features(
     size: cython.int = min(length, 8)
     edges: uint64_t = 2 * (before.letter.script == 0) + (after.letter.script == 0)
     sources: uint64_t = 2 * (known & LISTED != 0) + (known & SEEN != 0)
-    rows[0] = _row(13, known & LISTED, min(size, 4), shift)
+    rows[0] = _row(13, known & LISTED | edges << 8, min(size, 4), shift)
     rows[1] = _row(14, known & ~LISTED | edges << 8, min(size, 3), shift)
     rows[2] = _row(15, sources | edges << 2 | size << 4, first.letter.script, shift)
     rows[3] = _row(16, sources | edges << 2 | min(size, 3) << 4, before.letter.code, shift)

@@ -95,12 +95,17 @@ class SentenceReader:
                     self.count, self.ahead = self.count + inside, self.ahead - inside
                     break
             self._read_ahead()
-            if self.ahead and self._ends(0):
+            following: cython.pointer[Piece] = self.pieces + self.count
+            # Most gaps lie before a word in lower case, and after another word.
+            plain: cython.bint = (
+                self.ahead and following.kind == LOWER and following.gap == ONE_SPACE
+            )
+            plain = plain and is_word(following - 1) and not self.classifier.unmarked_ends
+            if self.ahead and not plain and self._ends(0):
                 break
             if self.count >= MAX_SENTENCE_PIECES:
                 break
             # In a script without spaces, a line break is none either.
-            following = self.pieces + self.count
             wrapped: cython.bint = (
                 self.cursor.unspaced and self.ahead and following.gap == LINE_BREAK
             )
@@ -288,12 +293,15 @@ class SentenceReader:
         features[2] = 0 if stopped else min(self.count - first, HORIZON)
         # The letters of these scripts take three bytes each.
         size: cython.int
-        for size in range(1, 7):
+        sizes: cython.int = 2 if stopped else 6
+        for size in range(1, sizes + 1):
             start: cython.int = max(word.start, word.end - 3 * size)
             end: cython.int = min(following.end, following.start + 3 * size)
             features[2 * size + 1] = fingerprint(text, start, word.end)
             features[2 * size + 2] = fingerprint(text, following.start, end)
-        return self.classifier.decide(STARTS_SENTENCE, following.start, rule, features, 15)
+        return self.classifier.decide(
+            STARTS_SENTENCE, following.start, rule, features, 3 + 2 * sizes
+        )
 
     def ends_at_wide_stop(self) -> cython.bint:
         stop = self.pieces + final_mark(self.pieces, 0, self.count)

@@ -109,6 +109,7 @@ cdef enum:
 # A letter, and the place before it.
 cdef struct Cell:
     Letter letter
+    uint32_t ngrams[3]  # The first rows of weights for the one, two and three letters that end here.
     uint32_t rows[FEATURES]  # The rows of the weights that its features have.
     int scores[4]  # For each label.
     # The longest word that begins at it, runs through it and ends with it: of the dictionary, and
