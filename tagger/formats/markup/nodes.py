@@ -21,6 +21,7 @@ _IN_VALUES = dict.fromkeys([*range(32), 0xFFFE, 0xFFFF], " ")
 _IN_VALUES |= str.maketrans({'"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"})
 _REFERENCE = re.compile(r"&([^\s&;#]+);")
 _AMPERSAND = ord("&")
+_ATTRIBUTE = r"""(?s)(?<=\s)([^\s=]++)\s*=\s*(["'])(.*?)\2"""
 _PREDEFINED = ("amp", "lt", "gt", "quot", "apos")
 _VOID = {*"area base br col embed hr img input link meta param source track wbr".split()}  # noqa: SIM905
 
@@ -87,7 +88,7 @@ class Node:
 
 def sentence_step(node: Node) -> int:
     """1 if a node opens an <s> of the file's own, and -1 if it closes one."""
-    return (node.element.role is Role.SENTENCE) * ((node.kind == OPENS) - (node.kind == CLOSES))
+    return (node.element.role == Role.SENTENCE) * ((node.kind == OPENS) - (node.kind == CLOSES))
 
 
 class _Tree:
@@ -105,7 +106,7 @@ class _Tree:
             vocabulary = vocabulary_of(name, attributes, vocabulary)
         parent.children += 1
         is_variant = parent.children > 1 and parent.local in vocabulary.alternatives
-        skipped = is_variant or parent.role is Role.SKIPPED
+        skipped = is_variant or parent.role == Role.SKIPPED
         role = Role.SKIPPED if skipped else vocabulary.roles.get(local)
         element = Element(name, local, attributes, parent, vocabulary, role, parent.word)
         if local in WORDS and not skipped:
@@ -167,18 +168,17 @@ class _XmlReader:
         parser.ExternalEntityRefHandler = lambda *_: self._refuse(
             "external entities are never read; put this one's text in the file"
         )
-        self._has_doctype, self._expanded = False, 0
+        # How many more characters the events may stand for.
+        self._allowed, self._has_doctype = 10 * MAX_ENTITY_CHARACTERS, False
         self._entities: dict[str, str] = {}
         self._entity_sizes: dict[str, int] = {}
         # The bytes from `_raw_start` on. The latest event is at `_at` in them, and on `_line`.
         self._raw, self._raw_start, self._at, self._characters = b"", 0, 0, 0
 
     def feed(self, block: bytes, final: bool) -> list[Node]:
-        self._raw, self._raw_start, self._at = (
-            self._raw[self._at :] + block,
-            self._raw_start + self._at,
-            0,
-        )
+        self._raw_start += self._at
+        self._raw, self._at = self._raw[self._at :] + block, 0
+        self._allowed += 10 * len(block)
         if len(self._raw) > MAX_SENTENCE_BYTES:
             self._refuse(f"a tag or comment is over {MAX_SENTENCE_BYTES >> 20} MB long; remove it")
         try:
@@ -196,10 +196,8 @@ class _XmlReader:
         at = self._parser.CurrentByteIndex - self._raw_start
         self._characters += len(self._raw[self._at : at].decode())
         self._at, self._line = at, self._parser.CurrentLineNumber
-        self._expanded += size
-        if self._has_doctype and self._expanded > 10 * (
-            MAX_ENTITY_CHARACTERS + self._raw_start + len(self._raw)
-        ):
+        self._allowed -= size
+        if self._allowed < 0:
             self._refuse("its entities and defaults expand to many times its size; write them out")
         return self._characters
 
@@ -215,10 +213,7 @@ class _XmlReader:
         from html import unescape
 
         tag = re.compile(rb"""<(?:[^>"']|"[^"]*"|'[^']*')*+""").match(self._raw, self._at)
-        pairs = re.findall(
-            r"""(?s)([^\s=]++)\s*=\s*(["'])(.*?)\2""", tag[0].decode() if tag else ""
-        )
-        for key, _, value in pairs:
+        for key, _, value in re.findall(_ATTRIBUTE, tag[0].decode() if tag else ""):
             names = _REFERENCE.findall(value)
             if set(names).difference(_PREDEFINED, self._entities):
                 self._here(sum(len(self._entity(name)) for name in names))
@@ -283,7 +278,7 @@ def html_nodes(page: str, source: str) -> list[Node]:
 
         def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
             name = _xml_name(tag)
-            if name == tree.current.name and tree.current.role is Role.PARAGRAPH:
+            if name == tree.current.name and tree.current.role == Role.PARAGRAPH:
                 self.handle_endtag(tag)
             values = {_xml_name(key): unescape((v or "").replace("\0", "&")) for key, v in attrs}
             tree.open(name, values, *self.here())
@@ -301,13 +296,16 @@ def html_nodes(page: str, source: str) -> list[Node]:
 
         def handle_data(self, data: str) -> None:
             start, line = self.here()
+            data = data if opened.get("pre") else data.replace("\n", " ").replace("\r", " ")
             for piece in re.findall(r"\0#?\w*;?|[^\0]+", data):
-                text = unescape(piece.replace("\0", "&"))
+                text = unescape(piece.replace("\0", "&").replace("\1", "<"))
                 tree.add(TEXT, text, start, start := start + len(piece), line)
 
     try:
         # References are hidden from the parser, which would not say how long they were.
-        (reader := Reader()).feed(page.replace("\0", " ").replace("&", "\0"))
+        # So is each < that no > follows, since it would search for one every time.
+        body, end, tail = page.translate({0: " ", 1: " ", ord("&"): "\0"}).rpartition(">")
+        (reader := Reader()).feed(body + end + tail.replace("<", "\1"))
         reader.close()
     except AssertionError as error:
         raise CorpusError(f"{source}:{reader.here()[1]}: the HTML is malformed: {error}") from None

@@ -74,17 +74,17 @@ def train_layers(
         dotless_i = has_dotless_i(corpus.words) if dictionary is None else dictionary.dotless_i
     gold = np.arange(len(tagged)) < (len(tagged) if gold_tokens is None else gold_tokens)
     forms = CorpusForms(corpus, gold, dotless_i)
+    lemma_ids = corpus.layers["lemma"].ids if "lemma" in labelled else np.zeros_like(forms.ids)
     counted = [
-        count_analyses(forms, {name: corpus.layers[name] for name in names}, flags)
+        count_analyses(forms, {name: corpus.layers[name] for name in names}, flags, lemma_ids)
         for names, flags in _groups(labelled, corpus.tag_ids)
     ]
     lemmatiser = None
     if "lemma" in labelled:
         weights, typos = lemma_weights(corpus, forms, gold, dictionary)
         trainer = LemmaTrainer(forms, corpus.layers["lemma"], weights, typos)
-        lemmatiser = trainer.train(
-            counted[0][1] if counted else np.full_like(forms.ids, NONE), dictionary
-        )
+        analyses = counted[0][1] if counted else np.full_like(forms.ids, NONE)
+        lemmatiser = trainer.train(dictionary, analyses)
         note_lemmas(Lemmatiser(lemmatiser, dictionary), forms.compiled)
     morphologies = tuple(
         fit_analyses(blank._replace(reads_lemmas=bool(lemmatiser)), forms, corpus.bounds, analyses)
@@ -144,12 +144,11 @@ def with_listed_lemmas(parameters: Parameters, lemmas: Mapping[tuple[str, str], 
 
 def _as_corpus(lemmas: Mapping[tuple[str, str], str], tags: list[str]) -> IndexedCorpus:
     numbers = {tag: number for number, tag in enumerate(tags)}
-    entries, words = np.arange(len(lemmas), dtype=np.int32), {}
-    word_ids = np.array([words.setdefault(canonical(w), len(words)) for w, _ in lemmas], np.int32)
+    entries = np.arange(len(lemmas), dtype=np.int32)
     return IndexedCorpus(
-        list(words),
+        [canonical(word) for word, _ in lemmas],
         tags,
-        word_ids,
+        entries,
         np.array([numbers[tag] for _, tag in lemmas], np.int32),
         np.array([0, len(lemmas)]),
         layers={"lemma": IndexedLayer(list(lemmas.values()), entries)},

@@ -9,12 +9,12 @@ import numpy as np
 
 from tagger.arrays import Bytes, Doubles, Flags, Ints, Longs
 from tagger.corpus.batch import Spans
-from tagger.corpus.indexed import IndexedLayer
+from tagger.corpus.indexed import UNLABELLED, IndexedLayer
 from tagger.model.layers.choice import ATTRIBUTES, LANES, TAG_PARTS
 from tagger.model.layers.forms import with_tags
 from tagger.model.layers.morphology import OPEN, Morphology
 from tagger.model.layers.parameters import NONE, Entries, MorphologyWeights
-from tagger.training.layers.regression import AnalysisLearner, Regression, blank_weights, reviewed
+from tagger.training.layers.regression import AnalysisLearner, Regression, blank_weights
 from tagger.training.layers.tallies import CorpusForms, entries_of, ranks, tally
 
 PASSES, RATE = 4, 0.07
@@ -26,6 +26,10 @@ WORDS_PER_ANALYSIS = 8, 3
 MAX_ANALYSES, MIN_SHARE = 256, 0.001
 # Words seen at most this often are shown as if they were new, this share of the time.
 HIDDEN_COUNT, HIDDEN_SHARE = 10, 0.4
+# The context is asked about a word's second lemma if that is so common, and has such a share.
+MIN_TWIN_COUNT, MIN_TWIN_SHARE = 5, 0.03
+# Of the tokens with so small a chance of error, only this share is asked in the next pass.
+EASY, REVIEWED = 0.02, 0.3
 # Of a larger corpus, a pass takes sentences with about this many tokens.
 MAX_PASS_TOKENS = 1_000_000
 # The context is ignored where a lookup is expected to be wrong less often than this.
@@ -41,25 +45,27 @@ SHARED_PARTS = 48
 
 
 def count_analyses(
-    forms: CorpusForms, layers: Mapping[str, IndexedLayer], labelled: Flags
+    forms: CorpusForms, layers: Mapping[str, IndexedLayer], labelled: Flags, lemma_ids: Ints
 ) -> tuple[MorphologyWeights, Ints]:
     """A classifier that is still blank, and each token's analysis, or NONE if not `labelled`."""
-    tokens = np.flatnonzero(labelled)
+    twins = _twins(forms, layers, labelled, lemma_ids)
+    tokens = np.flatnonzero(labelled & (twins != NONE))
+    values = [*(layer.ids for layer in layers.values()), twins]
     # A word is a family with a tag. A use is a word with one value in each layer.
     word_of = forms.caseless[forms.ids[tokens]]
-    uses = tally(word_of, *(layer.ids[tokens] for layer in layers.values()))
+    uses = tally(word_of, *(ids[tokens] for ids in values))
     samples, words = tokens[uses.places], word_of[uses.places]
     use_forms, word_counts = forms.ids[samples], np.bincount(words, uses.totals)[words]
 
     tags = forms.tags[use_forms]
-    kinds = tally(tags, *(layer.ids[samples] for layer in layers.values()), weights=uses.totals)
+    kinds = tally(tags, *(ids[samples] for ids in values), weights=uses.totals)
     order = np.lexsort((-kinds.totals, tags[kinds.places]))
     use_analyses, shown = np.argsort(order).astype(np.int32)[kinds.ids], kinds.places[order]
     columns = {
-        name: [values[i] for i in ids[samples[shown]]] for name, (values, ids) in layers.items()
+        name: [names[i] for i in ids[samples[shown]]] for name, (names, ids) in layers.items()
     }
     tag_bounds = np.searchsorted(tags[shown], np.arange(forms.tag_count + 1)).astype(np.int32)
-    parts = _number_parts(columns, tag_bounds, kinds.totals[order])
+    parts = _number_parts(columns, tag_bounds, kinds.totals[order], twins[samples[shown]] > 0)
 
     kept, rare = forms.remembered[use_forms], word_counts <= RARE_COUNT
     # A tag without rare words makes do with its common ones.
@@ -80,6 +86,27 @@ def count_analyses(
     analyses = np.full(len(labelled), NONE, np.int32)
     analyses[tokens] = use_analyses[uses.ids]
     return stored, analyses
+
+
+def _twins(
+    forms: CorpusForms, layers: Mapping[str, IndexedLayer], labelled: Flags, lemma_ids: Ints
+) -> Ints:
+    """Where a word has two lemmas with one analysis, the rarer gets a twin of that analysis.
+
+    So the context decides whether `'s` is `be` or `have`. A token gets 1 for the rarer lemma, NONE
+    if it is of such a word and has no lemma, and otherwise 0.
+    """
+    cases = tally(
+        forms.caseless[forms.ids],
+        forms.casings[forms.ids] > 0,
+        *(layer.ids for layer in layers.values()),
+    ).ids
+    uses = tally(cases, lemma_ids, weights=labelled & (lemma_ids != UNLABELLED))
+    owners = cases[uses.places]
+    often = np.maximum(MIN_TWIN_COUNT, MIN_TWIN_SHARE * np.bincount(owners, uses.totals)[owners])
+    second = (ranks(owners, uses.totals) == 1) & (uses.totals >= often)
+    doubtful = np.isin(cases, owners[second]) & (lemma_ids == UNLABELLED)
+    return np.where(doubtful, NONE, second[uses.ids]).astype(np.int32)
 
 
 def fit_analyses(
@@ -103,7 +130,7 @@ def fit_analyses(
         hidden = rare & (random.random(len(rare)) < HIDDEN_SHARE)
         posed = np.where(asked, np.int32(OPEN), analyses)
         errors = learner.learn(forms.ids, random.permutation(sentences)[:size], posed, hidden)
-        asked = labelled & (reviewed(errors, random) | rare)
+        asked = labelled & ((errors > EASY) | (random.random(len(rare)) < REVIEWED) | rare)
     return stored._replace(**regression.quantized())
 
 
@@ -163,7 +190,7 @@ def _attributes(columns: Mapping[str, list[str]], tags: Ints, counts: Doubles) -
 
 
 def _number_parts(
-    columns: Mapping[str, list[str]], tag_bounds: Ints, counts: Doubles
+    columns: Mapping[str, list[str]], tag_bounds: Ints, counts: Doubles, twins: Flags
 ) -> list[list[int]]:
     """The parts of each analysis: its tag's own, and then the attributes that all tags share."""
     features = columns.get("feats", [""] * len(counts))
@@ -174,7 +201,8 @@ def _number_parts(
             _pieces(columns["xpos"][first:stop]) if "xpos" in columns else [[]] * (stop - first)
         )
         held = [[*a, *b] for a, b in zip(attributes[first:stop], pieces, strict=True)]
-        for number, group in enumerate(_groups(held, counts[first:stop].tolist())):
+        groups = _groups(held, counts[first:stop].tolist(), np.flatnonzero(twins[first:stop]))
+        for number, group in enumerate(groups):
             for analysis in group:
                 parts[first + analysis].append(number)
     holders = Counter(attribute for held in attributes for attribute in held)
@@ -187,7 +215,9 @@ def _number_parts(
     return parts
 
 
-def _groups(held: Sequence[Sequence[object]], counts: list[float]) -> list[tuple[int, ...]]:
+def _groups(
+    held: Sequence[Sequence[object]], counts: list[float], twins: Longs
+) -> list[tuple[int, ...]]:
     """The parts of one tag, most useful first, each as the analyses that have it."""
     holders: dict[object, list[int]] = defaultdict(list)
     for analysis, names in enumerate(held):
@@ -198,6 +228,7 @@ def _groups(held: Sequence[Sequence[object]], counts: list[float]) -> list[tuple
     worth = {
         group: min(share, 1 - share) for group, share in shares.items() if len(group) < len(held)
     }
+    worth |= {(twin,): 1 for twin in twins.tolist()}
     needed = sum(share >= MIN_PART_SHARE for share in worth.values())
     # Lesser parts fill up the last lanes, which cost nothing more.
     size = min(max(-(-needed // LANES), 1) * LANES, TAG_PARTS)
