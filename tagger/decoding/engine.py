@@ -61,7 +61,7 @@ class Engine:
     def tokenizer(self) -> "Tokenizer":
         from tagger.tokenizer import Tokenizer
 
-        return Tokenizer(self.model.parameters.conventions)
+        return Tokenizer(self.model.parameters.conventions, self.model.parameters.lexicon.words)
 
     def tag_batch(self, batch: Batch, request: Request = Request()) -> Tagging:  # noqa: B008
         """Tag sentences that are held as arrays. Files are tagged this way."""

@@ -50,8 +50,9 @@ UNSPACED_RATE = 20
 # A segmenter is tried if one word in this many is split off in a new way, and this many are.
 NEW_SPLIT_RATE, MIN_NEW_SPLITS = 1_000, 10
 TRIAL_TOKENS = 80_000
-# A longer dictionary would make the model too large, so only its first tenth is used.
+# A longer dictionary would make the model too large, so its forms with lemmas are left out.
 MAX_LISTED = 2_000_000
+USUAL_ZIPF = 4
 MIN_FINAL_MARKS, MIN_UNMARKED_ENDS = 3, 50
 
 # A dictionary's form, its lemma or "", and its class: for a word list, its Zipf frequency.
@@ -188,11 +189,11 @@ def _is_marked(parts: list[str]) -> bool:
 def _dictionary(listed: Iterable[Form]) -> Dictionary:
     classes: dict[str, int] = {}
     for form, lemma, word_class in islice(listed, MAX_LISTED + 1):
-        # With no class, what counts is whether the form has a prefix or an ending on its lemma.
-        affixes = 2 * (form[:1] != lemma[:1]) + (form[-2:] != lemma[-2:]) if lemma else 0
-        classes.setdefault(form, 4 + min(word_class, 11) if word_class else 1 + affixes)
+        # From 1 to 4, whether it has a prefix or an ending on its lemma; above that, its frequency.
+        affixes = 2 * (form[:1] != lemma[:1]) + (form[-2:] != lemma[-2:])
+        classes.setdefault(form, 1 + affixes if lemma else 4 + min(word_class or USUAL_ZIPF, 11))
     if len(classes) > MAX_LISTED:
-        classes = dict(islice(classes.items(), MAX_LISTED // 10))
+        classes = {form: number for form, number in classes.items() if number > 4}
     return Spans.of([*classes]), np.array([*classes.values()], np.int32)
 
 

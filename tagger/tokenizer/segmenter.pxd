@@ -1,5 +1,6 @@
 from libc.stdint cimport int8_t, uint32_t, uint64_t
 
+from tagger.corpus.word_table cimport WordTable
 from tagger.tokenizer.structs cimport Cell, Cursor
 
 
@@ -8,6 +9,7 @@ cdef class Segmenter:
     cdef const uint32_t[::1] words
     cdef unsigned char scripts[2048]
     cdef int shift
+    cdef WordTable terms
 
     cdef Py_ssize_t _slot(self, uint64_t key) noexcept nogil
     cdef bint stays_whole(self, uint64_t key) noexcept nogil

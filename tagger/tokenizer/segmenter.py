@@ -8,12 +8,15 @@ Known words, and all their beginnings, are in a hash table. An entry is a check 
 and under that the bits of `LISTED`, `SEEN` and the others.
 """
 
+from collections.abc import Sequence
+
 import cython
 import numpy as np
 from cython.cimports.libc.stdint import int8_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memset
+from cython.cimports.tagger.corpus.word_table import WordTable
 from cython.cimports.tagger.native import adagrad
-from cython.cimports.tagger.tokenizer.pieces import fingerprint, read_letter
+from cython.cimports.tagger.tokenizer.pieces import read_letter
 from cython.cimports.tagger.tokenizer.structs import (
     CAPITAL,
     FEATURES,
@@ -35,7 +38,6 @@ from numpy.typing import NDArray
 from tagger.arrays import Ints
 from tagger.corpus.batch import Spans
 from tagger.corpus.splice import take
-from tagger.corpus.word_table import WordTable
 from tagger.tokenizer.conventions import MAX_PROBES, SPARE_ROWS, SegmenterWeights
 from tagger.tokenizer.pieces import script_number
 
@@ -55,6 +57,9 @@ ALWAYS_WHOLE = cython.declare(uint32_t, 1 << 7)
 # A longer word begins with it.
 GOES_ON = cython.declare(uint32_t, 1 << 8)
 CHECK = cython.declare(uint32_t, 0xFFFFFE00)
+# Not stored: the word is one of the user's terms, and wins by this much for each letter.
+TERM = cython.declare(uint32_t, 1 << 9)
+TERM_SCORE = cython.declare(cython.int, 10_000)
 PROBES = cython.declare(cython.int, MAX_PROBES)
 
 # Each part of the corpus is learned with the words of the others, so that some words are new.
@@ -70,6 +75,17 @@ LEARNING_RATE = cython.declare(cython.float, 4)
 DROPOUT = cython.declare(uint64_t, 48)
 
 
+@cython.cfunc
+def _key(word: str) -> uint64_t:
+    data: bytes = word.encode(errors="surrogatepass")
+    cursor: Cursor = Cursor(data, len(data), 0, 0, False, False)
+    letter = cython.declare(Letter)
+    key: uint64_t = 0
+    while read_letter(cython.address(cursor), cython.address(letter)):
+        key = mix(key, letter.code)
+    return key
+
+
 @cython.cclass
 class Segmenter:
     """It never changes, so threads may share it.
@@ -77,15 +93,22 @@ class Segmenter:
     Callers give it room for `WINDOW_ROOM` cells, and point at the third.
     """
 
-    def __init__(self, stored: SegmenterWeights) -> None:
+    def __init__(self, stored: SegmenterWeights, terms: Sequence[str] = ()) -> None:
+        """`terms` are a user's words, which it keeps whole unless the corpus has them."""
         self.weights, self.words = stored.weights, stored.words
         self.shift = 65 - (len(stored.weights) - SPARE_ROWS).bit_length()
         for script in stored.scripts:
             self.scripts[script_number(script)] = True
+        # It has each beginning of a term by its key, and the term itself by the key's complement.
+        self.terms = WordTable()
+        for term in terms:
+            if len(term) > 1 and not self.words[self._slot(_key(term))] & SEEN:
+                self.terms.add_key(~_key(term))
+                for end in range(1, min(len(term), LONGEST_WORD)):
+                    self.terms.add_key(_key(term[:end]))
 
     def knows(self, word: str) -> bool:
-        data: bytes = word.encode(errors="surrogatepass")
-        return self.words[self._slot(fingerprint(data, 0, len(data)))] & (LISTED | SEEN) != 0
+        return self.words[self._slot(_key(word))] & (LISTED | SEEN) != 0
 
     def _slot(self, key: uint64_t) -> cython.Py_ssize_t:
         """Where the entry for a key is, or else the empty one where it belongs."""
@@ -138,12 +161,15 @@ class Segmenter:
             end: cython.int = start
             while entry & GOES_ON and end < min(count, start + LONGEST_WORD):
                 key = mix(key, cells[end].letter.code)
-                entry = self.words[self._slot(key)]
+                entry = self.words[self._slot(key)] & ~CHECK
+                if self.terms.size:
+                    entry |= GOES_ON * (self.terms.find_key(key) >= 0)
+                    entry |= TERM * (self.terms.find_key(~key) >= 0)
                 end += 1
-                if not entry & (LISTED | SEEN):
+                if not entry & (LISTED | SEEN | TERM):
                     continue
                 cells[end].lengths |= 1 << end - start
-                cells[end].known[end - start] = entry & (LISTED | SEEN | ALONE)
+                cells[end].known[end - start] = entry & (LISTED | SEEN | ALONE | TERM)
                 for source in range(0, 6, 3):
                     length: cython.uchar = (
                         min(end - start, 6) if entry & (SEEN if source else LISTED) else 0
@@ -213,7 +239,9 @@ class Segmenter:
                     if length == 1
                     else _opening_score(first) + last.scores[END]
                 )
-                _word_features(first, length, self.shift, rows)
+                known: uint32_t = _word_features(first, length, self.shift, rows)
+                if known & TERM and (length == count or first.letter.script & UNSPACED):
+                    score += TERM_SCORE * (length - 1)
                 for feature in range(WORD_FEATURES):
                     score += self.weights[rows[feature], SINGLE]
                 if score > cell.best:
@@ -252,24 +280,24 @@ def _letter_features(cell: cython.pointer[Cell], shift: cython.int) -> cython.vo
     at: cython.int
     for at in range(5):
         scripts = scripts << 13 | (cell + at - 2).letter.script
-        cell.rows[at] = (cell + at - 2).ngrams[0] + at
-    for at in range(4):
-        cell.rows[5 + at] = (cell + at - 1).ngrams[1] + at
     for at in range(3):
-        cell.rows[9 + at] = (cell + at).ngrams[2] + at
+        cell.rows[at] = (cell + at - 1).ngrams[0] + at
+        cell.rows[3 + at] = (cell + at).ngrams[2] + at
+    for at in range(4):
+        cell.rows[6 + at] = (cell + at - 1).ngrams[1] + at
     longest: cython.p_uchar = cell.longest
     listed: uint64_t = longest[0] | longest[1] << 3 | longest[2] << 6
     seen: uint64_t = longest[3] | longest[4] << 3 | longest[5] << 6
     near: uint64_t = scripts << 12 >> 25
-    cell.rows[12] = _row(4, 0, scripts, shift)
-    cell.rows[13] = _row(5, 0, near, shift)
-    cell.rows[14] = _row(6, code << 24 | cell.letter.point, near, shift)
-    cell.rows[15] = _row(7, listed, 0, shift)
-    cell.rows[16] = _row(8, seen, 0, shift)
-    cell.rows[17] = _row(9, listed & 63 | (seen & 63) << 6, cell.letter.script, shift)
-    cell.rows[18] = _row(10, listed >> 3 | seen >> 3 << 6, cell.letter.script, shift)
-    cell.rows[19] = _row(11, code, listed, shift)
-    cell.rows[20] = _row(12, code, seen, shift)
+    cell.rows[10] = _row(4, 0, scripts, shift)
+    cell.rows[11] = _row(5, 0, near, shift)
+    cell.rows[12] = _row(6, code << 24 | cell.letter.point, near, shift)
+    cell.rows[13] = _row(7, listed, 0, shift)
+    cell.rows[14] = _row(8, seen, 0, shift)
+    cell.rows[15] = _row(9, listed & 63 | (seen & 63) << 6, cell.letter.script, shift)
+    cell.rows[16] = _row(10, listed >> 3 | seen >> 3 << 6, cell.letter.script, shift)
+    cell.rows[17] = _row(11, code, listed, shift)
+    cell.rows[18] = _row(12, code, seen, shift)
 
 
 @cython.cfunc
@@ -281,7 +309,8 @@ def _word_features(
     length: cython.int,
     shift: cython.int,
     rows: cython.pointer[uint32_t],
-) -> cython.void:
+) -> uint32_t:
+    """Fill `rows`, and return the bits of what is known of the word."""
     before, after = first - 1, first + length
     found: cython.bint = length <= LONGEST_WORD and after.lengths >> length & 1
     known: uint64_t = after.known[length] if found else 0
@@ -293,6 +322,7 @@ def _word_features(
     rows[2] = _row(15, sources | edges << 2 | size << 4, first.letter.script, shift)
     rows[3] = _row(16, sources | edges << 2 | min(size, 3) << 4, before.letter.code, shift)
     rows[4] = _row(17, sources | edges << 2 | min(size, 3) << 4, after.letter.code, shift)
+    return known
 
 
 @cython.cfunc

@@ -49,10 +49,12 @@ INT32, INT64, BOOL = np.dtype(np.int32), np.dtype(np.int64), np.dtype(np.bool_)
 class Tokenizer:
     """Splits UTF-8 text the way a corpus did. It never changes, so threads may share it."""
 
-    def __init__(self, conventions: Conventions) -> None:
-        self.conventions = conventions
+    def __init__(self, conventions: Conventions, terms: Spans | None = None) -> None:
+        """`terms` are the words of a user's lexicon, for a segmenter to keep whole."""
+        self.conventions, self.terms = conventions, terms
         self.classifier, self.rules = BoundaryClassifier(conventions), Multiwords(conventions)
-        self.segmenter = conventions.segmenter and Segmenter(conventions.segmenter)
+        stored = conventions.segmenter
+        self.segmenter = stored and Segmenter(stored, terms.strings() if terms else ())
         self.respell = None
         if conventions.edits:
             from tagger.tokenizer.edits import respeller
@@ -61,8 +63,8 @@ class Tokenizer:
         # Whether some words are not written out, like the de and le of du.
         self.respells = bool(self.rules.spellings or conventions.edits)
 
-    def __reduce__(self) -> tuple[type["Tokenizer"], tuple[Conventions]]:
-        return Tokenizer, (self.conventions,)
+    def __reduce__(self) -> tuple[type["Tokenizer"], tuple[Conventions, Spans | None]]:
+        return Tokenizer, (self.conventions, self.terms)
 
     def check(self, text: bytes, source: str) -> None:
         """Refuse a text that opens mostly in a script without spaces that it cannot split."""

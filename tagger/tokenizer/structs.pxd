@@ -102,7 +102,7 @@ cdef enum:
     WINDOW = 200  # Letters that are decoded at once. A longer token takes several windows.
     WINDOW_ROOM = WINDOW + 4  # With two blank cells on either side.
     LONGEST_WORD = 24  # In letters, of the words that are looked up.
-    FEATURES = 21
+    FEATURES = 19
     WORD_FEATURES = 5
 
 

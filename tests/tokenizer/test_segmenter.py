@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from tagger import Tagger
-from tagger.corpus.batch import Multiword
+from tagger.corpus.batch import Multiword, Spans
 from tagger.errors import CorpusError, ModelError
 from tagger.storage import model_file
 from tagger.tokenizer import Conventions, Tokenizer
@@ -202,3 +202,15 @@ def test_a_table_with_no_empty_entry_is_harmless(split, chinese):
     full = replace(chinese.segmenter, words=np.full(33, 0xFFFFFFFF, np.uint32))
     words = split(replace(chinese, segmenter=full), TEXT * 30 + "书" * 500)
     assert "".join(words).replace(" ", "") == TEXT * 30 + "书" * 500
+
+
+def test_a_term_of_the_lexicon_stays_whole_without_training(trained):
+    [sentence] = trained.with_lexicon({"北京大学": ["X"]}).tag_text("我们访问北京大学。")
+    assert [token.text for token in sentence] == ["我们", "访问", "北京大学", "。"]
+    assert len(trained.tag_text("我们访问北京大学。")[0]) == 5
+
+
+def test_a_term_does_not_split_a_token_with_spaces_around_it(spanish):
+    tokenizer = Tokenizer(spanish, Spans.of(["mirándome", "pa"]))
+    words = tokenizer.tokenize("mirándome papiro mirándolo".encode()).words.strings()
+    assert words == ["mirándome", "papiro", "mirando", "lo"]
