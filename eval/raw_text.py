@@ -1,8 +1,9 @@
 """Score splitting and tagging from the raw text of treebanks, and print a Markdown table.
 
-    python eval/raw_text.py FOLDER... [--split dev|test]
+    python eval/raw_text.py FOLDER... [--split dev|test] [--dictionary] [--train FILE...]
 
-Each folder is a UD treebank, and a model is trained on its train files. The raw text is the
+Each folder is a UD treebank, and a model is trained on its train split, or on its dev split if it
+has none, and on any `--train` files. `--dictionary` adds that of its language. The raw text is the
 split's `# text` lines, joined by spaces, with a blank line where a paragraph or a document is
 marked. The F1 scores come from the official UD scorer, udtools.
 """
@@ -69,8 +70,10 @@ def nanoseconds_per_word(model: Any, data: bytes) -> float:
     return 1e9 * best / words
 
 
-def row(folder: Path, split: str) -> str:
-    model = tagger.Tagger.train(tagger.read_corpus(folder, split="train"))
+def row(folder: Path, split: str, dictionary: bool, more: list[Path]) -> str:
+    files = [*folder.glob("*-ud-train*")] or [*folder.glob("*-ud-dev*")]
+    language = folder.name.partition("_")[0] if dictionary else None
+    model = tagger.Tagger.train(tagger.read_corpus(*files, *more), language=language, layers="none")
     gold = read_gold(folder, split)
     data = raw_text(gold).encode()
     batch = model.tokenizer.tokenize(data)
@@ -92,11 +95,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folders", nargs="+", type=Path, metavar="FOLDER")
     parser.add_argument("--split", choices=["dev", "test"], default="dev")
+    parser.add_argument("--dictionary", action="store_true")
+    parser.add_argument("--train", nargs="+", type=Path, default=[], metavar="FILE")
     arguments = parser.parse_args()
     print("| treebank | words | sentences | UPOS | UPOS on gold tokens | cost | ns a word |")
     print("|---" * 7 + "|")
     for folder in arguments.folders:
-        print(row(folder, arguments.split), flush=True)
+        print(row(folder, arguments.split, arguments.dictionary, arguments.train), flush=True)
 
 
 if __name__ == "__main__":

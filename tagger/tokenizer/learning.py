@@ -231,7 +231,7 @@ def _sentence_habits(corpus: IndexedCorpus, counts: NDArray[np.intp]) -> dict[st
     finals = np.bincount(corpus.word_ids[corpus.bounds[1:] - 1], minlength=len(counts))
     words = [corpus.words[number] for number in np.flatnonzero(finals).tolist()]
     unmarked = finals[finals > 0][[_is_letter(word[-1:]) for word in words]].sum()
-    mostly = np.flatnonzero((finals >= MIN_FINAL_MARKS) & (2 * finals > counts)).tolist()
+    mostly = np.flatnonzero((finals >= MIN_FINAL_MARKS) & (4 * finals > 3 * counts)).tolist()
     marks = [word for word in map(corpus.words.__getitem__, mostly) if len(word) == 1]
     return {
         "unmarked_ends": bool(unmarked >= MIN_UNMARKED_ENDS and 2 * unmarked > finals.sum()),

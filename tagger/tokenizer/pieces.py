@@ -174,6 +174,12 @@ def _code_at(text: cython.p_const_uchar, position: cython.int, size: cython.int)
     lead: uint32_t = text[position]
     if lead < 0x80:
         return lead
+    # A short cut for the scripts of Asia.
+    if lead >> 4 == 14 and position + 2 < size:
+        second: uint32_t = text[position + 1] ^ 0x80
+        third: uint32_t = text[position + 2] ^ 0x80
+        if second | third < 64 and _described[(lead & 15) << 12 | second << 6 | third]:
+            return (lead & 15) << 12 | second << 6 | third
     width: cython.int = 2 + (lead >= 0xE0) + (lead >= 0xF0)
     if lead < 0xC0 or width > size - position:
         return STRAY_BYTE
