@@ -34,7 +34,7 @@ class Decoder:
         self.forward_backward = ForwardBackward(model.search_automaton, settings.beam)
         self.emissions = Emissions(model.emission_tables, settings)
         self.respeller, self.rescorer = Respeller(), model.new_rescorer()
-        self.chooses_analyses = self.rescorer is not None and self.rescorer.chooses_analyses
+        self.chooses_analyses = getattr(self.rescorer, "chooses_analyses", False)
         self.known_words, self.known_columns = model.vocabulary.words, model.ready_columns
         # Its last entry is for unknown words.
         self.unlabelled = np.append(model.unlabelled, True).view(np.uint8)
@@ -80,7 +80,7 @@ class Decoder:
                 first: cython.Py_ssize_t = bounds[k]
                 for i in range(first, bounds[k + 1]):
                     self.words[i - first] = Word(text=data + starts[i], size=ends[i] - starts[i])
-                self.rescorer.analyse(
+                self.rescorer.analyse(  # type: ignore[union-attr]
                     self.words,
                     bounds[k + 1] - first,
                     cython.address(known[first]),

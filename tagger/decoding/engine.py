@@ -70,11 +70,12 @@ class Engine:
 
     def tokens(self, batch: Batch, request: Request) -> list[list[Token]]:
         """The tagged sentences of running text."""
-        if len(batch.words) > FEW_WORDS or request.decoder != "viterbi" or request.confidence:
+        plain, offsets = request.decoder == "viterbi" and not request.confidence, batch.offsets
+        if len(batch.words) > FEW_WORDS or not plain or offsets is None:
             return tokens_of(batch, self.tag_batch(batch, request))
         words, workspace = batch.words.strings(), self._take()
         sentences = [
-            workspace.tokens(words[first:stop], request.layers, batch.offsets[first:stop])
+            workspace.tokens(words[first:stop], request.layers, offsets[first:stop]) or []
             for first, stop in pairwise(batch.bounds.tolist())
         ]
         self._idle.append(workspace)

@@ -46,7 +46,7 @@ class ListTagger:
     """
 
     decoder = cython.declare(Decoder, visibility="readonly")
-    model: object
+    model: Model
     word_count: cython.int
     tag_of_state: cython.const_int[::1]
     tag_names: list

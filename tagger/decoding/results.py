@@ -81,9 +81,9 @@ def make_tokens(
     confidence: cython.const_double[::1] = None,
 ) -> list[Token]:
     """`tokens_of` as one flat list, from the parts of a batch and its tagging."""
-    lemmas: list = layers.get("lemma")
-    xpos: list = layers.get("xpos")
-    feats: list = layers.get("feats")
+    lemmas: list | None = layers.get("lemma")
+    xpos: list | None = layers.get("xpos")
+    feats: list | None = layers.get("feats")
     new, tokens = tuple.__new__, []
     start: cython.longlong
     end: cython.longlong
@@ -115,8 +115,10 @@ def make_tokens(
 
 def _strings(spans: Spans) -> list[str]:
     """Equal ones are one object."""
+    values: list
+    numbers: cython.const_int[::1]
     values, numbers = distinct(spans)
-    return np.array(values, object).take(numbers).tolist()
+    return [values[numbers[i]] for i in range(numbers.shape[0])]
 
 
 def _by_sentence(batch: Batch, items: list[Any]) -> list[list[Any]]:
