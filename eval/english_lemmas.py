@@ -1,42 +1,64 @@
 """WordNet as English's dictionary: its lemmas, each with its word class and its inflected forms."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import chain
+from os.path import commonprefix
 
 from english_text import WORDNET
 
 # Each word class with its regular endings. To the tagger it is only its place here, counted from 1.
 ENDINGS = {"noun": ["s"], "verb": ["s", "ed", "ing"], "adj": ["er", "est"], "adv": []}
+# Of the lemmas that share a form, one that is so many times rarer than another is left out.
+RARITY = 3
 
 
 def wordnet_entries() -> Iterator[tuple[str, str, int]]:
     """Each form with its lemma and its word class. Phrases are left out."""
     for number, name in enumerate(ENDINGS, 1):
+        uses, spellings = _uses(number), _spellings(name)
         exceptions = {form: lemmas for form, *lemmas in _rows(f"{name}.exc")}
-        # How many of each lemma's senses occur in WordNet's tagged texts.
-        uses = {row[0]: int(row[5 + int(row[3])]) for row in _rows(f"index.{name}")}
-        irregular = {
-            lemma
-            for form in exceptions
-            if not form.endswith(("ing", "s"))
-            for lemma in exceptions[form]
-        }
+        pasts = (form for form in exceptions if not form.endswith(("ing", "s")))
+        irregular = {lemma for form in pasts for lemma in exceptions[form]}
+        forms = {lemma: _regular_forms(lemma, name, lemma in irregular) for lemma in spellings}
+        regular = {*chain.from_iterable(forms.values())}
         lemmas_of = defaultdict(list)
-        for lemma in uses:
-            for form in _regular_forms(lemma, name, lemma in irregular):
-                lemmas_of[form].append(lemma)
-        lemmas_of.update(exceptions)
-        for lemma in uses:
-            # Many a plural is also a rare lemma, such as the game of `anagrams`.
-            if uses[lemma] or lemma not in lemmas_of:
-                lemmas_of[lemma] = [lemma, *lemmas_of[lemma]]
+        for lemma in spellings:
+            # Many a plural is also a lemma of its own, such as `oxen`, or the game of `anagrams`.
+            plural = name == "noun" and exceptions.get(lemma, [lemma])[0] != lemma
+            if not plural and (uses[lemma] or lemma not in regular):
+                for form in lemma, *(form for form in forms[lemma] if form not in exceptions):
+                    lemmas_of[form].append(lemma)
+        for form, lemmas in exceptions.items():
+            lemmas_of[form] += lemmas
         for form, lemmas in lemmas_of.items():
-            # `dies` is of `die`, and not of the element `Dy`, which is far less used.
-            most = max(uses.get(lemma, 0) for lemma in lemmas)
+            most = max(uses[lemma] for lemma in lemmas)
             for lemma in lemmas:
-                if "_" not in form and (lemma == form or 3 * uses.get(lemma, 0) >= most):
-                    yield form, lemma, number
+                if "_" not in form and (lemma == form or RARITY * uses[lemma] >= most):
+                    for spelled in spellings.get(lemma, [lemma]):
+                        shared = len(commonprefix([form, lemma]))
+                        yield spelled[:shared] + form[shared:], spelled, number
+
+
+def _spellings(word_class: str) -> dict[str, list[str]]:
+    """From each lemma in lower case to the ways it is written, such as `china` and `China`."""
+    spellings = defaultdict(set)
+    for row in _rows(f"data.{word_class}"):
+        for word in row[4 : 4 + 2 * int(row[3], 16) : 2]:
+            spelled = word.partition("(")[0]
+            spellings[spelled.lower()].add(spelled)
+    return {lemma: sorted(ways, reverse=True) for lemma, ways in spellings.items()}
+
+
+def _uses(word_class: int) -> Counter[str]:
+    """How often each lemma occurs in WordNet's tagged texts, where class 5 is adjectives too."""
+    uses: Counter[str] = Counter()
+    for sense, _, count in _rows("cntlist.rev"):
+        lemma, _, kind = sense.partition("%")
+        if int(kind[0].replace("5", "3")) == word_class:
+            uses[lemma] += int(count)
+    return uses
 
 
 def _rows(name: str) -> list[list[str]]:

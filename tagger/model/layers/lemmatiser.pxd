@@ -17,8 +17,7 @@ cdef enum:
 
 
 # The ways in which the dictionary may lead to a lemma: from the word, from the lemma that it gives
-# for the word, from the last part of a word that it lacks, or from a word that differs only in its
-# last letter.
+# for the word, from the last part of a word that it lacks, or from a word one letter away.
 cdef enum Route:
     OF_WORD = 1, OF_LEMMA = 2, OF_LAST_PART = 4, OF_NEIGHBOUR = 8
 
@@ -65,7 +64,7 @@ cdef class Lemmatiser:
     cdef readonly object stored
     cdef const int[:, ::1] rules, reaches
     cdef const Reading* readings
-    cdef const int[::1] letters, final_letters
+    cdef const int[::1] letters, final_letters, unaccented
     cdef Lookup words, stems, cuts
     cdef Dictionary dictionary
 
@@ -104,6 +103,7 @@ cdef class RuleChooser:
     cdef void _add_stems(self, int cut, int uses) noexcept nogil
     cdef void _add_listed(self, Listing listing, int skipped, int route) noexcept nogil
     cdef void _add_neighbours(self) noexcept nogil
+    cdef Listing _find_rest(self, unsigned long long key, int start) noexcept nogil
     cdef void _add_last_part(self) noexcept nogil
     cdef Guess* _add_guess(self, Rule rule, int count, int uses) noexcept nogil
     cdef void _describe_edit(self, Guess* guess) noexcept nogil

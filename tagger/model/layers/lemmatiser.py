@@ -3,6 +3,8 @@
 # Some attributes are declared only in the .pxd file.
 # mypy: disable-error-code="attr-defined"
 
+from unicodedata import normalize
+
 import cython
 import numpy as np
 from cython.cimports.tagger.model.hashing import mix
@@ -43,6 +45,8 @@ from tagger.model.layers.parameters import LemmatiserWeights
 SURE_LEAD = cython.declare(cython.int, 2)
 # An edit that the dictionary gives for the word counts as a rule that training saw so often.
 LISTED_COUNT = cython.declare(cython.int, 3)
+# The Latin, Greek and Cyrillic alphabets lie below this code point.
+ACCENTED_LETTERS = 0x500
 # The last part of a compound has at least so many letters, and so has what comes before it.
 MIN_LAST_PART = cython.declare(cython.int, 4)
 MIN_FIRST_PART = cython.declare(cython.int, 2)
@@ -61,6 +65,8 @@ class Lemmatiser:
         self.cuts = Lookup(stored.cuts)
         if stored.final_letters is not None:
             self.dictionary, self.final_letters = dictionary, stored.final_letters
+            letters = map(chr, range(ACCENTED_LETTERS))
+            self.unaccented = np.int32([ord(normalize("NFD", letter)[0]) for letter in letters])
         # In training, words without a tag have one more.
         self.reaches = np.pad(stored.reaches, ((0, 1), (0, 0)))
 
@@ -303,7 +309,8 @@ class RuleChooser:
     def _add_neighbours(self) -> None:
         """A dictionary may list a form under one lemma alone: French `vins` as wine, not as came.
 
-        Then the other lemma is found from a form that is one last letter away, such as `vint`.
+        Then the other is found from a form with another last letter, such as `vint`, or with one
+        accent fewer.
         """
         length: cython.int = self.spelling.length
         at: cython.int
@@ -317,16 +324,26 @@ class RuleChooser:
                 key = mix(self.spelling.prefixes[kept], self.model.final_letters[at])
                 if key != self.form.family:
                     self._add_listed(self.model.dictionary.find(key), 0, Route.OF_NEIGHBOUR)
+        for kept in range(length):
+            if self.spelling.letters[kept] < self.model.unaccented.shape[0]:
+                key = mix(
+                    self.spelling.prefixes[kept], self.model.unaccented[self.spelling.letters[kept]]
+                )
+                if key != self.spelling.prefixes[kept + 1]:
+                    self._add_listed(self._find_rest(key, kept + 1), 0, Route.OF_NEIGHBOUR)
+
+    def _find_rest(self, key: cython.ulonglong, start: cython.int) -> Listing:
+        """Look up the letters that `key` stands for, followed by the word's from `start` on."""
+        at: cython.int
+        for at in range(start, self.spelling.length):
+            key = mix(key, self.spelling.letters[at])
+        return self.model.dictionary.find(key)
 
     def _add_last_part(self) -> None:
         """A compound inflects as the longest listed word that it ends in."""
         start: cython.int
-        at: cython.int
         for start in range(MIN_FIRST_PART, self.spelling.length - MIN_LAST_PART + 1):
-            key: cython.ulonglong = 0
-            for at in range(start, self.spelling.length):
-                key = mix(key, self.spelling.letters[at])
-            listing: Listing = self.model.dictionary.find(key)
+            listing: Listing = self._find_rest(0, start)
             if listing.first < listing.stop:
                 self._add_listed(listing, start, Route.OF_LAST_PART)
                 return

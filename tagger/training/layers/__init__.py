@@ -42,9 +42,10 @@ def layers_of(
     in_tags = column_names(column) if isinstance(column, str) else ()
     beside = {layer: values for layer, values in corpus.layers.items() if layer not in in_tags}
     corpus = with_gaps_marked(replace(corpus, layers=beside))
+    own_tokens = len(corpus.word_ids)
     for companion in companions:
         corpus = with_companion_lemmas(corpus, companion)
-    layers = train_layers(corpus, dictionary=dictionary)
+    layers = train_layers(corpus, own_tokens, dictionary=dictionary)
     for layer in required or ():
         if layer not in (*in_tags, *(layers.names if layers else ())):
             raise CorpusError(
@@ -63,7 +64,8 @@ def train_layers(
 ) -> Layers | None:
     """Predictors for the layers of the corpus that have any values, or None if none has.
 
-    If only the first `gold_tokens` were labelled by people, their lemmas outrank the others.
+    The tokens after the first `gold_tokens` were labelled by a model, or are a companion's. Their
+    lemmas count only for words that the gold lacks, and teach no rule.
     """
     tagged = corpus.tag_ids != UNLABELLED
     labelled = {name: tagged & (layer.ids != UNLABELLED) for name, layer in corpus.layers.items()}
@@ -81,8 +83,8 @@ def train_layers(
     ]
     lemmatiser = None
     if "lemma" in labelled:
-        weights, typos = lemma_weights(corpus, forms, gold, dictionary)
-        trainer = LemmaTrainer(forms, corpus.layers["lemma"], weights, typos)
+        weights, teaching = lemma_weights(corpus, forms, gold, dictionary)
+        trainer = LemmaTrainer(forms, corpus.layers["lemma"], weights, teaching)
         analyses = counted[0][1] if counted else np.full_like(forms.ids, NONE)
         lemmatiser = trainer.train(dictionary, analyses)
         note_lemmas(Lemmatiser(lemmatiser, dictionary), forms.compiled)

@@ -97,7 +97,7 @@ def _typos(corpus: IndexedCorpus) -> Flags:
 def lemma_weights(
     corpus: IndexedCorpus, forms: CorpusForms, gold: Flags, dictionary: Dictionary | None
 ) -> tuple[Doubles, Flags]:
-    """How much each token's lemma counts, and which tokens are typos.
+    """How much each token's lemma counts, and which teach rules: the gold but for its typos.
 
     A typo keeps its lemma, as `teh` has `the`, unless it is also a word in its own right. That is
     the first half of a word that was typed as two, or a listed word that was seldom misused.
@@ -114,18 +114,22 @@ def lemma_weights(
         for i in np.flatnonzero(typos & (np.bincount(words, typos)[words] < COMMON_TYPO)).tolist():
             usable[i] &= corpus.words[corpus.word_ids[i]] not in dictionary
     usable &= gold | ~typos
-    if not (usable & ~typos).any():
-        usable, typos = labelled, np.zeros_like(typos)
-    return np.where(gold, GOLD_WEIGHT, 1.0) * usable, typos
+    teaching = usable & gold & ~typos
+    if not teaching.any():
+        usable = teaching = labelled
+    return np.where(gold, GOLD_WEIGHT, 1.0) * usable, teaching
 
 
 class LemmaTrainer:
     """To the lemmatiser a word is a family, a casing and a tag, so `PhD` and `PHD` are one."""
 
     def __init__(
-        self, forms: CorpusForms, lemmas: IndexedLayer, weights: Doubles, typos: Flags
+        self, forms: CorpusForms, lemmas: IndexedLayer, weights: Doubles, teaching: Flags
     ) -> None:
-        """`weights[i]` is how much token i counts, which is 0 where it has no lemma."""
+        """`weights[i]` is how much token i counts, which is 0 where it has no lemma.
+
+        Guesses are learned only from the words of tokens that are `teaching`.
+        """
         self.forms, self.tokens = forms, np.flatnonzero(weights)
         self.weights, self.dotless_i = weights[self.tokens], forms.compiled.dotless_i
         self.families, self.casings = forms.families, forms.casings
@@ -145,9 +149,11 @@ class LemmaTrainer:
         usual = ranks(self.word_of[form_ids], uses.totals) == 0
         self.samples, self.words, self.rules = samples[usual], form_ids[usual], rules[usual]
         self.lemma_ids, self.totals = lemma_ids[usual], uses.totals[usual]
-        # Of the words that differ only in case, the guesses count one. A typo teaches them nothing.
-        self.sound = (np.bincount(uses.ids, ~typos[self.tokens]) > 0)[usual]
-        self.counted = self.sound & (ranks(forms.caseless[self.words], self.totals) == 0)
+        # Of the words that differ only in case, the guesses count one.
+        self.teaching = (np.bincount(uses.ids, teaching[self.tokens]) > 0)[usual]
+        self.counted = self.teaching & (
+            ranks(forms.caseless[self.words], self.totals * self.teaching) == 0
+        )
 
     def train(self, dictionary: Dictionary | None, analyses: Ints) -> LemmatiserWeights:
         """`analyses` has that of each token, or NONE."""
@@ -166,11 +172,11 @@ class LemmaTrainer:
             entries_of(stem_keys, distinct.ids[size:]),
             cuts,
             reaches,
-            blank_weights(CELLS_PER_WORD * size, MIN_CELLS, MAX_CELLS),
+            blank_weights(CELLS_PER_WORD * int(self.teaching.sum()), MIN_CELLS, MAX_CELLS),
             final_letters=None if dictionary is None else self._final_letters(),
         )
         counts = forms.counts[self.words]
-        rare = self.sound & (counts <= max(RARE_COUNT, np.median(counts)))
+        rare = self.teaching & (counts <= max(RARE_COUNT, np.median(counts[self.teaching])))
         random = np.random.default_rng(0)
         edits = random.permutation(np.flatnonzero(rare & self.counted))[:MAX_EDIT_EXAMPLES]
         cases = random.permutation(np.flatnonzero(rare))[:MAX_CASE_EXAMPLES]
@@ -204,7 +210,8 @@ class LemmaTrainer:
         return np.column_stack(columns).astype(np.int32)
 
     def _final_letters(self) -> Ints:
-        inflected = self.words[self.families[self.words] != self.lemma_families[self.lemma_ids]]
+        changed = self.families[self.words] != self.lemma_families[self.lemma_ids]
+        inflected = self.words[changed & self.counted]
         finals = Counter("".join(word[-1:] for word in take(self.forms.words, inflected).strings()))
         return np.array([ord(letter) for letter, _ in finals.most_common(FINAL_LETTERS)], np.int32)
 

@@ -126,11 +126,13 @@ def fit_analyses(
     sentences = sentences[np.logical_or.reduceat(labelled, bounds[:-1])]
     size = 1 + int(len(sentences) * MAX_PASS_TOKENS / labelled.sum())
     random, asked = np.random.default_rng(0), labelled
-    for _ in range(PASSES):
-        hidden = rare & (random.random(len(rare)) < HIDDEN_SHARE)
+    for number in range(PASSES):
+        # A token's luck does not depend on how many follow it, so a companion changes nothing.
+        luck = np.random.default_rng(number).random((len(rare), 2))
+        hidden = rare & (luck[:, 0] < HIDDEN_SHARE)
         posed = np.where(asked, np.int32(OPEN), analyses)
         errors = learner.learn(forms.ids, random.permutation(sentences)[:size], posed, hidden)
-        asked = labelled & ((errors > EASY) | (random.random(len(rare)) < REVIEWED) | rare)
+        asked = labelled & ((errors > EASY) | (luck[:, 1] < REVIEWED) | rare)
     return stored._replace(**regression.quantized())
 
 

@@ -14,8 +14,8 @@ from tagger.model.layers.parameters import VALUE_MASK, Entries, Keys
 
 Numbers = NDArray[Any]
 
-# Of the pairs of a word and a tag that only a model has labelled, the commonest are remembered.
-MAX_MODEL_LABELLED_FORMS = 60_000
+# Of the pairs of a word and a tag that the gold lacks, the commonest are remembered.
+MAX_FURTHER_FORMS = 60_000
 
 
 class CorpusForms:
@@ -35,9 +35,10 @@ class CorpusForms:
         self.caseless = tally(np.unique(self.families, return_inverse=True)[1], self.tags).ids
         seen = np.bincount(self.ids[gold], minlength=len(self.tags)) > 0
         counts = np.where(seen, 0, self.counts)
-        too_rare = np.sort(counts)[-MAX_MODEL_LABELLED_FORMS - 1 :][0]
         # Which of them go into the lookups.
-        self.remembered = seen | (counts > too_rare * (len(counts) > MAX_MODEL_LABELLED_FORMS))
+        self.remembered = seen | (
+            counts > np.sort(np.append(counts, 0))[-MAX_FURTHER_FORMS - 1 :][0]
+        )
 
 
 class DistinctRows(NamedTuple):
