@@ -4,7 +4,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain
-from os.path import commonprefix
 
 from english_text import WORDNET
 
@@ -37,8 +36,13 @@ def wordnet_entries() -> Iterator[tuple[str, str, int]]:
             for lemma in lemmas:
                 if "_" not in form and (lemma == form or RARITY * uses[lemma] >= most):
                     for spelled in spellings.get(lemma, [lemma]):
-                        shared = len(commonprefix([form, lemma]))
-                        yield spelled[:shared] + form[shared:], spelled, number
+                        yield _recased(form, spelled), spelled, number
+
+
+def _recased(form: str, lemma: str) -> str:
+    """The form with the capitals of its lemma."""
+    letters = zip(form, lemma.ljust(len(form)), strict=False)
+    return "".join(capital if capital.lower() == letter else letter for letter, capital in letters)
 
 
 def _spellings(word_class: str) -> dict[str, list[str]]:
