@@ -5,7 +5,12 @@
 
 import cython
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.tagger.model.layers.choice import LANES, OWN, TAG_PARTS
+from cython.cimports.tagger.model.layers.choice import (
+    ATTRIBUTES,  # noqa: F401 (other modules import it from here)
+    LANES,
+    OWN,
+    TAG_PARTS,
+)
 
 from tagger.arrays import Bytes
 

@@ -1,7 +1,7 @@
 """Choose each word's edit rule: the one that it had in training, or else the likeliest guess."""
 
-# Some attributes are declared only in the .pxd file.
-# mypy: disable-error-code="attr-defined"
+# Some attributes are declared only in the .pxd file, and compiled code checks for None elsewhere.
+# mypy: disable-error-code="attr-defined, union-attr"
 
 from unicodedata import normalize
 
@@ -66,7 +66,7 @@ class Lemmatiser:
         if stored.final_letters is not None:
             self.dictionary, self.final_letters = dictionary, stored.final_letters
             letters = map(chr, range(ACCENTED_LETTERS))
-            self.unaccented = np.int32([ord(normalize("NFD", letter)[0]) for letter in letters])
+            self.unaccented = np.array([ord(normalize("NFD", c)[0]) for c in letters], np.int32)
         # In training, words without a tag have one more.
         self.reaches = np.pad(stored.reaches, ((0, 1), (0, 0)))
 

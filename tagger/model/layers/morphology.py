@@ -5,8 +5,8 @@ then finds the best sequence of those, with weights for how each goes with the o
 an article learns its case from its noun. This is a pruned conditional random field.
 """
 
-# Some attributes are declared only in the .pxd file.
-# mypy: disable-error-code="attr-defined"
+# Some attributes are declared only in the .pxd file, and compiled code checks for None elsewhere.
+# mypy: disable-error-code="attr-defined, union-attr"
 
 import cython
 import numpy as np

@@ -185,7 +185,8 @@ class LemmaTrainer:
         for _ in range(PASSES):
             examples = self._examples(random.permutation(edits), cases, analyses, random)
             learn_lemmas(model, forms.compiled, regression, random.permutation(examples))
-        return self._with_exceptions(stored._replace(**regression.quantized()), analyses)
+        weights, unit = regression.quantized()
+        return self._with_exceptions(stored._replace(weights=weights, unit=unit), analyses)
 
     def _examples(
         self, edits: Longs, cases: Longs, analyses: Ints, random: np.random.Generator

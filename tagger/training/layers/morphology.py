@@ -133,7 +133,8 @@ def fit_analyses(
         posed = np.where(asked, np.int32(OPEN), analyses)
         errors = learner.learn(forms.ids, random.permutation(sentences)[:size], posed, hidden)
         asked = labelled & ((errors > EASY) | (luck[:, 1] < REVIEWED) | rare)
-    return stored._replace(**regression.quantized())
+    weights, unit = regression.quantized()
+    return stored._replace(weights=weights, unit=unit)
 
 
 def _endings(forms: CorpusForms, uses: Ints, analyses: Ints) -> Entries:

@@ -60,11 +60,11 @@ class Regression(Choice):
         self.learned, self.rate = np.zeros(len(blank), np.float32), rate
         self.squares = np.full(len(blank), DAMPING, np.float32)
 
-    def quantized(self) -> dict[str, object]:
-        """The `weights` as bytes, and their `unit`."""
+    def quantized(self) -> tuple[Bytes, int]:
+        """The weights as bytes, and their unit."""
         weights = np.asarray(self.learned)
         unit = max(int(127 / max(weights.max(), -weights.min(), 1)), 1)
-        return {"weights": (unit * weights).round().clip(-127, 127).astype(np.int8), "unit": unit}
+        return (unit * weights).round().clip(-127, 127).astype(np.int8), unit
 
     @cython.cfunc
     @cython.nogil
