@@ -173,7 +173,7 @@ class Analyser:
         given: cython.p_const_int = cython.NULL
         # An analysis that the caller chose may have a twin, which differs only in its lemma.
         if self.analyses[i] >= 0 and self._form(i).varies and self.refines:
-            given = cython.address(self.model.values[self.analyses[i], 0])
+            given = cython.address(self.model.values[step.analyses[0], 0])
         elif self.analyses[i] != OPEN:
             return
         elif self.given != cython.NULL and max(self.given[2 * i], self.given[2 * i + 1]) >= 0:

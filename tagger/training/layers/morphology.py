@@ -17,7 +17,7 @@ from tagger.model.layers.parameters import NONE, Entries, MorphologyWeights
 from tagger.training.layers.regression import AnalysisLearner, Regression, blank_weights
 from tagger.training.layers.tallies import CorpusForms, entries_of, ranks, tally
 
-PASSES, RATE = 4, 0.07
+PASSES, RATE = 5, 0.08
 CELLS_PER_TOKEN, MIN_CELLS, MAX_CELLS = 64, 1 << 16, 1 << 21
 # A rare word may have the analyses of other words seen at most this often, that end as it does.
 RARE_COUNT = 30
@@ -25,9 +25,9 @@ RARE_COUNT = 30
 WORDS_PER_ANALYSIS = 8, 3
 MAX_ANALYSES, MIN_SHARE = 256, 0.001
 # Words seen at most this often are shown as if they were new, this share of the time.
-HIDDEN_COUNT, HIDDEN_SHARE = 10, 0.4
+HIDDEN_COUNT, HIDDEN_SHARE = 30, 0.3
 # The context is asked about a word's second lemma if that is so common, and has such a share.
-MIN_TWIN_COUNT, MIN_TWIN_SHARE = 5, 0.03
+MIN_TWIN_COUNT, MIN_TWIN_SHARE = 15, 0.03
 # Of the tokens with so small a chance of error, only this share is asked in the next pass.
 EASY, REVIEWED = 0.02, 0.3
 # Of a larger corpus, a pass takes sentences with about this many tokens.
