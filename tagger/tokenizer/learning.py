@@ -53,7 +53,9 @@ TRIAL_TOKENS = 80_000
 # A longer dictionary would make the model too large, so its forms with lemmas are left out.
 MAX_LISTED = 2_000_000
 USUAL_ZIPF = 4
-MIN_FINAL_MARKS, MIN_UNMARKED_ENDS = 3, 50
+# A mark is a stop if it ends this many sentences, and this share of its uses do.
+MIN_FINAL_MARKS, FINAL_SHARE = 3, 0.95
+MIN_UNMARKED_ENDS = 50
 
 # A dictionary's form, its lemma or "", and its class: for a word list, its Zipf frequency.
 Form = tuple[str, str, int]
@@ -231,7 +233,7 @@ def _sentence_habits(corpus: IndexedCorpus, counts: NDArray[np.intp]) -> dict[st
     finals = np.bincount(corpus.word_ids[corpus.bounds[1:] - 1], minlength=len(counts))
     words = [corpus.words[number] for number in np.flatnonzero(finals).tolist()]
     unmarked = finals[finals > 0][[_is_letter(word[-1:]) for word in words]].sum()
-    mostly = np.flatnonzero((finals >= MIN_FINAL_MARKS) & (4 * finals > 3 * counts)).tolist()
+    mostly = np.flatnonzero((finals >= MIN_FINAL_MARKS) & (finals > FINAL_SHARE * counts)).tolist()
     marks = [word for word in map(corpus.words.__getitem__, mostly) if len(word) == 1]
     return {
         "unmarked_ends": bool(unmarked >= MIN_UNMARKED_ENDS and 2 * unmarked > finals.sum()),

@@ -180,6 +180,11 @@ def _code_at(text: cython.p_const_uchar, position: cython.int, size: cython.int)
         third: uint32_t = text[position + 2] ^ 0x80
         if second | third < 64 and _described[(lead & 15) << 12 | second << 6 | third]:
             return (lead & 15) << 12 | second << 6 | third
+    return _decode(text, position, size)
+
+
+def _decode(text: cython.p_const_uchar, position: cython.int, size: cython.int) -> uint32_t:
+    lead: uint32_t = text[position]
     width: cython.int = 2 + (lead >= 0xE0) + (lead >= 0xF0)
     if lead < 0xC0 or width > size - position:
         return STRAY_BYTE
@@ -199,7 +204,7 @@ def _code_at(text: cython.p_const_uchar, position: cython.int, size: cython.int)
 @cython.nogil
 @cython.exceptval(check=False)
 def _peek(text: cython.p_const_uchar, position: cython.int, size: cython.int) -> uint32_t:
-    return _described[text[position] if text[position] < 128 else _code_at(text, position, size)]
+    return _described[_code_at(text, position, size)]
 
 
 @cython.cfunc
@@ -393,8 +398,7 @@ def read_chunk(cursor: cython.pointer[Cursor], pieces: cython.pointer[Piece]) ->
     stop: PieceView = cython.NULL
     cursor.stopped = False
     while cursor.position < limit:
-        code: uint32_t = cursor.text[cursor.position]
-        code = code if code < 128 else _code_at(cursor.text, cursor.position, cursor.size)
+        code: uint32_t = _code_at(cursor.text, cursor.position, cursor.size)
         letter: uint32_t = _described[code]
         if letter & 31 >= FORMAT:
             break

@@ -11,11 +11,11 @@ cdef class Segmenter:
     cdef int shift
     cdef WordTable terms
 
-    cdef Py_ssize_t _slot(self, uint64_t key) noexcept nogil
+    cdef inline Py_ssize_t _slot(self, uint64_t key) noexcept nogil
     cdef bint stays_whole(self, uint64_t key) noexcept nogil
     cdef int split(self, Cursor* cursor, Cell* cells) noexcept nogil
     cdef int _read(self, Cursor* cursor, Cell* cells) noexcept nogil
     cdef void _find_features(self, Cell* cells, int count) noexcept nogil
     cdef void _score(self, Cell* cells, int count) noexcept nogil
     cdef void _viterbi(self, Cell* cells, int count) noexcept nogil
-    cdef bint _may_cut(self, const Cell* cell) noexcept nogil
+    cdef inline bint _may_cut(self, const Cell* cell) noexcept nogil

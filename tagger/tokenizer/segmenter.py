@@ -15,7 +15,7 @@ import numpy as np
 from cython.cimports.libc.stdint import int8_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memset
 from cython.cimports.tagger.corpus.word_table import WordTable
-from cython.cimports.tagger.native import adagrad
+from cython.cimports.tagger.native import adagrad, prefetch
 from cython.cimports.tagger.tokenizer.pieces import read_letter
 from cython.cimports.tagger.tokenizer.structs import (
     CAPITAL,
@@ -113,7 +113,7 @@ class Segmenter:
     def _slot(self, key: uint64_t) -> cython.Py_ssize_t:
         """Where the entry for a key is, or else the empty one where it belongs."""
         hashed: uint64_t = scramble(key)
-        slot: cython.Py_ssize_t = (hashed >> 32) * (self.words.shape[0] - PROBES) >> 32
+        slot: cython.Py_ssize_t = _home(hashed, self.words.shape[0])
         last: cython.Py_ssize_t = slot + PROBES
         while slot < last and self.words[slot] and (self.words[slot] ^ hashed) & CHECK:
             slot += 1
@@ -144,15 +144,22 @@ class Segmenter:
     def _find_features(self, cells: cython.pointer[Cell], count: cython.int) -> None:
         start: cython.int
         index: cython.int
-        source: cython.int
         bigram: uint64_t = 0
         before: uint64_t = 0
+        pair: uint64_t = 0
+        triple: uint64_t
         for index in range(-2, count + 2):
             cell: cython.pointer[Cell] = cells + index
             cell.ngrams[2] = _row(3, bigram, cell.letter.code, self.shift)
             bigram, before = before << 24 | cell.letter.code, cell.letter.code
             cell.ngrams[1] = _row(2, 0, bigram, self.shift)
             cell.ngrams[0] = _row(1, 0, before, self.shift)
+            # Waiting for the tables would be most of the work, so they are asked for early.
+            triple, pair = mix(pair, before), mix((cell - (index > -2)).letter.code, before)
+            prefetch(cython.address(self.words[_home(scramble(pair), self.words.shape[0])]))
+            prefetch(cython.address(self.words[_home(scramble(triple), self.words.shape[0])]))
+            prefetch(cython.address(self.weights[cell.ngrams[1], 0]))
+            prefetch(cython.address(self.weights[cell.ngrams[2], 0]))
             cell.lengths = 0
             memset(cell.longest, 0, 6)
         for start in range(count):
@@ -170,18 +177,12 @@ class Segmenter:
                     continue
                 cells[end].lengths |= 1 << end - start
                 cells[end].known[end - start] = entry & (LISTED | SEEN | ALONE | TERM)
-                for source in range(0, 6, 3):
-                    length: cython.uchar = (
-                        min(end - start, 6) if entry & (SEEN if source else LISTED) else 0
-                    )
-                    cells[start].longest[source] = max(cells[start].longest[source], length)
-                    cells[end - 1].longest[source + 2] = max(
-                        cells[end - 1].longest[source + 2], length
-                    )
-                    for index in range(start + 1, end - 1):
-                        cells[index].longest[source + 1] = max(
-                            cells[index].longest[source + 1], length
-                        )
+                listed: cython.uchar = min(end - start, 6) * (entry & LISTED != 0)
+                seen: cython.uchar = min(end - start, 6) * (entry & SEEN != 0)
+                _lengthen(cells[start].longest, listed, seen)
+                _lengthen(cells[end - 1].longest + 2, listed, seen)
+                for index in range(start + 1, end - 1):
+                    _lengthen(cells[index].longest + 1, listed, seen)
         for index in range(count):
             _letter_features(cells + index, self.shift)
 
@@ -244,12 +245,28 @@ class Segmenter:
                     score += TERM_SCORE * (length - 1)
                 for feature in range(WORD_FEATURES):
                     score += self.weights[rows[feature], SINGLE]
-                if score > cell.best:
-                    cell.best, cell.previous = score, end - length
+                cell.previous = end - length if score > cell.best else cell.previous
+                cell.best = max(score, cell.best)
         end = count
         while end:
             cells[end].starts_word, end = True, cells[end].previous
         cells.starts_word = True
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _home(hashed: uint64_t, size: cython.Py_ssize_t) -> cython.Py_ssize_t:
+    return (hashed >> 32) * (size - PROBES) >> 32
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _lengthen(longest: cython.p_uchar, listed: cython.uchar, seen: cython.uchar) -> cython.void:
+    longest[0], longest[3] = max(longest[0], listed), max(longest[3], seen)
 
 
 @cython.cfunc

@@ -310,7 +310,7 @@ class Splitting:
     @cython.nogil
     @cython.exceptval(check=False)
     def _add_segments(self, token: PieceView) -> cython.void:
-        if token.fixed or self.segmenter.stays_whole(token.key):
+        if token.fixed or (not token.unspaced and self.segmenter.stays_whole(token.key)):
             return
         room = cython.declare(Cell[WINDOW_ROOM])
         cells: cython.pointer[Cell] = room + 2
