@@ -29,7 +29,8 @@ if TYPE_CHECKING:
     from tagger.decoding.language_model import LanguageModel
     from tagger.explain.explanation import Explanation
     from tagger.formats.reader import Corpus
-    from tagger.training.distill.progress import Comparison, Progress
+    from tagger.training.distill.distillation import Comparison
+    from tagger.training.distill.optimization import Progress
     from tagger.training.unsupervised.baum_welch import Round
     from tagger.training.unsupervised.suggestion import Suggestion
 
@@ -418,7 +419,7 @@ class Tagger(Engine):
 
     def typical_words(self, count: int = 10) -> dict[str, list[str]]:
         """The words that most often have each tag, commonest first."""
-        from tagger.storage.summary import typical_words
+        from tagger.reports.model_summary import typical_words
 
         return typical_words(self.model.parameters, count)
 
