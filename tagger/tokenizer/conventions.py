@@ -22,7 +22,7 @@ MAX_PROBES = 32
 
 TABLES = "weights", "classes", "traits"
 # What the files of release 0.2 and before do not say.
-EARLY_FILES = {
+EARLY_FILES: dict[str, Any] = {
     "edition": 1,
     "edits": {},
     "final_marks": "",

@@ -21,6 +21,8 @@ NO_EDIT = " "
 MIN_SHARE = 0.15
 # A corpus with fewer respelled forms than this has only typos, or forms that rules list whole.
 MIN_FORMS = 4
+# A form that has fewer of its words' letters than this, like del, teaches nothing about others.
+MIN_SHARED = 4
 
 
 class Vocabulary(Protocol):
@@ -44,7 +46,7 @@ def _edited(part: str, start: str, end: str, accents: str) -> str:
     kept = part[len(old_start) : len(part) - len(old_end)]
     if part.lower() != old_start + kept.lower() + old_end:
         return ""
-    word = new_start + kept.replace(*accents.split(" ")) + new_end
+    word = new_start + kept.replace(accents.strip(), "") + new_end
     return (
         word.upper()
         if part.isupper() and len(part) > 1
@@ -80,28 +82,22 @@ def respeller(
 def written_parts(form: str, words: Sequence[str]) -> list[str] | None:
     """The form, cut into the parts that stand for its words; or None if it is too unlike them."""
     spelled, ends = "".join(words).lower(), [*accumulate(map(len, words))]
-    cuts = ends
-    if spelled != form.lower():
-        # Letters that differ across a word's end go to the next word, as far as it has any.
-        blocks = SequenceMatcher(None, form.lower(), spelled, autojunk=False).get_opcodes()
-        cuts = [
-            next(max(i, j - (stop - end)) for _, i, j, at, stop in blocks if at < end <= stop)
-            for end in ends[:-1]
-            if end
-        ]
-        cuts = [cut - form[:cut].endswith("-") for cut in cuts] + [len(form)]
-    parts = [form[start:end] for start, end in pairwise([0, *cuts])]
-    if len(parts) != len(words) or not all(parts):
+    if not all(words):
         return None
-    kept = (
-        [
-            _shared(normalize("NFD", p.lower()), normalize("NFD", w.lower()))[2]
-            for p, w in zip(parts, words, strict=True)
-        ]
-        if cuts is not ends
-        else [3]
-    )
-    return parts if min(kept) > 0 and max(kept) > 2 else None
+    if spelled == form.lower():
+        return [form[start:end] for start, end in pairwise([0, *ends])]
+    # Letters that differ across a word's end go to the next word, as far as it has any.
+    blocks = SequenceMatcher(None, form.lower(), spelled, autojunk=False).get_opcodes()
+    cuts = [
+        max(i, j - (stop - end))
+        for end in ends[:-1]
+        for _, i, j, at, stop in blocks
+        if at < end <= stop
+    ]
+    cuts = [cut - form[:cut].endswith("-") for cut in cuts]
+    parts = [form[start:end] for start, end in pairwise([0, *cuts, len(form)])]
+    shared = sum(stop - at for kind, _, _, at, stop in blocks if kind == "equal")
+    return parts if len(parts) == len(words) and all(parts) and shared >= MIN_SHARED else None
 
 
 def infixed_forms(readings: Collection[Rule]) -> list[Rule]:
@@ -117,18 +113,13 @@ def infixed_forms(readings: Collection[Rule]) -> list[Rule]:
     return [(f"{stem}-{clitic}-{end}", (stem + end, clitic)) for (end, stem), clitic in pairs]
 
 
-def _shared(part: str, word: str) -> tuple[int, int, int]:
-    """Where the longest run of letters that both have starts in each, and its length."""
-    if part == word:
-        return 0, 0, len(part)
-    return SequenceMatcher(None, part, word, autojunk=False).find_longest_match()
-
-
 def _edits_between(part: str, word: str) -> Iterator[str]:
     lost = {c for c in part if "\u0300" <= c <= "\u036f"}.difference(word)
     accent = min(lost) if lost and part.replace(min(lost), "") == word else ""
     part = part.replace(accent, "")
-    i, j, size = _shared(part, word)
+    i, j, size = 0, 0, len(part)
+    if part != word:
+        i, j, size = SequenceMatcher(None, part, word, autojunk=False).find_longest_match()
     yield f"{part[:i]} {word[:j]}"
     yield f"{part[i + size :]} {word[j + size :]}"
     yield f"{accent} "
@@ -136,12 +127,12 @@ def _edits_between(part: str, word: str) -> Iterator[str]:
 
 def learn_edits(tokens: Iterable[tuple[Sequence[str], Sequence[str]]]) -> dict[str, list[str]]:
     """The edits of each context, from different tokens as their written parts and their words."""
-    tokens = [[[normalize("NFD", word) for word in side] for side in token] for token in tokens]
-    if sum(parts != words for parts, words in tokens) < MIN_FORMS:
+    pairs = [[[normalize("NFD", word) for word in side] for side in token] for token in tokens]
+    if sum(parts != words for parts, words in pairs) < MIN_FORMS:
         return {}
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     wider: dict[str, str] = {}
-    for parts, words in tokens:
+    for parts, words in pairs:
         for index, pair in enumerate(zip(parts, words, strict=True)):
             for contexts, edit in zip(_contexts(parts, index), _edits_between(*pair), strict=True):
                 wider.update(zip(contexts, ["", *contexts], strict=False))

@@ -132,8 +132,8 @@ def _learn(
         tokenizer.rules = Multiwords(Conventions())
         runs = tokenizer.tokenize(written.text).words
         learner = SegmenterTrainer([*scripts], written.text, written.answers)
-        weights, words = learner.fit(runs, written.words, *dictionary)
-        segmenter = replace(conventions.segmenter, weights=weights, words=words)
+        weights, table = learner.fit(runs, written.words, *dictionary)
+        segmenter = replace(conventions.segmenter, weights=weights, words=table)
         conventions = replace(conventions, segmenter=segmenter)
     # The classifier has learned the corpus's abbreviations from its own tokens.
     traits = TraitLearner(_with_units(conventions, corpus, counts, joined), abbreviations=False)

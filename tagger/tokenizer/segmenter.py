@@ -97,8 +97,8 @@ class Segmenter:
         """`terms` are a user's words, which it keeps whole unless the corpus has them."""
         self.weights, self.words = stored.weights, stored.words
         self.shift = 65 - (len(stored.weights) - SPARE_ROWS).bit_length()
-        for script in stored.scripts:
-            self.scripts[script_number(script)] = True
+        numbers = {*map(script_number, stored.scripts)}
+        self.scripts = [number in numbers for number in range(CAPITAL)]
         # It has each beginning of a term by its key, and the term itself by the key's complement.
         self.terms = WordTable()
         for term in terms:
@@ -380,7 +380,7 @@ class SegmenterTrainer(Segmenter):
         weights = np.zeros(((1 << bits) + SPARE_ROWS, 4), np.int8)
         super().__init__(SegmenterWeights(scripts, "", weights))
         self.text, self.answers, self.rounded = text, answers, weights
-        self.exact = np.zeros((*weights.shape, 3), np.float32) + np.float32([0, 1, 0])
+        self.exact = np.zeros((*weights.shape, 3), np.float32) + np.array([0, 1, 0], np.float32)
 
     def fit(
         self, tokens: Spans, words: Spans, listed: Spans, classes: Ints
@@ -418,7 +418,7 @@ class SegmenterTrainer(Segmenter):
             self.words = self.entries = np.zeros(size + 2 * PROBES, np.uint32)
             self._enter(listed, classes, LISTED)
             self._enter(own, evidence(-1)[used], 0)
-            size = 2 * np.count_nonzero(self.entries)
+            size = 2 * int(np.count_nonzero(self.entries))
 
         # A token counts once in a fold, since it is the rare ones that will need splitting.
         _, examples = np.unique(token_folds * len(forms) + token_ids, return_index=True)

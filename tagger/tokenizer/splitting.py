@@ -1,6 +1,7 @@
 """Raw text to sentences and words, in one pass through sentences, tokens and words."""
 
 import re
+from collections.abc import Callable
 
 import cython
 import numpy as np
@@ -54,7 +55,7 @@ class Tokenizer:
         self.conventions, self.terms = conventions, terms
         self.classifier, self.rules = BoundaryClassifier(conventions), Multiwords(conventions)
         stored = conventions.segmenter
-        self.segmenter = stored and Segmenter(stored, terms.strings() if terms else ())
+        self.segmenter = Segmenter(stored, terms.strings() if terms else ()) if stored else None
         self.respell = None
         if conventions.edits:
             from tagger.tokenizer.edits import respeller
@@ -196,7 +197,7 @@ class Splitting:
         return 0
 
     @cython.cfunc
-    def batch(self, respell: object) -> object:
+    def batch(self, respell: Callable[..., list[str] | None] | None) -> object:
         # The words that are not in the text as they should be spelled, by their numbers.
         spellings: dict[int, str] = {}
         data: bytes = self.reader.data + self.rules.spellings

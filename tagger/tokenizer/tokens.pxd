@@ -12,7 +12,7 @@ cdef bint _rule_joins(
 ) noexcept nogil
 cdef inline int _fixed_end(const Piece* pieces, int count, int first) noexcept nogil
 cdef bint _is_for_segmenter(BoundaryClassifier classifier, const Piece* pieces, int count, int index) noexcept nogil
-cdef float _apostrophe_rule(BoundaryClassifier classifier, const Piece* pieces, int count, int index) noexcept nogil
+cdef float _apostrophe_rule(BoundaryClassifier classifier, const unsigned char* text, const Piece* pieces, int count, int index) noexcept nogil
 cdef bint _starts_token(
     BoundaryClassifier classifier, const unsigned char* text, const Piece* pieces, int count, int first, int index
 ) noexcept nogil

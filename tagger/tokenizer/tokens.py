@@ -225,7 +225,11 @@ def _is_for_segmenter(
 
 
 def _apostrophe_rule(
-    classifier: BoundaryClassifier, pieces: PieceView, count: cython.int, index: cython.int
+    classifier: BoundaryClassifier,
+    text: cython.p_const_uchar,
+    pieces: PieceView,
+    count: cython.int,
+    index: cython.int,
 ) -> cython.float:
     """The log odds of a split beside an apostrophe, by how the corpus uses those; or 0."""
     opens: cython.bint = is_letters(pieces + index)
@@ -236,9 +240,17 @@ def _apostrophe_rule(
     if mark.key != ord("'") or not (has_left or has_right):
         return 0
     if has_left and has_right:
-        # An elision: lorsqu' on.
-        elided: cython.bint = opens and classifier.word_class(mix(left.key, mark.key)) != 0
-        return 3 * (elided and not classifier.closing_apostrophes)
+        # A long elision, as in lorsqu' on, is too rare to be learned before every word.
+        elided: cython.bint = (
+            left.length > 2 and classifier.word_class(mix(left.key, mark.key)) != 0
+        )
+        if (
+            not elided
+            or classifier.closing_apostrophes
+            or classifier.word_class(fingerprint(text, left.start, right.end))
+        ):
+            return 0
+        return 20 if opens else -20
     if opens:
         return -3 * classifier.opening_apostrophes
     return -3 * (has_left and classifier.closing_apostrophes)
@@ -334,7 +346,7 @@ def _starts_token(
         return classifier.decide(STARTS_TOKEN, right.start, rule, features, 18)
     last_two: cython.int = step_back(text, before.start, step_back(text, before.start, before.end))
     features[19] = fingerprint(text, last_two, before.end)
-    rule = _apostrophe_rule(classifier, pieces, count, index) or rule
+    rule = _apostrophe_rule(classifier, text, pieces, count, index) or rule
     return classifier.decide(STARTS_TOKEN, right.start, rule, features, 20)
 
 

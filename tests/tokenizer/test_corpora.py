@@ -52,6 +52,19 @@ def test_each_corpus_splits_english_its_own_way(data, corpus, expected):
     assert batch.bounds.tolist() == [0, expected.split().index(".") + 1, len(batch.words)]
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("fr_sequoia", "Lorsqu'on dit : que veux-tu ?", "Lorsqu'|on|dit|:|que|veux|-tu|?"),
+        ("fr_sequoia", "Il y a 2 300 000 habitants.", "Il|y|a|2 300 000|habitants|."),
+        ("pt_bosque", "O encontro realizar-se-á.", "O|encontro|realizará|se|."),
+    ],
+)
+def test_forms_that_a_treebank_lacks(treebank, name, text, words):
+    batch = tokenizer_for(treebank(name, "train")).tokenize(text.encode())
+    assert batch.words.strings() == words.split("|")
+
+
 def test_brown_tells_common_words_from_its_abbreviations(data):
     tokenizer = tokenizer_for(data / "nltk_data" / "corpora" / "brown.zip")
     for word in "me", "him", "no", "am", "sat", "mine":

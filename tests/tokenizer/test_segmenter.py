@@ -130,7 +130,8 @@ def test_no_segmenter_is_kept_where_rules_do_as_well(learn, mixed):
 @pytest.mark.parametrize(
     ("form", "words", "parts"),
     [
-        ("Dímelo", "Di me lo", None),
+        ("Dímelo", "Di me lo", "Dí me lo"),
+        ("அவர்களே", "அவர்கள் ஏ", "அவர்கள ே"),
         ("viéndome", "viendo me", "viéndo me"),
         ("مدرستها", "مدرسة ها", "مدرست ها"),
         ("للكتاب", "ل الكتاب", "ل لكتاب"),
