@@ -405,9 +405,10 @@ def is_clitic(
     host, mark, word = pieces + hyphen - 1, pieces + hyphen, piece_at(pieces, count, hyphen + 1)
     if mark.key != ord("-") or mark.gap or word.gap or not is_letters(host) or word.kind != LOWER:
         return False
-    if (host - 1).key == ord("-"):
+    after = piece_at(pieces, count, hyphen + 2)
+    if (host - 1).key == ord("-") or (after.key == ord("'") and not after.gap):
         return False
-    if piece_at(pieces, count, hyphen + 2).key == ord("-"):
+    if after.key == ord("-"):
         # Only a linking letter may come between, as in a-t-il.
         last = piece_at(pieces, count, hyphen + 3)
         return word.length == 1 and classifier.word_class(last.key) == classifier.clitic_class

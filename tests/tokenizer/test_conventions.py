@@ -151,8 +151,8 @@ def test_a_known_elision_comes_off_any_word(split, learn):
 
 def test_short_pronouns_come_off_where_the_corpus_splits_some(split, learn, mixed):
     conventions = learn(["Que dit~-il du rendez-vous de celui-ci~?", "Que dites~-vous~?"] * 10)
-    text = "Que veux-tu, celui-ci, un porte-monnaie, un arc-en-ciel?"
-    words = "Que veux -tu , celui-ci , un porte-monnaie , un arc-en-ciel ?"
+    text = "Que veux-tu, celui-ci, un porte-monnaie, un arc-en-ciel, un chef-d'œuvre?"
+    words = "Que veux -tu , celui-ci , un porte-monnaie , un arc-en-ciel , un chef-d'œuvre ?"
     assert split(conventions, text) == [words]
     assert "-tu" not in split(mixed, text)[0].split()
 
