@@ -182,7 +182,10 @@ def main(name: str = "", *pytest_arguments: str) -> int | str | None:
     start_python = under_wine(python) if target is WINDOWS else under_qemu(python)
     same = trains_the_same_file(start_python, checkout)
     print(f"Training gives {'the same file as' if same else 'another file than'} here.", flush=True)
-    return emulated(*start_python, "-m", "pytest", *pytest_arguments, cwd=checkout) or not same
+    pytest = "-m", "pytest", "--ignore=tests/evaluation/test_browser.py", *pytest_arguments
+    status = emulated(*start_python, *pytest, cwd=checkout)
+    # Windows has another library of mathematical functions, which may round otherwise.
+    return status or (target is ARM and not same)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 from importlib import import_module
+from itertools import count
 from types import SimpleNamespace
 
 import pytest
@@ -109,7 +110,8 @@ def test_a_long_text_is_advised_too_and_a_missing_file_is_not(call):
         assert "echo" not in call("tag", name, status=1).err
 
 
-def test_a_log_gets_each_stage_with_the_time_that_is_left(capsys):
+def test_a_log_gets_each_stage_with_the_time_that_is_left(capsys, monkeypatch):
+    monkeypatch.setattr("rich.console.monotonic", count().__next__)
     with stages() as listen:
         listen(("Loading", 0, 0))
         for done in range(1001):

@@ -61,8 +61,9 @@ class Archives(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def server(tmp_path, monkeypatch):
+def server(tmp_path, monkeypatch, capfd):
     """Models go in tmp_path/home, and passing files in tmp_path/passing."""
+    # capfd comes first, since on Windows its own temporary files have names.
     with ThreadingHTTPServer(("127.0.0.1", 0), Archives) as server:
         server.asked, server.stalling, server.closing = [], Event(), Event()
         Thread(target=server.serve_forever, args=[0.01]).start()

@@ -19,7 +19,7 @@ def test_a_model_fills_the_column_it_was_trained_on(cli, corpora, tmp_path, colu
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (None, "No such file"),
+        (None, "cannot read"),
         ("", "no sentences"),
         (UNTAGGED, "upos column is empty"),
         (UNTAGGED + "1\tbroken\n", "corpus.conllu:3"),

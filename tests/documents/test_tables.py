@@ -148,7 +148,7 @@ def test_threads_change_nothing(tag, small_blocks, to):
 
 @pytest.mark.parametrize("name", ["commas.csv", "lines.jsonl", "a.xml"])
 def test_documents_are_raw_text_to_learn_from(toy, tmp_path, name):
-    (tmp_path / name).write_text(FILES.get(name, "<p id='r1'>Great <hi>phone</hi></p>"))
+    (tmp_path / name).write_text(FILES.get(name, "<p id='r1'>Great <hi>phone</hi></p>"), "utf-8")
     for tagger in (
         toy.refine(read_corpus(tmp_path / name)),
         Tagger.induce(read_corpus(tmp_path / name), states=2),

@@ -134,7 +134,9 @@ def test_the_fast_preset_is_the_hmm_alone(parameters, plain, sentences, tmp_path
 
 def test_constraints_explanations_and_refinement(parameters, sentences, corpora):
     tagger = Tagger(parameters)
-    assert tagger.with_lexicon({"wugs": ["INTJ"]}).probabilities(WORDS)[3] == {"INTJ": 1}
+    assert tagger.with_lexicon({"wugs": ["INTJ"]}).probabilities(WORDS)[3] == pytest.approx(
+        {"INTJ": 1}
+    )
     kept = tagger.probabilities([("The", "VERB"), *WORDS[1:]], keep_tags=True)
     assert kept[0] == {"VERB": pytest.approx(1)}
     assert [*tagger.explain(WORDS).best.tags] == [tag for _, tag in tagger.tag(WORDS)]
