@@ -19,7 +19,7 @@ from tagger.decoding.texts import tag_text, tag_texts
 from tagger.errors import DictionaryWarning, needs_extra
 from tagger.files import StrPath
 from tagger.languages.named_models import locate
-from tagger.model.layers.names import LayerNames
+from tagger.model.layers import LayerNames
 from tagger.model.lexicon import Lexicon, unknown_tag
 from tagger.model.model import Parameters, with_preset
 from tagger.parallel import Workers
@@ -29,7 +29,8 @@ if TYPE_CHECKING:
     from tagger.decoding.language_model import LanguageModel
     from tagger.explain.explanation import Explanation
     from tagger.formats.reader import Corpus
-    from tagger.training.distill.progress import Comparison, Progress
+    from tagger.training.distill.distillation import Comparison
+    from tagger.training.distill.optimization import Progress
     from tagger.training.unsupervised.baum_welch import Round
     from tagger.training.unsupervised.suggestion import Suggestion
 
@@ -418,7 +419,7 @@ class Tagger(Engine):
 
     def typical_words(self, count: int = 10) -> dict[str, list[str]]:
         """The words that most often have each tag, commonest first."""
-        from tagger.storage.summary import typical_words
+        from tagger.reports.model_summary import typical_words
 
         return typical_words(self.model.parameters, count)
 

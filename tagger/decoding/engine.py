@@ -11,7 +11,7 @@ from tagger.corpus.tag_column import TagColumn
 from tagger.decoding.list_tagging import ListTagger
 from tagger.decoding.results import Token, tokens_of
 from tagger.decoding.tagging import Request, tag_batch
-from tagger.model.layers.names import LayerNames, lacking, named_layers
+from tagger.model.layers import LayerNames, lacking, named_layers
 from tagger.model.model import Model, Parameters
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Engine:
     def tokenizer(self) -> "Tokenizer":
         from tagger.tokenizer import Tokenizer
 
-        return Tokenizer(self.model.parameters.conventions)
+        return Tokenizer(self.model.parameters.conventions, self.model.parameters.lexicon.words)
 
     def tag_batch(self, batch: Batch, request: Request = Request()) -> Tagging:  # noqa: B008
         """Tag sentences that are held as arrays. Files are tagged this way."""

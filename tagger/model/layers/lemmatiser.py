@@ -41,6 +41,8 @@ from tagger.model.layers.parameters import LemmatiserWeights
 
 # A guess waits for the word's analysis unless its log-odds against every other are at least this.
 SURE_LEAD = cython.declare(cython.int, 2)
+# An edit that the dictionary gives for the word counts as a rule that training saw so often.
+LISTED_COUNT = cython.declare(cython.int, 3)
 # The last part of a compound has at least so many letters, and so has what comes before it.
 MIN_LAST_PART = cython.declare(cython.int, 4)
 MIN_FIRST_PART = cython.declare(cython.int, 2)
@@ -82,10 +84,11 @@ class RuleChooser:
         self.choice = choice or Choice(model.stored.weights, model.stored.unit)
         self.listed = Spelling(forms.dotless_i)
 
-    def choose(self, form: cython.Py_ssize_t, analysis: cython.int) -> Rule:
+    def choose(self, form: cython.Py_ssize_t, analysis: cython.int, familiar: cython.bint) -> Rule:
         """The rule, which lasts until the next call.
 
         With the analysis -1, the form is told whether a real one might make a difference.
+        The analysis is `familiar` if the word had it in training.
         """
         self.read(form, analysis)
         own: cython.int = -1
@@ -105,7 +108,24 @@ class RuleChooser:
                 own = reading.rule
             elif other_casing < 0:
                 other_casing = reading.rule
+        if max(own, other_casing) >= 0 and self._is_homograph(own if own >= 0 else other_casing):
+            self.form.varies = True
+            if analysis >= 0 and not familiar:
+                return self._guess(-1)
         return self.model.rule(own) if own >= 0 else self._guess(other_casing)
+
+    def _is_homograph(self, known: cython.int) -> cython.bint:
+        """Whether training saw it as a lemma, and some word class has it as a form, like `lay`."""
+        rule: Rule = self.model.rule(known)
+        if self.model.dictionary is None or _edits(cython.address(rule)):
+            return False
+        listing: Listing = self.model.dictionary.find(self.form.family)
+        number: cython.int
+        for number in range(listing.first, listing.stop):
+            entry = self.model.dictionary.entry(number)
+            if entry.edit and entry.paradigm.word_class:
+                return True
+        return False
 
     def read(self, form: cython.Py_ssize_t, analysis: cython.int) -> None:
         self.form, self.analysis = self.forms.items + form, analysis
@@ -170,7 +190,7 @@ class RuleChooser:
             if at >= 0:
                 self.form.paradigm = self.model.dictionary.entry(at).paradigm
             listing: Listing = self.model.dictionary.find(self.form.family)
-            at = self.model.dictionary.best_entry(listing, self.form.casing)
+            at = self.model.dictionary.best_entry(listing, self.spelling.casing)
             self.form.listed_edit = self.model.dictionary.entry(at).edit + 1 if at >= 0 else 0
 
     def describe_edits(self) -> None:
@@ -274,6 +294,8 @@ class RuleChooser:
             if guess == cython.NULL:
                 return
             guess.routes, guess.word_class = guess.routes | route, entry.paradigm.word_class
+            if route == Route.OF_WORD:
+                guess.count = max(guess.count, LISTED_COUNT)
             # The corpus may go further than the dictionary, as from a participle to its verb.
             if entry.edit and route == Route.OF_WORD:
                 self._add_listed(self.model.dictionary.find(guess.lemma), 0, Route.OF_LEMMA)
@@ -425,7 +447,7 @@ class RuleChooser:
         summary: cython.int = (guess.routes * 3 + standing) * 2 + word_listed
         length: cython.int = min(self.spelling.length - guess.rule.cut, 6)
         self._add(Feature.LISTING, summary)
-        self._add(Feature.LISTING, -1 - standing)
+        self._add(Feature.STANDING, standing)
         self._add(Feature.LISTING_TAG, both(summary, tag * 2 + edits))
         self._add(Feature.LISTING_EDIT, both(summary, both(tag, guess.edit)))
         self._add(Feature.LISTING_KNOWN, (summary * 3 + known) * 2 + (guess.count > 0))
@@ -442,6 +464,9 @@ class RuleChooser:
     def _describe_analysis(self, guess: cython.pointer[Guess], listing: cython.int) -> None:
         """Whether such an edit goes with the word's analysis: an infinitive needs none."""
         edits: cython.bint = _edits(cython.address(guess.rule))
+        self._add(Feature.ANALYSIS_SUFFIX, both(self.analysis * 2 + edits, self.form.suffixes[1]))
+        self._add(Feature.ANALYSIS_CUT, both(self.analysis, guess.rule.cut))
+        self._add(Feature.ANALYSIS_RULE_SEEN, both(self.analysis * 2 + edits, guess.count > 0))
         self._add(Feature.ANALYSIS_EDIT, both(self.analysis, guess.edit))
         self._add(Feature.ANALYSIS_EDITS, both(self.analysis, edits))
         self._add(Feature.ANALYSIS_LISTING, both(self.analysis * 2 + edits, listing))
