@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tagger.arrays import Doubles, Flags, Ints, Longs
-from tagger.corpus.utf8 import in_bytes
 
 
 @dataclass(frozen=True)
@@ -80,3 +79,28 @@ class Tagging:
     alternative_probabilities: Doubles | None = None
     # Each word's value in the layers that were asked for, in that order.
     layers: Mapping[str, Spans] = field(default_factory=dict)
+
+
+def in_characters(data: bytes, positions: Any) -> Longs:
+    """Positions in UTF-8, which count bytes, as counts of characters."""
+    if data.isascii():
+        return positions
+    continuations = np.flatnonzero(np.frombuffer(data, np.uint8) & 0xC0 == 0x80)
+    return positions - np.searchsorted(continuations, positions)
+
+
+def in_bytes(data: bytes, positions: Any) -> Longs:
+    """The reverse of `in_characters`."""
+    if data.isascii():
+        return positions
+    return np.flatnonzero(np.frombuffer(data + b" ", np.uint8) & 0xC0 != 0x80)[positions]
+
+
+def line_indices(data: bytes, positions: Any) -> Longs:
+    """How many line feeds come before each position."""
+    return np.searchsorted(np.flatnonzero(np.frombuffer(data, np.uint8) == 10), positions)
+
+
+def count_lines(data: bytes) -> int:
+    """The number of line feeds; many times quicker than `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))

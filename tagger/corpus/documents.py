@@ -8,10 +8,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from tagger.arrays import Flags, Ints, Longs
-from tagger.corpus.batch import Batch, Spans
+from tagger.corpus.batch import Batch, Spans, in_bytes, in_characters
 from tagger.corpus.splice import Column, choose, distinct, emptied, grouped, sparse, take, weave
 from tagger.corpus.splice import replace as replace_rows
-from tagger.corpus.utf8 import in_bytes, in_characters
 
 _LINE_END = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
 
@@ -47,10 +46,19 @@ class Fields(NamedTuple):
     # The names of those that a table repeats beside each word.
     kept: Sequence[str] = ()
 
+    def named(self, *names: str) -> Flags:
+        """Whether each field has one of these names."""
+        return np.array([name in names for name in self.names], np.bool_)[self.keys]
+
     def column(self, name: str, documents: int) -> Spans:
         """One field of each document; empty where it has none."""
-        found = self.keys == (self.names.index(name) if name in self.names else -1)
+        found = self.named(name)
         return sparse(take(self.values, found), self.owners[found], documents)
+
+    def where(self, wanted: Flags) -> "Fields":
+        """Only the flagged fields."""
+        values, json = take(self.values, wanted), self.json and take(self.json, wanted)
+        return Fields(self.names, self.keys[wanted], self.owners[wanted], values, json, self.kept)
 
     def joined(self, documents: int, *columns: Column) -> Spans:
         """Weave columns that have a row for each field into one row for each document."""
@@ -133,6 +141,11 @@ def is_last(batch: Batch) -> Flags:
     return flags[1:]
 
 
+def is_joined(batch: Batch) -> Flags:
+    """Whether each word is known to have no space after it."""
+    return np.zeros(len(batch.words), np.bool_) if batch.joined is None else batch.joined
+
+
 def multiword_ranges(batch: Batch) -> tuple[Ints, Ints, Flags]:
     """The multiword tokens' first and stop words, and whether each word is part of one."""
     firsts = np.array([token.first for token in batch.multiwords], np.int32)
@@ -152,8 +165,7 @@ def written_tokens(batch: Batch) -> tuple[Spans, Flags]:
     forms = [token.form for token in batch.multiwords]
     tokens = replace_rows(emptied(batch.words, inside), stops - 1, forms)
     inside[stops - 1] = False
-    unspaced = inside | is_last(batch)
-    return tokens, ~(unspaced if batch.joined is None else unspaced | batch.joined)
+    return tokens, ~(inside | is_last(batch) | is_joined(batch))
 
 
 def sentence_texts(batch: Batch) -> Spans:

@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tagger.arrays import Ints, Longs
-from tagger.corpus.batch import Batch, Spans
-from tagger.corpus.documents import DocumentNames, Documents, Tokenizer
+from tagger.corpus.batch import Batch, Spans, count_lines, in_bytes, line_indices
+from tagger.corpus.documents import DocumentNames, Documents, Fields, Tokenizer
 from tagger.corpus.sources import Blocks, undecodable
 from tagger.corpus.splice import emptied, is_blank
 from tagger.corpus.tag_column import TagColumn
-from tagger.corpus.utf8 import count_lines, in_bytes, line_indices, measure
 from tagger.errors import CorpusError
 from tagger.limits import MAX_SENTENCE_BYTES, MAX_SENTENCE_WORDS, MAX_TOKEN_BYTES
 
@@ -25,10 +24,10 @@ LAYERS = ("lemma", "xpos", "feats")
 class Wanted(NamedTuple):
     """What to take from a chunk beside its words. See `parse`."""
 
-    column: TagColumn
-    tags: bool
-    tokenizer: Tokenizer | None
-    layers: Sequence[str]
+    column: TagColumn = None
+    tags: bool = True
+    tokenizer: Tokenizer | None = None
+    layers: Sequence[str] = ()
 
 
 class Chunk(NamedTuple):
@@ -49,6 +48,8 @@ class Chunk(NamedTuple):
     check: "Callable[[CorpusBatch], None] | None" = None
     # What the user should hear about it.
     notes: tuple[str, ...] = ()
+    # What the documents that it marks are called in the output, once that is settled.
+    document_names: Sequence[str] = ()
 
     def locate(self, position: int) -> str:
         """The file and line of a byte of `data`."""
@@ -58,13 +59,12 @@ class Chunk(NamedTuple):
         """Move the first `end` bytes into a chunk here. Return it, and an empty one after it."""
         chunk = self._replace(data=bytes(memoryview(pending)[:end]))
         del pending[:end]
-        valid, characters, line_feeds = measure(chunk.data)
-        if not valid:
-            try:
-                chunk.data.decode()
-            except UnicodeDecodeError as error:
-                raise undecodable(chunk.locate(error.start), "UTF-8") from None
-        return chunk, self._replace(line=self.line + line_feeds, offset=self.offset + characters)
+        try:
+            characters = len(chunk.data.decode())
+        except UnicodeDecodeError as error:
+            raise undecodable(chunk.locate(error.start), "UTF-8") from None
+        line = self.line + count_lines(chunk.data)
+        return chunk, self._replace(line=line, offset=self.offset + characters)
 
 
 # Chunks as they are cut, each with how far into its source the reading has come.
@@ -93,12 +93,12 @@ class CorpusBatch(Batch):
     source_lines: Longs | None = None
     # Whether the words are known to hold no white space.
     spaceless: bool = False
-    # The CoNLL-U column of the tags. None for other formats.
+    # The CoNLL-U column that the tags were read from, or are to be written to.
     column: TagColumn = None
     # The tokens that should be a word and a tag, but were read whole as untagged words.
     malformed: Ints | None = None
-    # For each sentence, the JSON members that came with it, each after a comma.
-    extras: Spans | None = None
+    # The JSON members that came with each sentence, beside its tokens.
+    members: Fields | None = None
     # How many sentences came before, where there is no chunk.
     skipped: int = 0
     # Only running text has them here; see `formats.base.documents_of`.
@@ -202,7 +202,11 @@ def parse(
 ) -> CorpusBatch:
     """Find the chunk's words, and the tags and `layers` that are wanted, if it has them."""
     if chunk.parser.is_running_text and tokenizer is None:
-        raise no_tokenizer(chunk.source)
+        raise CorpusError(
+            f"{chunk.source}: this is running text, with no tags and no word boundaries; give a "
+            "corpus in conllu, slash, vertical, csv, jsonl or tei format, or name its format with "
+            "--from"
+        )
     batch = chunk.parser.parse(chunk, Wanted(column, with_tags, tokenizer, layers))
     if chunk.check:
         chunk.check(batch)
@@ -214,14 +218,6 @@ def parse(
     if batch.tags is None:
         return batch
     return replace(batch, tags=emptied(batch.tags, is_blank(batch.tags)) if with_tags else None)
-
-
-def no_tokenizer(source: str) -> CorpusError:
-    """The error for running text where words, and most likely tags, were wanted."""
-    return CorpusError(
-        f"{source}: this is running text, with no tags and no word boundaries; give a corpus "
-        "in conllu, slash, vertical, csv, jsonl or tei format, or name its format with --from"
-    )
 
 
 def _check_lengths(batch: CorpusBatch) -> None:

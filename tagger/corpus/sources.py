@@ -12,7 +12,7 @@ from importlib import import_module
 from itertools import islice
 from typing import Any
 
-from tagger.corpus.utf8 import count_lines
+from tagger.corpus.batch import count_lines
 from tagger.errors import CorpusError
 from tagger.files import StrPath
 

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import takewhile
 from typing import BinaryIO, NamedTuple
 
+from tagger.corpus.documents import DocumentNames
 from tagger.corpus.findings import Findings
 from tagger.corpus.parsing import LAYERS, Chunk, parse
 from tagger.corpus.tag_column import TagColumn, output_column
@@ -22,9 +23,9 @@ from tagger.files import (
     refuse_overwrite,
     whole_writer,
 )
-from tagger.formats.base import Piece
+from tagger.formats.base import Piece, with_document_names
 from tagger.formats.reader import Corpus, read_corpus
-from tagger.formats.registry import BINARY, FORMATS, extension_of, find_format
+from tagger.formats.registry import BINARY, FORMATS, WITH_DOCUMENTS, extension_of, find_format
 from tagger.formats.writer import (
     default_output,
     join_pieces,
@@ -172,9 +173,18 @@ def _tag_orders(
     job: Job, corpus: Corpus, orders: Iterable[Order], workers: Workers
 ) -> Generator[Piece | None, None, None]:
     live = any(source.once for source in corpus.sources)
-    for piece, findings in workers.map(tag_chunk, job, orders, live=live):
+    for piece, findings in workers.map(tag_chunk, job, _named(orders), live=live):
         corpus.findings.merge(findings)
         yield piece
+
+
+def _named(orders: Iterable[Order]) -> Iterator[Order]:
+    """A corpus may repeat its documents' ids. They are searched for only if they are written."""
+    names = DocumentNames(several_sources=False)
+    for chunk, to in orders:
+        if not chunk.data:
+            names = DocumentNames(several_sources=False)
+        yield Order(with_document_names(chunk, names) if to in WITH_DOCUMENTS else chunk, to)
 
 
 def tag_chunk(job: Job, order: Order) -> tuple[Piece | None, Findings]:

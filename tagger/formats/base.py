@@ -166,8 +166,8 @@ class Format(NamedTuple):
     extensions: tuple[str, ...]
     # Looks at a source's first lines, and says how to read it.
     detect: Callable[[Head, Options], Layout]
-    # One batch, perhaps on a worker. The column is the one of CoNLL-U that takes the tags.
-    write: Callable[[CorpusBatch, Tagging, TagColumn], Piece] | None = None
+    # One batch, perhaps on a worker.
+    write: Callable[[CorpusBatch, Tagging], Piece] | None = None
     # The pieces of one output, in order: the place for a header, or for numbering.
     join: Callable[[Iterable[Piece]], Iterator[bytes]] = keep_apart
     # What it can hold beside words and tags: layers, confidences, alternatives, kept columns.
@@ -230,6 +230,13 @@ class RecordParser(Parser):
         )
 
 
+def with_document_names(chunk: Chunk, names: DocumentNames) -> Chunk:
+    """Give the documents that a corpus marks names that no other in the output has."""
+    marks = chunk.parser.document_marks(chunk.data) or []
+    wanted = Spans.of([name or chunk.title for _, name in marks])
+    return chunk._replace(document_names=names.claim(wanted).strings())
+
+
 def documents_of(batch: CorpusBatch) -> Documents:
     """The documents of running text, those that a corpus marks, or else the file as one."""
     if batch.documents is not None:
@@ -240,7 +247,7 @@ def documents_of(batch: CorpusBatch) -> Documents:
     marks = chunk.parser.document_marks(chunk.data) if chunk else None
     if chunk and batch.places and marks is not None:
         starts = batch.places.starts[batch.bounds[:-1]]
-        names += [name or title for _, name in marks]
+        names += chunk.document_names or [name or title for _, name in marks]
         firsts += np.searchsorted(starts, [at for at, _ in marks]).tolist()
         paragraphs = np.searchsorted(starts, chunk.parser.paragraph_marks(chunk.data))
     if firsts[1:2] == [0]:

@@ -1,5 +1,6 @@
 """What writers make of a tagging, and their checks that it will read back."""
 
+import re
 from collections.abc import Callable, Collection, Sequence
 from functools import cache, lru_cache
 
@@ -97,6 +98,11 @@ def free_names(names: Sequence[str], written: Collection[str]) -> list[str]:
 def escaped(text: str) -> str:
     """Text as it stands in XML."""
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def matching(strings: Spans, rows: Ints, pattern: str) -> Ints:
+    """Those of a few `rows` in whose strings the pattern is found."""
+    return rows[[bool(re.search(pattern, string)) for string in take(strings, rows).strings()]]
 
 
 def refuse_words(batch: Batch, rows: Ints, to: str) -> None:

@@ -37,10 +37,8 @@ def _table(name: str, layout: Callable[..., Layout], delimiter: str) -> Format:
 
 def _converted(name: str, to_csv: Callable[..., Any], from_csv: Callable[..., None]) -> Format:
     """A format of tables that is read and written by way of CSV."""
-    layout, write = (
-        partial(table_layout, delimiter=",", is_text=False),
-        partial(write_table, ",", False),
-    )
+    layout = partial(table_layout, delimiter=",", is_text=False)
+    write = partial(write_table, ",", False)
     join, decode = partial(join_converted, from_csv), partial(sheets.as_csv, to_csv)
     return Format(name, (name,), layout, write, join, _ALL, decode)
 
@@ -69,6 +67,7 @@ _ROWS = (
 )
 FORMATS = {format.name: format for format in _ROWS}
 BINARY = ("xlsx", "parquet")
+WITH_DOCUMENTS = ("csv", "tsv", *BINARY, "vrt", "tei")
 
 
 def find_format(name: str, *, to_write: bool = False) -> Format:

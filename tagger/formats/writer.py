@@ -78,7 +78,8 @@ def render_piece(
         batch, tagging = _with_whole_tokens(batch, tagging)
     assert format.write is not None
     opens_source = batch.chunk is not None and batch.chunk.offset == 0
-    return format.write(batch, tagging, column)._replace(format=to, opens_source=opens_source)
+    piece = format.write(dataclasses.replace(batch, column=column), tagging)
+    return piece._replace(format=to, opens_source=opens_source)
 
 
 def join_pieces(

@@ -1,31 +1,9 @@
-"""The compiled scanners agree with the standard library."""
+"""The compiled scanner of JSON agrees with the standard library."""
 
 import json
 import random
 
-from tagger.corpus.utf8 import measure
 from tagger.formats.jsonl.scan import NotAnObject, scan_members
-
-EDGE_BYTES = bytes.fromhex("0a 41 7f 80 8f 90 9f a0 bf c0 c1 c2 df e0 e1 ed ef f0 f1 f4 f5 ff")
-
-
-def test_utf8():
-    rng, valid = random.Random(0), 0
-    for _ in range(20_000):
-        text = "".join(
-            rng.choices("a\né\u0800\ud7ff\uffff\U00010000\U0010ffff", k=rng.randint(0, 30))
-        )
-        data, at = bytearray(text.encode()), rng.randint(0, len(text.encode()))
-        data[at : at + rng.randint(0, 1)] = rng.choices(EDGE_BYTES, k=rng.randint(0, 2))
-        try:
-            text = data.decode()
-        except UnicodeDecodeError:
-            assert not measure(bytes(data)).valid, data
-        else:
-            assert measure(bytes(data)) == (True, len(text), text.count("\n"))
-            valid += 1
-    assert valid > 2_000
-    assert measure("é\n".encode() * 10_000) == (True, 20_000, 10_000)
 
 
 def test_json_objects():

@@ -83,7 +83,7 @@ def test_jsonl(convert, save):
 
 
 def test_jsonl_keeps_other_members(convert, save):
-    record = {"id": {"n": 7}, "tokens": ["a\tb"], "tags": ["old"], "offsets": [[5, 8]]}
+    record = {"id": {"n": 7}, "tokens": ["a\tb"], "tags": ["NOUN"], "offsets": [[5, 8]]}
     assert json.loads(convert(save(json.dumps(record)), to="jsonl")) == record | {"tags": ["VERB"]}
 
 

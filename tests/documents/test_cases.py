@@ -185,7 +185,7 @@ DEFAULTS = f'<!DOCTYPE r [<!ATTLIST e a CDATA "{"x" * 100_000}">]><r>{"<e/>" * 3
         (case("tweet_id.csv"), {"keep_columns": "stars"}, "'stars'; choose from tweet_id, airline"),
         (case("tweet_id.csv"), {"keep_columns": "airline", "to": "conllu"}, "no room for kept"),
         (case("array.json"), {"id_column": "key"}, '"key".*--id-column.*: id, text'),
-        (case("m1.csv"), {"to": "tei"}, "is not XML.*--to vrt"),
+        (case("ffff.csv"), {"to": "tei"}, "ffff.csv:2: the word .* tei"),
         (
             ("a.txt", "Hi."),
             {"keep_columns": "a", "format": "text"},
@@ -273,6 +273,50 @@ def test_a_users_member_is_never_overwritten(tag):
     kept = first["input_tags"], first["input_doc"], first["input_confidence"]
     assert kept == (["promo", "tech"], "a.pdf", 0.3)
     assert (first["doc"], len(first["tags"]), len(first["confidence"])) == ("1", 3, 3)
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        {"tags": ["promo"], "confidence": 0.3, "lemma": "go"},
+        {"tags": ["B-PER", "O"], "confidence": [0.9, 0.8]},
+        {"tags": [3, 0], "guessed": True},
+    ],
+)
+def test_a_sentences_members_outlast_any_number_of_taggings(tag, members):
+    request = {"confidence": True, "layers": ["lemma"]}
+    once = tag(
+        "a.jsonl", json.dumps({"tokens": ["We", "left"], **members}), "jsonl", request=request
+    )
+    assert {name: json.loads(once)[f"input_{name}"] for name in members} == members
+    assert tag("b.jsonl", once, "jsonl", request=request) == once
+    assert "confidence" not in json.loads(tag("b.jsonl", once, "jsonl"))
+
+
+@pytest.mark.parametrize("block", [20, 100_000])
+def test_repeated_ids_in_a_corpus(told, small_blocks, block):
+    small_blocks(block)
+    marks = "# newdoc id = a", "# newdoc id = a", "# newdoc", "# newdoc"
+    content = "".join(f"{mark}\n1\tGo" + "\t_" * 8 + "\n\n" for mark in marks)
+    assert told("b.conllu", content) == ["a: Go", "a#2: Go", "b.conllu: Go", "b.conllu#4: Go"]
+
+
+def test_any_mixture_of_files_becomes_tei(english, tmp_path, small_blocks):
+    small_blocks(20)
+    files = {
+        "a.txt": "We can't go.\n\nYou & I can. It is late.",
+        "b.xml": "<TEI><text><p>Go <hi>on</hi></p></text></TEI>",
+        "c.csv": "id,text\n<1>,Good one\n2,\n",
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_text(content, encoding="utf-8")
+    english.tag_files([tmp_path / name for name in files], tmp_path / "out.xml")
+    root = ElementTree.parse(tmp_path / "out.xml").getroot()
+    assert [title.text for title in root.iterfind(".//{*}title")] == ["a.txt", "<1>", "2"]
+    texts = ["".join(s.itertext()).strip() for s in root.iterfind(".//{*}s")]
+    assert texts == ["We can't go.", "You & I can.", "It is late.", "Go on", "Good one"]
+    first = next(iter(read_corpus(tmp_path / "out.xml")))
+    assert first == english.tag(["We", "ca", "n't", "go", "."])
 
 
 def test_a_long_member_is_not_copied_without_end(tag):

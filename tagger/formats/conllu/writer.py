@@ -9,6 +9,7 @@ import numpy as np
 
 from tagger.corpus.batch import Spans, Tagging
 from tagger.corpus.documents import (
+    is_joined,
     is_last,
     multiword_ranges,
     paragraph_openings,
@@ -19,6 +20,7 @@ from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.splice import (
     Column,
     choose,
+    containing,
     decimals,
     distinct,
     edit,
@@ -33,7 +35,6 @@ from tagger.corpus.splice import (
 )
 from tagger.corpus.tag_column import (
     CONLLU_COLUMNS,
-    TagColumn,
     column_names,
     output_column,
     split_tag,
@@ -45,21 +46,23 @@ from tagger.formats.cells import (
     check_cells,
     check_tags,
     layer_cells,
+    matching,
     probability_cells,
     refuse_words,
     tag_cells,
 )
 from tagger.formats.conllu.parser import tag_column_name
-from tagger.formats.scan import badly_spaced, field
+from tagger.formats.scan import field
 
+_WHITE_SPACE = "".join(filter(str.isspace, map(chr, range(0x3001))))
 _ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
 
 
-def write_conllu(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piece:
+def write_conllu(batch: CorpusBatch, tagging: Tagging) -> Piece:
     if batch.chunk and (source := batch.lines_in("conllu")):
-        column = column or output_column(None, tagging.names)
+        column = batch.column or output_column(None, tagging.names)
         return Piece(_fill(source[0], source[1].names, tagging, column, batch.chunk.source), True)
-    return Piece(_make(batch, tagging, output_column(column, tagging.names)))
+    return Piece(_make(batch, tagging, output_column(batch.column, tagging.names)))
 
 
 def join_conllu(pieces: Iterable[Piece]) -> Iterator[bytes]:
@@ -82,24 +85,16 @@ def _annotations(tagging: Tagging, column: str | int) -> dict[str, Column]:
     return cells
 
 
-def _middle_cells(tag: str, column: str | int, names: tuple[str, ...]) -> str:
-    parts = split_tag(tag, column)
-    return "".join(f"\t{parts.get(name, '_')}" for name in names) + "\t"
-
-
 def _middle_columns(tagging: Tagging, column: str | int) -> list[Column]:
-    """From the tab after FORM to that before MISC. What lies between layers is woven as one."""
-    layers = layer_cells(tagging, "\t\n\r")
+    """From the tab after FORM to that before MISC. A run of empty columns is woven as one."""
+    cells, between = _annotations(tagging, column), "\t"
     columns: list[Column] = []
-    run: tuple[str, ...] = ()
-    for name in CONLLU_COLUMNS[2:]:
-        if name == "misc" or (name in layers and name not in column_names(column)):
-            columns.append(tag_cells(tagging.names, tagging.tags, _middle_cells, column, run))
-            columns += [layers[name]] if name in layers else []
-            run = ()
+    for name in CONLLU_COLUMNS[2:-1]:
+        if name in cells:
+            columns, between = [*columns, between, cells[name]], "\t"
         else:
-            run += (name,)
-    return columns
+            between += "_\t"
+    return [*columns, between]
 
 
 def _alternative(name: str, rank: int) -> str:
@@ -145,10 +140,18 @@ def _fill(
     return edit([(field(lines, at), cells[n]) for at, n in enumerate(names, 1) if n in cells])
 
 
+def _check_words(batch: CorpusBatch) -> None:
+    """The format forbids white space at a word's edge, or twice in a row."""
+    check_cells(batch, "conllu", b"\t\n\r")
+    text = weave(batch.words).data.decode(errors="replace")
+    last_bytes = bytes(space.encode()[-1] for space in _WHITE_SPACE if space in text)
+    suspects = containing(batch.words, last_bytes)
+    refuse_words(batch, matching(batch.words, suspects, r"^\s|\s\s|\s$"), "conllu")
+
+
 def _make(batch: CorpusBatch, tagging: Tagging, column: str | int) -> bytes:
     """Whole sentences, lacking only the `sent_id` that `_numbered` adds."""
-    check_cells(batch, "conllu", b"\t\n\r")
-    refuse_words(batch, np.flatnonzero(badly_spaced(batch.words)).astype(np.int32), "conllu")
+    _check_words(batch)
     check_tags(tagging, "conllu", " \t\n\r")
     size = len(batch.words)
     lengths = np.diff(batch.bounds)
@@ -197,17 +200,9 @@ def _is_composed(data: bytes) -> bool:
 
 def _numbered(data: bytes, numbers: Iterator[int]) -> bytes:
     """Give each sentence from `_make` the next of `numbers` as its `sent_id`."""
-    newlines = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
-    bounds = np.append(0, newlines[1:][np.diff(newlines) == 1] + 1).astype(np.int32)
-    size = len(bounds) - 1
-    ids = decimals(np.fromiter(numbers, np.int64, size))
-    # It goes after any `newdoc` and `newpar`.
-    codes, places = np.frombuffer(data, np.uint8), bounds[:-1].copy()
-    for _ in range(2):
-        marked = np.flatnonzero(codes[places + 2] == ord("n"))
-        places[marked] = newlines[np.searchsorted(newlines, places[marked])] + 1
-    openings, rest = Spans(data, bounds[:-1], places), Spans(data, places, bounds[1:])
-    return weave(openings, "# sent_id = ", ids, "\n", rest).data
+    first, *sentences = (b"\n" + data).split(b"\n# text = ")
+    numbered = [b"\n# sent_id = %d\n# text = %b" % (next(numbers), rest) for rest in sentences]
+    return b"".join([first, *numbered])[1:]
 
 
 def _item(key: str, space: str) -> str:
@@ -221,20 +216,14 @@ def _spacing(batch: CorpusBatch) -> tuple[list[str], np.ndarray, Spans]:
     """
     sentences, documents = len(batch.bounds) - 1, batch.documents
     items = ["", "SpaceAfter=No"]
-    picks = (
-        np.zeros(len(batch.words), np.int32)
-        if batch.joined is None
-        else batch.joined.astype(np.int32)
-    )
+    picks = is_joined(batch).astype(np.int32)
     if documents is None:
         return items, picks, Spans(b"", *np.zeros((2, sentences), np.int32))
     after = None
     if documents.texts is not None:
         before, after = white_space(batch, documents)
         lengths = after.ends - after.starts
-        unusual = np.flatnonzero(
-            (lengths > 1) | ((lengths == 1) & (first_bytes(after) != ord(" ")))
-        )
+        unusual = np.flatnonzero(lengths > (first_bytes(after) == ord(" ")))
         kinds, numbers = distinct(take(after, unusual))
         picks[unusual] = len(items) + numbers
         items += [_item("SpacesAfter", kind) for kind in kinds]

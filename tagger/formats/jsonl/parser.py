@@ -10,7 +10,7 @@ from itertools import chain
 import numpy as np
 
 from tagger.arrays import Ints
-from tagger.corpus.batch import Spans
+from tagger.corpus.batch import Spans, line_indices
 from tagger.corpus.documents import Fields
 from tagger.corpus.parsing import Chunk, CorpusBatch, Cut, Parser, Wanted
 from tagger.corpus.sources import Blocks, Source, decoded
@@ -20,22 +20,18 @@ from tagger.corpus.splice import (
     emptied,
     equal_to,
     first_bytes,
-    grouped,
     is_empty,
     replace,
     sparse,
     take,
     weave,
 )
-from tagger.corpus.tag_column import COLUMNS, JOINT, given_layers, joint_tags
-from tagger.corpus.utf8 import line_indices
+from tagger.corpus.tag_column import COLUMNS, JOINT, TagColumn, given_layers, joint_tags
 from tagger.errors import CorpusError
 from tagger.formats.base import RecordParser, Records
-from tagger.formats.jsonl.scan import Members, NotAnObject, scan_members, scan_strings
+from tagger.formats.jsonl.scan import NotAnObject, scan_members, scan_strings
 from tagger.limits import MAX_SENTENCE_BYTES
 
-# What tagging writes afresh in a sentence. Any other member passes through.
-_REWRITTEN = ("tokens", "tags", "confidence", "guessed", "alternatives")
 _BEFORE_OBJECT = re.compile(r"[\s\ufeff]*([\[,])\s*(?=\{)")
 
 
@@ -55,28 +51,44 @@ class SentenceParser(_ObjectParser):
     words_key: str = "tokens"
 
     def parse(self, chunk: Chunk, wanted: Wanted) -> CorpusBatch:
-        members = find_members(chunk)
-        words, lengths = scan_strings(values_of(members, self.words_key))
+        members, starts = _find_members(chunk)
+        words, lengths = scan_strings(members.column(self.words_key, len(starts)))
         if lengths.min(initial=0) < 0:
-            start = members.object_starts[lengths.argmin()]
-            raise _bad_line(chunk, start, f'"{self.words_key}" is not a list of strings')
-        lists = _Lists(chunk, members, lengths)
-        words, tags, layers = unescaped(words, chunk), None, {}
+            cause = f'"{self.words_key}" is not a list of strings'
+            raise _bad_line(chunk, starts[lengths.argmin()], cause)
+
+        def aligned(key: str, *, strict: bool = False) -> Spans:
+            """Each token's item. Unless it is `strict`, a list of another kind counts as absent."""
+            values = members.column(key, len(starts))
+            items, counts = scan_strings(values)
+            if not (fits := counts == lengths).all():
+                wrong = ~(fits | is_empty(values) | equal_to(values, "null"))
+                if strict and wrong.any():
+                    cause = f'"{key}" is not a list of {lengths[wrong][0]} strings, one a token'
+                    raise _bad_line(chunk, starts[wrong][0], cause)
+                given = np.flatnonzero(np.repeat(fits, lengths)).astype(np.int32)
+                items = sparse(scan_strings(take(values, fits))[0], given, len(words))
+            return _unescaped(items, chunk)
+
+        words, tags, layers = _unescaped(words, chunk), None, {}
         if wanted.tags or wanted.layers:
-            tags = lists.aligned(_tags_key(members, wanted), strict=True)
-            cells = {name: lists.aligned(_layer_key(members, name)) for name in wanted.layers}
+            tags = aligned(_tags_key(members.names, wanted.column), strict=True)
+            # Beside `tokens` and `tags`, others write `lemmas`.
+            cells = {n: aligned(n if n in members.names else f"{n}s") for n in wanted.layers}
             layers = given_layers(cells, words, tags)
             if wanted.column == JOINT:
-                tags = joint_tags(tags, lists.aligned("feats"))
-        places = np.repeat(members.object_starts, lengths)
+                tags = joint_tags(tags, aligned("feats"))
+        places, is_sentence = np.repeat(starts, lengths), lengths > 0
+        is_written = members.named("tokens") & (self.words_key == "tokens")
+        members = members.where(is_sentence[members.owners] & ~is_written)
         return CorpusBatch(
             words,
-            np.append(0, np.cumsum(lengths[lengths > 0])).astype(np.int32),
+            np.append(0, np.cumsum(lengths[is_sentence])).astype(np.int32),
             tags,
             layers=layers,
             chunk=chunk,
             places=Spans(chunk.data, places, places),
-            extras=take(other_members(members, *_REWRITTEN), lengths > 0),
+            members=members._replace(owners=is_sentence.cumsum(dtype=np.int32)[members.owners] - 1),
         )
 
 
@@ -90,8 +102,8 @@ class DocumentParser(_ObjectParser, RecordParser):
     kept: Sequence[str] = ()
 
     def records(self, chunk: Chunk, before: int) -> Records:
-        members = find_members(chunk)
-        starts, texts = members.object_starts, values_of(members, self.text_key)
+        members, starts = _find_members(chunk)
+        texts = members.column(self.text_key, len(starts))
         nested = np.isin(first_bytes(texts), tuple(b"[{")) & ~is_empty(texts)
         if (wrong := nested | is_empty(texts)).any():
             raise CorpusError(
@@ -102,13 +114,8 @@ class DocumentParser(_ObjectParser, RecordParser):
             numbers = before + np.arange(1, len(starts) + 1)
         else:
             numbers = chunk.line + line_indices(chunk.data, starts)
-        spellings, keys = distinct(members.keys)
-        index: dict[str, int] = {self.text_key: 0}
-        names = _plain(Spans.of([f'"{key}"' for key in spellings])).strings()
-        keys = np.array([index.setdefault(name, len(index)) for name in names], np.int32)[keys]
-        others = (keys > 0) | (self.text_key in self.kept)
-        values, owners = take(members.values, others), members.owners[others]
-        fields = Fields(list(index), keys[others], owners, _plain(values), values, self.kept)
+        others = members.where(~members.named(self.text_key) | (self.text_key in self.kept))
+        fields = others._replace(values=_plain(others.values), kept=self.kept)
         ids = fields.column(self.id_key, len(starts))
         return Records(_plain(texts, chunk), starts, ids, numbers.astype(np.int32), fields)
 
@@ -117,52 +124,22 @@ def _plain(values: Spans, chunk: Chunk | None = None) -> Spans:
     """What strings spell, nothing for null, and any other value as it is written."""
     quoted = (first_bytes(values) == ord('"')) & ~is_empty(values)
     insides = Spans(values.data, values.starts + quoted, values.ends - quoted)
-    strings = unescaped(emptied(insides, ~quoted), chunk)
+    strings = _unescaped(emptied(insides, ~quoted), chunk)
     starts = np.where(quoted, strings.starts, values.starts)
     plain = Spans(strings.data, starts, np.where(quoted, strings.ends, values.ends))
     return emptied(plain, equal_to(values, "null", "NaN"))
 
 
-def _tags_key(members: Members, wanted: Wanted) -> str:
+def _tags_key(names: Sequence[str], column: TagColumn) -> str:
     """A CoNLL-U column's name stands for `tags`, unless there is a member of that name."""
-    if not isinstance(wanted.column, str):
-        return "tags"
-    key = "upos" if wanted.column == JOINT else wanted.column
-    return "tags" if key in COLUMNS and not equal_to(members.keys, key).any() else key
+    key = "upos" if column == JOINT else column
+    return key if isinstance(key, str) and (key in names or key not in COLUMNS) else "tags"
 
 
-def _layer_key(members: Members, name: str) -> str:
-    """Beside `tokens` and `tags`, others write `lemmas`."""
-    return name if equal_to(members.keys, name).any() else f"{name}s"
-
-
-@dataclass(frozen=True)
-class _Lists:
-    """The members that have an item for each token. `lengths` counts each object's tokens."""
-
-    chunk: Chunk
-    members: Members
-    lengths: Ints
-
-    def aligned(self, key: str, *, strict: bool = False) -> Spans:
-        """Each token's item. Unless it is `strict`, a list of another kind counts as absent."""
-        values = values_of(self.members, key)
-        items, counts = scan_strings(values)
-        fits = counts == self.lengths
-        if not fits.all():
-            wrong = ~(fits | is_empty(values) | equal_to(values, "null"))
-            if strict and wrong.any():
-                at = int(wrong.argmax())
-                cause = f'"{key}" is not a list of {self.lengths[at]} strings, one a token'
-                raise _bad_line(self.chunk, self.members.object_starts[at], cause)
-            items, given = scan_strings(take(values, fits))[0], np.repeat(fits, self.lengths)
-            items = sparse(items, np.flatnonzero(given).astype(np.int32), len(given))
-        return unescaped(items, self.chunk)
-
-
-def find_members(chunk: Chunk) -> Members:
+def _find_members(chunk: Chunk) -> tuple[Fields, Ints]:
+    """The members, with their values as JSON, and where each object starts."""
     try:
-        members = scan_members(chunk.data)
+        keys, values, owners, starts = scan_members(chunk.data)
     except NotAnObject as error:
         [start] = error.args
         line = re.split(b"[\n\x1e]", chunk.data[start:], maxsplit=1)[0].decode("utf-8-sig").strip()
@@ -174,27 +151,13 @@ def find_members(chunk: Chunk) -> Members:
         except (ValueError, RecursionError):
             pass
         raise _bad_line(chunk, start, cause) from None
-    return members
+    # One name may be spelled with escapes and without.
+    spellings, spelled_as = distinct(keys)
+    names, named_as = distinct(_unescaped(Spans.of(spellings), None))
+    return Fields(names, named_as[spelled_as], owners, values, values), starts
 
 
-def values_of(members: Members, *keys: str) -> Spans:
-    """For each object, the JSON of its last member with one of these keys; empty if it has none."""
-    spellings = [
-        json.dumps(key, ensure_ascii=plain)[1:-1] for key in keys for plain in (False, True)
-    ]
-    found = np.flatnonzero(equal_to(members.keys, *spellings))
-    return sparse(take(members.values, found), members.owners[found], len(members.object_starts))
-
-
-def other_members(members: Members, *keys: str) -> Spans:
-    """For each object, the members that have none of these keys, each after a comma."""
-    kept = np.flatnonzero(~equal_to(members.keys, *keys))
-    whole = Spans(members.keys.data, members.keys.starts[kept], members.values.ends[kept])
-    firsts = np.searchsorted(members.owners[kept], np.arange(len(members.object_starts) + 1))
-    return grouped(weave(', "', whole), firsts)
-
-
-def unescaped(strings: Spans, chunk: Chunk | None) -> Spans:
+def _unescaped(strings: Spans, chunk: Chunk | None) -> Spans:
     """What these insides of JSON strings spell. With no `chunk` to blame, none is refused."""
     rows = containing(strings, b"\\")
     if not len(rows):

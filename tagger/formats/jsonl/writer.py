@@ -5,9 +5,10 @@ import json
 import numpy as np
 
 from tagger.arrays import Longs
-from tagger.corpus.batch import Batch, Spans, Tagging
+from tagger.corpus.batch import Batch, Spans, Tagging, in_characters
 from tagger.corpus.documents import (
     Documents,
+    Fields,
     by_sentence,
     is_last,
     multiword_ranges,
@@ -21,17 +22,16 @@ from tagger.corpus.splice import (
     choose,
     decimals,
     emptied,
+    equal_to,
+    first_bytes,
     is_empty,
     respell,
     take,
     weave,
 )
-from tagger.corpus.tag_column import TagColumn
-from tagger.corpus.utf8 import in_characters
 from tagger.formats.base import Piece
 from tagger.formats.cells import alternatives, free_names, probability_cells, tag_cells
-from tagger.formats.jsonl.parser import other_members
-from tagger.formats.jsonl.scan import scan_members
+from tagger.formats.jsonl.scan import scan_strings
 
 # A document's other members are on each of its sentences, unless it passes both these sizes.
 # Then they are on its first, or the output would grow as the square of the input.
@@ -51,9 +51,9 @@ def _key(name: str, before: str) -> str:
     return "" if name == "_" else f"{before}{_quoted(name)}: "
 
 
-def write_jsonl(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piece:
+def write_jsonl(batch: CorpusBatch, tagging: Tagging) -> Piece:
     """Tokens, tags and offsets, and the rest of what the tagging or the input line holds."""
-    last, written = is_last(batch), {"doc"}
+    last, written = is_last(batch), set()
 
     def array(name: str, *item: Column, closing: str = "") -> list[Column]:
         written.add(name)
@@ -74,8 +74,10 @@ def write_jsonl(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piec
         for rank, (tags, probabilities) in enumerate(ranks):
             item += [tag_cells(tagging.names, tags, _key, ", " if rank else ""), probabilities]
         members += array("alternatives", *item, closing="}")
-    if batch.extras is not None:
-        members.append(_without_layers(batch.extras, tagging))
+    if batch.members is not None:
+        members.append(
+            _as_json(_users_own(batch, batch.members, tagging), len(batch.bounds) - 1, written)
+        )
     else:
         starts, ends = (_offsets_in_sentence(batch) if batch.offsets is None else batch.offsets).T
         pair = "[", decimals(starts), ", ", decimals(ends)
@@ -84,32 +86,46 @@ def write_jsonl(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piec
             text = _escaped(sentence_texts(batch))
             members += [', "text": "', text, '"']
     if batch.documents is not None:
-        members += _document_members(batch.documents, written)
+        members += _document_members(batch.documents, {"doc", *written})
     return Piece(weave(*members, "}\n").data)
 
 
 def _document_members(documents: Documents, written: set[str]) -> list[Column]:
-    """The name of each sentence's document, and its fields, under names that are not `written`."""
+    """The name of each sentence's document, and its fields."""
     owners, fields = documents.of_sentences(), documents.fields
     members: list[Column] = [', "doc": "', Picked(_escaped(documents.names), owners), '"']
     if fields is None or not len(fields.keys):
         return members
-    keys = choose(fields.keys, *(f", {_quoted(n)}: " for n in free_names(fields.names, written)))
-    values = weave('"', _escaped(fields.values), '"') if fields.json is None else fields.json
-    others = fields.joined(len(documents.names), keys, values)
+    others = _as_json(fields, len(documents.names), written)
     is_long = others.ends - others.starts > _REPEATED_BYTES
     is_long &= np.diff(documents.bounds) > _REPEATED_SENTENCES
     left_out = is_long[owners] & ~documents.opening_sentences()
     return [*members, emptied(take(others, owners), left_out)]
 
 
-def _without_layers(extras: Spans, tagging: Tagging) -> Spans:
-    """Drop the input's members that the tagging's layers take the place of."""
-    if not any(f'"{name}"'.encode() in extras.data for name in tagging.layers):
-        return extras
-    # A first member lets the others keep their commas.
-    objects = weave('{"tokens": 0', extras, "}\n")
-    return other_members(scan_members(objects.data), "tokens", *tagging.layers)
+def _as_json(fields: Fields, objects: int, written: set[str]) -> Spans:
+    """Each object's fields, each after a comma, under names that are not `written`."""
+    keys = choose(fields.keys, *(f", {_quoted(n)}: " for n in free_names(fields.names, written)))
+    values = weave('"', _escaped(fields.values), '"') if fields.json is None else fields.json
+    return fields.joined(objects, keys, values)
+
+
+def _users_own(batch: Batch, members: Fields, tagging: Tagging) -> Fields:
+    """The sentences' members, less those of an earlier tagging that this one replaces."""
+    lengths = np.diff(batch.bounds)
+    # Lists of topics or of entities are called `tags` too, but they do not hold the model's.
+    tags, counts = scan_strings(members.column("tags", len(lengths)))
+    is_known = equal_to(tags, "", "_", *_escaped(Spans.of(tagging.names)).strings())
+    has_tags = counts == lengths
+    has_tags[np.repeat(np.arange(len(lengths)), counts.clip(0))[~is_known]] = False
+    # Our confidences always come with `guessed`.
+    has_confidences = ~is_empty(members.column("guessed", len(lengths)))
+    is_replaced = (
+        members.named(*tagging.layers)
+        | members.named("tags") & has_tags[members.owners]
+        | members.named("confidence", "guessed", "alternatives") & has_confidences[members.owners]
+    )
+    return members.where(~is_replaced | (first_bytes(members.values) != ord("[")))
 
 
 def _offsets_in_sentence(batch: Batch) -> Longs:

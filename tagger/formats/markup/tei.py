@@ -1,18 +1,18 @@
-"""Write the XML that was read, with <s>, <w> and <pc> added, and its text unchanged."""
+"""Write TEI: the XML that was read with <s>, <w> and <pc> added, or else a new document."""
 
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from itertools import accumulate, groupby, pairwise
 
 import numpy as np
 
 from tagger.corpus.batch import Spans, Tagging
+from tagger.corpus.documents import is_last, written_tokens
 from tagger.corpus.parsing import CorpusBatch
-from tagger.corpus.splice import emptied, is_blank, take
-from tagger.corpus.tag_column import TagColumn
-from tagger.errors import CorpusError
-from tagger.formats.base import Piece
+from tagger.corpus.splice import choose, emptied, is_blank, take
+from tagger.formats.base import Piece, documents_of
 from tagger.formats.cells import escaped, probability_cells
 from tagger.formats.markup.nodes import (
     CLOSES,
@@ -20,14 +20,23 @@ from tagger.formats.markup.nodes import (
     OPENS,
     TEXT,
     Element,
+    escaped_value,
     sentence_step,
     start_tag,
 )
 from tagger.formats.markup.parser import ATTRIBUTES, Extract
 from tagger.formats.markup.vocabulary import NO_OWN_TEXT, Role
+from tagger.formats.markup.vrt import Nesting, check_characters, in_documents, join_texts
 
 Range = tuple[int, int]
 Row = dict[str, str]
+
+_OPENING = (
+    '<TEI xmlns="http://www.tei-c.org/ns/1.0">\n<teiHeader><fileDesc>'
+    "<titleStmt><title>{}</title></titleStmt><publicationStmt><p/></publicationStmt>"
+    "<sourceDesc><p/></sourceDesc></fileDesc></teiHeader>\n<text><body>\n"
+)
+_CLOSING = "</body></text>\n</TEI>\n"
 
 
 class _Editor:
@@ -126,14 +135,11 @@ class _Editor:
         yield from (tag for _, _, tag in reversed(tags))
 
 
-def write_tei(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piece:
+def write_tei(batch: CorpusBatch, tagging: Tagging) -> Piece:
     extract, documents = batch.markup, batch.documents
     if extract is None or not extract.is_xml:
-        raise CorpusError(
-            f"{batch.chunk.source if batch.chunk else 'the input'}: is not XML, which is what "
-            "tei adds to; for other input as XML, use --to vrt"
-        )
-    assert documents and documents.positions is not None
+        return _from_nothing(batch, tagging)
+    assert batch.chunk and documents and documents.positions is not None
     editor, words, rows = _Editor(extract), batch.words.strings(), _attributes(tagging)
     runs, within = extract.locate(documents.positions)
     nodes = np.array([run[0] for run in extract.runs], np.int64)[runs]
@@ -153,17 +159,34 @@ def write_tei(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piece:
             )
             extent = editor.around(first, last, place)
         elif len(own) > 1:
-            inside = [start_tag("w", {"norm": words[n]} | rows[n], True) for n in numbers]
-            extent = editor.wrap("w", whole, place, "".join(inside))
+            extent = editor.wrap("w", whole, place, _unwritten([words[n] for n in numbers], own))
         else:
-            extent = editor.wrap("pc" if _is_punctuation(words[numbers[0]]) else "w", whole, place)
+            extent = editor.wrap(_element_name(words[numbers[0]]), whole, place)
         extents += [extent] * len(own)
     # TEI allows no <s> in another, so a note within a sentence gets none of its own.
     reach, bounds = 0, pairwise(batch.bounds.tolist())
     for start, end in sorted((extents[first][0], extents[stop - 1][1]) for first, stop in bounds):
         if start >= reach and not editor.is_in_sentence(start):
             _, reach = editor.wrap("s", {}, (start, end))
-    return Piece("".join(editor.written()).encode())
+    nesting = Nesting(batch.chunk.offset > 0, needs_root=False)
+    return Piece("".join(editor.written()).encode(), details=nesting)
+
+
+def _from_nothing(batch: CorpusBatch, tagging: Tagging) -> Piece:
+    """A <TEI> for each document, with its name as its title."""
+    check_characters(batch, "tei")
+    documents, words, rows = documents_of(batch), batch.words.strings(), _attributes(tagging)
+    elements = [
+        f"{start_tag(name, row)}{escaped(word)}</{name}>"
+        for word, row, name in zip(words, rows, map(_element_name, words), strict=True)
+    ]
+    for first, stop, form in batch.multiwords:
+        inside = escaped(form) + _unwritten(words[first:stop], rows[first:stop])
+        token = f"{start_tag('w', _joined(rows[first:stop]))}{inside}</w>"
+        elements[first:stop] = [""] * (stop - first - 1) + [token]
+    endings = choose(written_tokens(batch)[1] + 2 * is_last(batch), "", " ", "\n</s>\n")
+    openings = Spans.of([_OPENING.format(escaped_value(n)) for n in documents.names.strings()])
+    return in_documents(batch, documents, [Spans.of(elements), endings], openings, _CLOSING)
 
 
 def _attributes(tagging: Tagging) -> list[Row]:
@@ -182,17 +205,14 @@ def _joined(rows: list[Row]) -> Row:
     return {key: "+".join(row[key] for row in rows) for key in keys}
 
 
-def _is_punctuation(word: str) -> bool:
-    return all(unicodedata.category(character)[0] == "P" for character in word)
+def _unwritten(words: list[str], rows: list[Row]) -> str:
+    """An empty element for each word of a contraction."""
+    pairs = zip(words, rows, strict=True)
+    return "".join(start_tag("w", {"norm": word} | row, empty=True) for word, row in pairs)
 
 
-def join_tei(pieces: Iterable[Piece]) -> Iterator[bytes]:
-    """Several files make one corpus."""
-    root = None
-    for piece in pieces:
-        if root is None:
-            root = b"teiCorpus>\n" * piece.shares_output
-            yield b'<?xml version="1.0" encoding="UTF-8"?>\n' + (root and b"<" + root)
-        yield piece.data
-    if root:
-        yield b"</" + root
+def _element_name(word: str) -> str:
+    return "pc" if all(unicodedata.category(character)[0] == "P" for character in word) else "w"
+
+
+join_tei = partial(join_texts, b"teiCorpus", b'<?xml version="1.0" encoding="UTF-8"?>\n')

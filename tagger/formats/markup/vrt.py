@@ -4,6 +4,7 @@ import dataclasses
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from tagger.corpus.batch import Batch, Spans, Tagging
 from tagger.corpus.documents import (
     Documents,
     by_sentence,
+    is_joined,
     is_last,
     multiword_ranges,
     paragraph_openings,
@@ -30,11 +32,10 @@ from tagger.corpus.splice import (
     take,
     weave,
 )
-from tagger.corpus.tag_column import TagColumn
 from tagger.corpus.word_table import WordTable
 from tagger.errors import CorpusError
 from tagger.formats.base import Piece, documents_of
-from tagger.formats.cells import check_cells, escaped, refuse_words
+from tagger.formats.cells import check_cells, escaped, matching, refuse_words
 from tagger.formats.markup.nodes import (
     CLOSES,
     COMMENT,
@@ -57,7 +58,7 @@ _LINE_CHARACTERS = 2_000
 _SPECIAL = bytes(range(32)) + b'&<>"\xef'
 
 
-class _Nesting(NamedTuple):
+class Nesting(NamedTuple):
     """How a piece fits with those around it."""
 
     # Whether it goes on inside the elements that the piece before left open.
@@ -70,23 +71,32 @@ class _Nesting(NamedTuple):
     wrapper: tuple[bytes, bytes] | None = None
 
 
-def write_vrt(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piece:
+def write_vrt(batch: CorpusBatch, tagging: Tagging) -> Piece:
     if batch.markup is not None:
         return _among_markup(batch, tagging, batch.markup)
     source = batch.lines_in("vertical")
     if source and re.search(rb"(?m)^</?(s|p|text|doc)[ >]", source[0].data):
-        data = write_vertical(batch, tagging, column).data.removeprefix(BOM_UTF8)
-        return Piece(data.removesuffix(b"\n") + b"\n", details=_Nesting(False, needs_root=False))
-    return _in_documents(batch, tagging, documents_of(batch))
+        data = write_vertical(batch, tagging).data.removeprefix(BOM_UTF8)
+        return Piece(data.removesuffix(b"\n") + b"\n", details=Nesting(False, needs_root=False))
+    documents = documents_of(batch)
+    endings = choose(is_last(batch) + 2 * is_joined(batch), "", "</s>\n", "<g/>\n", "</s>\n<g/>\n")
+    opening = weave("<text", *_attributes(documents), ">\n")
+    return in_documents(
+        batch, documents, [*_token_lines(batch, tagging), endings], opening, "</text>\n"
+    )
+
+
+def check_characters(batch: Batch, to: str) -> None:
+    """Refuse words with a character that XML cannot hold."""
+    check_cells(batch, to, bytes(range(32)))
+    if b"\xef\xbf" in batch.words.data:
+        suspects = containing(batch.words, b"\xbf")
+        refuse_words(batch, matching(batch.words, suspects, "[\ufffe\uffff]"), to)
 
 
 def _token_lines(batch: CorpusBatch, tagging: Tagging) -> list[Column]:
     """The words of a multiword token stand in an element that has the token as it was written."""
-    check_cells(batch, "vrt", bytes(range(32)))
-    if b"\xef\xbf" in batch.words.data:
-        rows = containing(batch.words, b"\xbf")
-        words = take(batch.words, rows).strings()
-        refuse_words(batch, rows[["\ufffe" in word or "\uffff" in word for word in words]], "vrt")
+    check_characters(batch, "vrt")
     size = len(batch.words)
     lines = [respell(batch.words, b"&<>", escaped), *added_cells(tagging, "\t", in_markup=True)]
     if not batch.multiwords:
@@ -99,38 +109,25 @@ def _token_lines(batch: CorpusBatch, tagging: Tagging) -> list[Column]:
     return [sparse(openings, firsts, size), *lines, choose(closes, "\n", "\n</mwt>\n")]
 
 
-def _glue(batch: Batch) -> Flags:
-    return np.zeros(len(batch.words), np.bool_) if batch.joined is None else batch.joined
-
-
-def _in_documents(batch: CorpusBatch, tagging: Tagging, documents: Documents) -> Piece:
-    last = is_last(batch)
-    openings = np.zeros(len(batch.words), np.int32)
-    openings[batch.bounds[:-1]] = 1 + (
-        paragraph_openings(batch, documents) & ~documents.opening_sentences()
-    )
-    sentences = by_sentence(
-        batch,
-        choose(openings, "", "<s>\n", "</p>\n<p>\n<s>\n"),
-        *_token_lines(batch, tagging),
-        choose(last + 2 * _glue(batch), "", "</s>\n", "<g/>\n", "</s>\n<g/>\n"),
-    )
-    has_paragraph = np.diff(documents.bounds) > 0
-    has_paragraph[:1] |= documents.continued
-    has_paragraph[-1:] |= documents.unfinished
-    closings = has_paragraph.astype(np.int32)
-    if documents.unfinished:
-        closings[-1] = 2
-    tags = weave("<text", *_attributes(documents), choose(has_paragraph, ">\n", ">\n<p>\n"))
-    if documents.continued:
-        tags = Spans(tags.data, np.append(tags.ends[:1], tags.starts[1:]), tags.ends)
+def in_documents(
+    batch: Batch, documents: Documents, words: list[Column], openings: Spans, closing: str
+) -> Piece:
+    """Put <s>, <p> and each document's own tags around the words, which close their <s>."""
+    opens = np.zeros(len(batch.words), np.int32)
+    opens_paragraph = paragraph_openings(batch, documents) & ~documents.opening_sentences()
+    opens[batch.bounds[:-1]] = 1 + opens_paragraph
+    sentences = by_sentence(batch, choose(opens, "", "<s>\n", "</p>\n<p>\n<s>\n"), *words)
+    numbers = np.arange(len(documents.names))
+    began_earlier = (numbers == 0) & documents.continued
+    ends_later = (numbers == len(numbers) - 1) & documents.unfinished
+    has_paragraph = (np.diff(documents.bounds) > 0) | began_earlier | ends_later
     texts = weave(
-        tags,
+        emptied(weave(openings, choose(has_paragraph, "", "<p>\n")), began_earlier),
         grouped(sentences, documents.bounds),
-        choose(closings, "</text>\n", "</p>\n</text>\n", ""),
+        emptied(weave(choose(has_paragraph, "", "</p>\n"), closing), ends_later),
     )
-    closing = b"</p>\n</text>\n" * documents.unfinished
-    return Piece(texts.data, details=_Nesting(documents.continued, closing, not documents.alone))
+    left_open = f"</p>\n{closing}".encode() * documents.unfinished
+    return Piece(texts.data, details=Nesting(documents.continued, left_open, not documents.alone))
 
 
 def _attributes(documents: Documents) -> list[Column]:
@@ -167,26 +164,29 @@ def _among_markup(batch: CorpusBatch, tagging: Tagging, extract: Extract) -> Pie
     name, continued = f' id="{escaped_value(chunk.title)}"'.encode(), chunk.offset > 0
     if extract.marks_texts:
         wrapper = b"<file" + name + b">\n", b"</file>\n"
-        return Piece(data, details=_Nesting(continued, needs_root=False, wrapper=wrapper))
+        return Piece(data, details=Nesting(continued, needs_root=False, wrapper=wrapper))
     opening = b"" if continued else b"<text" + name + b">\n"
-    return Piece(opening + data, details=_Nesting(continued, b"</text>\n", needs_root=False))
+    return Piece(opening + data, details=Nesting(continued, b"</text>\n", needs_root=False))
 
 
-def join_vrt(pieces: Iterable[Piece]) -> Iterator[bytes]:
-    """XML has one root, so a <corpus> goes around the texts if there may be several."""
+def join_texts(root: bytes, prolog: bytes, pieces: Iterable[Piece]) -> Iterator[bytes]:
+    """XML has one root, so the element `root` goes around the texts if there may be several."""
     has_root, closing = None, b""
     for piece in pieces:
-        nesting: _Nesting = piece.details
+        nesting: Nesting = piece.details
         before = b"" if nesting.continued else closing
         if has_root is None:
             has_root = nesting.needs_root or piece.shares_output
-            before = b"<corpus>\n" * has_root
+            before = prolog + b"<%b>\n" % root * has_root
         closing = nesting.closing
         if has_root and nesting.wrapper:
             opening, closing = nesting.wrapper
             before += b"" if nesting.continued else opening
         yield before + piece.data
-    yield closing + b"</corpus>\n" * bool(has_root)
+    yield closing + b"</%b>\n" % root * bool(has_root)
+
+
+join_vrt = partial(join_texts, b"corpus", b"")
 
 
 def _markup(extract: Extract, title: str) -> tuple[list[Node], list[str]]:
@@ -258,7 +258,7 @@ def _between_words(batch: Batch, positions: Longs, extract: Extract, title: str)
     return weave(
         take(filled, slice(0, None, 3)),
         choose(edges & np.append(False, unmarked), "", "</s>\n"),
-        choose(np.append(False, _glue(batch)), "", "<g/>\n"),
+        choose(np.append(False, is_joined(batch)), "", "<g/>\n"),
         take(filled, slice(1, None, 3)),
         choose(edges & np.append(unmarked, False), "", "<s>\n"),
         take(filled, slice(2, None, 3)),

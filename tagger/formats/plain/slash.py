@@ -11,7 +11,6 @@ from tagger.arrays import Ints
 from tagger.corpus.batch import Spans, Tagging
 from tagger.corpus.parsing import Chunk, CorpusBatch, Cut, Parser, Wanted
 from tagger.corpus.splice import respell, weave
-from tagger.corpus.tag_column import TagColumn
 from tagger.formats.base import Piece
 from tagger.formats.cells import between, check_tags, tag_cells
 from tagger.formats.plain.text import SPACES, check_spaceless, split_at_spaces
@@ -48,13 +47,10 @@ class SlashParser(Parser):
         return super().last_boundary(pending, searched, cut)
 
     def _openings(self, data: bytes) -> Ints:
-        batch = self._split(Chunk(data, "", self))
+        batch = self.parse(Chunk(data, "", self), Wanted())
         return batch.words.starts[batch.bounds[1:-1]]
 
     def parse(self, chunk: Chunk, wanted: Wanted) -> CorpusBatch:
-        return self._split(chunk)
-
-    def _split(self, chunk: Chunk) -> CorpusBatch:
         batch = split_at_spaces(_without_markup(chunk.data), chunk)
         marks = last_separators(batch.words, ord(self.separator))
         if groups := _digit_groups(batch, marks):
@@ -123,12 +119,12 @@ def _unbroken(word: str) -> str:
     return word if re.fullmatch(_SPACED_NUMBER, word) else re.sub(r"(?<=\d) (?=\d)", "\xa0", word)
 
 
-def write_slash(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piece:
+def write_slash(batch: CorpusBatch, tagging: Tagging) -> Piece:
     words = batch.words
     if batch.parser and batch.parser.is_running_text:
         # The default output must take the numbers that our own tokeniser makes.
         words = respell(weave(words), b" ", _unbroken)
-        check_spaceless(batch, words, "slash", _SPACED_NUMBER.encode())
+        check_spaceless(batch, words, "slash", _SPACED_NUMBER)
     elif not batch.spaceless:
         check_spaceless(batch, weave(words), "slash")
     check_tags(tagging, "slash", SPACES + "/")

@@ -17,9 +17,8 @@ from tagger.corpus.documents import (
 from tagger.corpus.parsing import Chunk, Chunks, CorpusBatch, Cut, Parser, Wanted
 from tagger.corpus.sources import BLOCK_BYTES, Blocks
 from tagger.corpus.splice import choose, containing, take, weave
-from tagger.corpus.tag_column import TagColumn
 from tagger.formats.base import Piece, RecordParser, Records
-from tagger.formats.cells import check_cells, refuse_words
+from tagger.formats.cells import check_cells, matching, refuse_words
 from tagger.formats.scan import scan_tokens
 from tagger.limits import MAX_SENTENCE_BYTES
 
@@ -112,28 +111,27 @@ def _may_hide_spaces(data: bytes) -> bool:
     return (b"\xa0" in data and b"\xc2\xa0" in data) or (b"\xef" in data and BOM_UTF8 in data)
 
 
-def check_spaceless(batch: CorpusBatch, packed: Spans, to: str, allowed: bytes = rb"(?!)") -> None:
+def check_spaceless(batch: CorpusBatch, packed: Spans, to: str, allowed: str = "") -> None:
     """Refuse words that would read back as several, unless they match `allowed`.
 
     `packed` are the words without what lay between them, so that one search clears them all.
     """
     if any(space in packed.data for space in SPACES.encode()) or 0 in packed.ends - packed.starts:
         check_cells(batch, to, SPACES.replace(" ", "").encode())
-        rows = containing(packed, b" ")
-        spaced = take(packed, rows).strings()
-        refuse_words(batch, rows[[not re.fullmatch(allowed, w.encode()) for w in spaced]], to)
+        spaced = containing(packed, b" ")
+        refuse_words(batch, matching(packed, spaced, rf"(?a)^(?!({allowed})$)"), to)
     if _may_hide_spaces(packed.data):
         rows = containing(packed, b"\xa0\xef")
         hiding = [re.search(_INVISIBLE_SPACE, w.encode()) for w in take(packed, rows).strings()]
         refuse_words(batch, rows[list(map(bool, hiding))], to)
 
 
-def write_tokens(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piece:
+def write_tokens(batch: CorpusBatch, tagging: Tagging) -> Piece:
     if not batch.spaceless:
         check_spaceless(batch, weave(batch.words), "tokens")
     return Piece(weave(batch.words, choose(is_last(batch), " ", "\n")).data)
 
 
-def write_text(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piece:
+def write_text(batch: CorpusBatch, tagging: Tagging) -> Piece:
     check_cells(batch, "text", b"\n\r")
     return Piece(weave(sentence_texts(batch), "\n").data)

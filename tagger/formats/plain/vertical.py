@@ -39,6 +39,7 @@ from tagger.formats.cells import (
     check_tags,
     escaped,
     layer_cells,
+    matching,
     probability_cells,
     refuse_words,
     tag_cells,
@@ -188,13 +189,10 @@ class VerticalParser(Parser):
             numbered = enumerate(names[:3], 1)
             flags |= np.all([equal_to(self.cells(lines, n), name) for n, name in numbered], axis=0)
         if self.has_comments:
-            suspects = starting_with(lines, "#", 2)
-            comments = [bool(re.match(COMMENT, line)) for line in take(lines, suspects).strings()]
-            flags[suspects[comments]] = True
+            flags[matching(lines, starting_with(lines, "#", 2), f"^({COMMENT})")] = True
         if self.columns.counter:
             ids = self._field(lines, self.columns.counter)
-            for row in containing(ids, b"-."):
-                flags[row] |= bool(re.fullmatch(r"\d+[-.][1-9]\d*", take(ids, [row]).strings()[0]))
+            flags[matching(ids, containing(ids, b"-."), r"^\d+[-.][1-9]\d*$")] = True
         return flags
 
     def _opens_sentence(self, lines: Spans) -> Flags:
@@ -258,10 +256,9 @@ def _unquoted(cells: Spans, any_cell: bool) -> Spans:
     rows = starting_with(cells, '"', 2 if any_cell else 3)
     rows = rows[np.frombuffer(cells.data, np.uint8)[cells.ends[rows] - 1] == ord('"')]
     if not any_cell:
-        rows = rows[[bool(re.fullmatch(_NEEDED_QUOTES, c)) for c in take(cells, rows).strings()]]
-        return replace(
-            cells, rows, [c[1:-1].replace('""', '"') for c in take(cells, rows).strings()]
-        )
+        rows = matching(cells, rows, f"^{_NEEDED_QUOTES}$")
+        values = take(cells, rows).strings()
+        return replace(cells, rows, [value[1:-1].replace('""', '"') for value in values])
     starts, ends = cells.starts.copy(), cells.ends.copy()
     starts[rows] += 1
     ends[rows] -= 1
@@ -362,12 +359,11 @@ def _check_words(batch: Batch) -> None:
     text = np.frombuffer(batch.words.data, np.uint8)
     first, last = text.take(batch.words.starts), text.take(batch.words.ends - 1)
     suspects = np.flatnonzero((first == 0x20) | (first == 0xEF) | (last <= 0x20) | (last == 0xA0))
-    words = take(batch.words, suspects).strings()
-    trimmed = [word != "\xa0" and word.strip(" \v\f\xa0\ufeff") != word for word in words]
-    refuse_words(batch, suspects[trimmed].astype(np.int32), "vertical")
+    padded = matching(batch.words, suspects, r"^(?!\xa0$)([ \v\f\xa0\ufeff]|.*[ \v\f\xa0\ufeff]$)")
+    refuse_words(batch, padded, "vertical")
 
 
-def write_vertical(batch: CorpusBatch, tagging: Tagging, column: TagColumn) -> Piece:
+def write_vertical(batch: CorpusBatch, tagging: Tagging) -> Piece:
     if not (source := batch.lines_in("vertical")):
         _check_words(batch)
         cells = added_cells(tagging, "\t", in_markup=False)

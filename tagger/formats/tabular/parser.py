@@ -10,12 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.arrays import Ints
-from tagger.corpus.batch import Spans
+from tagger.corpus.batch import Spans, line_indices
 from tagger.corpus.documents import DocumentNames, Fields
 from tagger.corpus.parsing import Chunk, Chunks, CorpusBatch, Cut, Parser, Wanted
 from tagger.corpus.sources import BLOCK_BYTES, Blocks
 from tagger.corpus.splice import choose, containing, emptied, take, weave
-from tagger.corpus.utf8 import line_indices
 from tagger.errors import CorpusError
 from tagger.formats.base import RecordParser, Records
 from tagger.formats.plain.vertical import VerticalParser

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.corpus.batch import Batch, Spans
-from tagger.corpus.documents import by_sentence, is_last
+from tagger.corpus.documents import by_sentence, is_joined, is_last
 from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.splice import choose, respell, take
 from tagger.errors import CorpusError
@@ -82,7 +82,7 @@ def write_sheet(
 
 def _raw_texts(batch: Batch) -> Spans:
     words = respell(batch.words, b" \xa0|\\", lambda word: re.sub(r"[ \xa0|\\]", r"\\\g<0>", word))
-    joined = ~is_last(batch) & (False if batch.joined is None else batch.joined)
+    joined = ~is_last(batch) & is_joined(batch)
     return by_sentence(batch, words, choose(joined, " ", "|"))
 
 

@@ -13,7 +13,6 @@ from tagger.corpus.documents import multiword_ranges
 from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.sources import BLOCK_BYTES
 from tagger.corpus.splice import Column, Picked, choose, decimals, replace, take, weave
-from tagger.corpus.tag_column import TagColumn
 from tagger.formats.base import Piece, documents_of
 from tagger.formats.cells import added_names, alternatives, free_names, probability_cells, tag_cells
 from tagger.formats.tabular.sheets import csv_cell, csv_cells
@@ -37,14 +36,10 @@ class _Rows(NamedTuple):
     words: Ints
 
 
-def write_table(
-    delimiter: str, guarded: bool, batch: CorpusBatch, tagging: Tagging, column: TagColumn
-) -> Piece:
+def write_table(delimiter: str, guarded: bool, batch: CorpusBatch, tagging: Tagging) -> Piece:
     """`guarded` is as for `csv_cell`."""
-    documents, spelled = (
-        documents_of(batch),
-        partial(csv_cells, delimiter=delimiter, guarded=guarded),
-    )
+    documents = documents_of(batch)
+    spelled = partial(csv_cells, delimiter=delimiter, guarded=guarded)
     names = partial(tag_cells, tagging.names)
     cells: list[Column] = [spelled(batch.words), names(tagging.tags, csv_cell, delimiter, guarded)]
     cells += map(spelled, tagging.layers.values())

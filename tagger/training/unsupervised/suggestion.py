@@ -152,9 +152,9 @@ def _piece(tagger: Engine, batch: Batch, chosen: dict[int, str]) -> Piece:
     """CoNLL-U that was read is written afresh, so that nothing in it passes for a checked tag."""
     names, tags = ["_", *tagger.tags], np.zeros(len(batch.words), np.int32)
     tags[[*chosen]] = [*map(names.index, chosen.values())]
-    plain = CorpusBatch(**vars(batch) | {"token_lines": None})
     column = output_column(tagger.column, tagger.tags)
-    piece = write_conllu(plain, Tagging(names, tags, tags == 0), column)
+    plain = CorpusBatch(**vars(batch) | {"token_lines": None, "column": column})
+    piece = write_conllu(plain, Tagging(names, tags, tags == 0))
     return piece._replace(data=TAGGED_LINE.sub(_with_mark, piece.data))
 
 
