@@ -102,13 +102,14 @@ cdef enum:
     WINDOW = 200  # Letters that are decoded at once. A longer token takes several windows.
     WINDOW_ROOM = WINDOW + 4  # With two blank cells on either side.
     LONGEST_WORD = 24  # In letters, of the words that are looked up.
-    FEATURES = 21
+    FEATURES = 19
     WORD_FEATURES = 5
 
 
 # A letter, and the place before it.
 cdef struct Cell:
     Letter letter
+    uint32_t ngrams[3]  # The first rows of weights for the one, two and three letters that end here.
     uint32_t rows[FEATURES]  # The rows of the weights that its features have.
     int scores[4]  # For each label.
     # The longest word that begins at it, runs through it and ends with it: of the dictionary, and
