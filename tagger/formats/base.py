@@ -4,8 +4,8 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import count
-from typing import Any, NamedTuple
+from itertools import chain, count, islice
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -23,30 +23,40 @@ HEAD_BYTES = 64 * 1024
 HEAD_LINES = 600
 
 
-class Head:
-    """The first lines of a source. Each is waited for only when someone asks for it.
+Item = TypeVar("Item")
 
-    So what is decided from them depends on the bytes alone, and not on how a pipe delivers them.
-    """
+
+class Replay(Generic[Item]):
+    """An iterator's items, as often as they are wanted. Each is waited for only when asked for."""
+
+    def __init__(self, items: Iterator[Item]) -> None:
+        self._taken: list[Item] = []
+        self._rest = items
+
+    def __iter__(self) -> Iterator[Item]:
+        for index in count():
+            if index == len(self._taken):
+                self._taken += islice(self._rest, 1)
+            if index == len(self._taken):
+                return
+            yield self._taken[index]
+
+    def for_the_last_time(self) -> Iterator[Item]:
+        """All the items, without keeping any more of them."""
+        return chain(self._taken, self._rest)
+
+
+class Head:
+    """The start of a source. What it shows does not depend on how a pipe delivers the bytes."""
 
     def __init__(self, source: Source, blocks: Blocks) -> None:
-        self.source = source
-        self._blocks = blocks
-        self._taken: list[tuple[bytes, int]] = []
-        self._arrived = bytearray()
-        self._start = 0
-        self._lines: list[str] = []
-
-    @property
-    def name(self) -> str:
-        return self.source.name
+        self.source, self.name = source, source.name
+        self.blocks = Replay(blocks)
+        self._lines = Replay(islice(_first_lines(self.blocks), HEAD_LINES))
 
     def lines(self) -> Iterator[str]:
         """The lines from the first on, without line ends or byte-order marks."""
-        for index in count():
-            if index == len(self._lines) and not self._read_line():
-                return
-            yield self._lines[index]
+        return (line.decode(errors="replace").lstrip("\ufeff").rstrip("\r") for line in self._lines)
 
     def rows(self) -> Iterator[str]:
         """The lines that are not blank, trimmed."""
@@ -54,46 +64,25 @@ class Head:
 
     def start(self, size: int, until: bytes) -> str:
         """Up to `size` bytes, however many lines that is. It waits only for the pattern `until`."""
-        searched = 0
-        while len(self._arrived) < size and not re.compile(until).search(self._arrived, searched):
-            searched = max(0, len(self._arrived) - 64)
-            if not self._take_block():
+        data = bytearray()
+        for block, _ in self.blocks:
+            data += block
+            if len(data) >= size or re.search(until, data[-len(block) - 64 :]):
                 break
-        return self._arrived[:size].decode(errors="replace").lstrip("\ufeff")
+        return data[:size].decode(errors="replace").lstrip("\ufeff")
 
-    def blocks(self) -> Blocks:
-        """All the source's bytes, from the first on."""
-        yield from self._taken
-        yield from self._blocks
 
-    def rereadable(self) -> Blocks:
-        """The same for a first look, which leaves them all for `blocks`."""
-        for index in count():
-            if index == len(self._taken) and not self._take_block():
-                return
-            yield self._taken[index]
-
-    def _take_block(self) -> bool:
-        if block := next(self._blocks, None):
-            self._taken.append(block)
-            self._arrived += block[0]
-        return bool(block)
-
-    def _read_line(self) -> bool:
-        if len(self._lines) == HEAD_LINES:
-            return False
-        while (end := self._arrived.find(b"\n", self._start, HEAD_BYTES)) < 0:
-            if len(self._arrived) >= HEAD_BYTES and any(self._lines):
-                return False
-            if len(self._arrived) >= HEAD_BYTES or not self._take_block():
-                end = min(len(self._arrived), HEAD_BYTES)
-                if end <= self._start:
-                    return False
-                break
-        line = self._arrived[self._start : end].decode(errors="replace")
-        self._lines.append(line.lstrip("\ufeff").rstrip("\r"))
-        self._start = end + 1
-        return True
+def _first_lines(blocks: Iterable[tuple[bytes, int]]) -> Iterator[bytes]:
+    """The whole lines within HEAD_BYTES, or if there are none, the start of the first."""
+    unfinished, room, has_lines = b"", HEAD_BYTES, False
+    for block, _ in blocks:
+        *lines, unfinished = (unfinished + block[:room]).split(b"\n")
+        yield from lines
+        has_lines = has_lines or any(map(bytes.strip, lines))
+        if (room := room - len(block)) <= 0:
+            break
+    if unfinished and (room > 0 or not has_lines):
+        yield unfinished
 
 
 class Options(NamedTuple):

@@ -96,14 +96,13 @@ def open_source(
 
     `raw` has its bytes as they come, and `name` is the format that the user named, if any.
     """
-    source, (start, _) = raw.source, next(raw.rereadable(), (b"", 0))
+    source, (start, _) = raw.source, next(iter(raw.blocks), (b"", 0))
     name = source.format or detect.binary_format(source.name, start) or name
     if not name:
-        name, options = _choose_format(
-            Head(source, as_text(source, raw.rereadable(), encoding)), options
-        )
+        as_written = Head(source, as_text(source, iter(raw.blocks), encoding))
+        name, options = _choose_format(as_written, options)
     format = FORMATS[name]
-    head = Head(source, format.decode(source, raw.blocks(), encoding))
+    head = Head(source, format.decode(source, raw.blocks.for_the_last_time(), encoding))
     if format.decode is as_text and name != "text" and "\r" in next(head.rows(), ""):
         raise CorpusError(f"{head.name}:1: lines end in CR alone; save the file with LF or CRLF")
     layout, wants_fields = format.detect(head, options), options.id_column or options.keep_columns
@@ -112,7 +111,7 @@ def open_source(
             f"{source.name}: --id-column and --keep-columns are for a table or JSON with a text in "
             "each row, and this is not one; leave them out, or name the text with --text-column"
         )
-    return layout, head.blocks(), options.guessed
+    return layout, head.blocks.for_the_last_time(), options.guessed
 
 
 def _choose_format(head: Head, options: Options) -> tuple[str, Options]:

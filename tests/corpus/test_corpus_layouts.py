@@ -147,6 +147,11 @@ def test_a_table_is_not_tagged_by_its_first_column_on_trust(english, save, name,
     assert "\t" in tag(english, read_corpus(save(content, name), word_column=2), to="vertical")
 
 
+def test_underscores_in_columns_part_no_words_from_tags(read):
+    content = "New_York\tN_P\tB\nwon\tV_D\tB_VP\n"
+    assert read(content) == [[("New_York", "N_P"), ("won", "V_D")]]
+
+
 def test_swapped_columns_are_refused(read):
     with pytest.raises(TaggerError, match="--word-column 2 --column 1"):
         read(rows(BAKERY, "{t}\t{w}"))

@@ -117,6 +117,7 @@ def test_a_last_line_does_not_change_how_the_others_are_read(english, save):
     [
         ("The/DET dog/NOUN barks/VERB ./PUNCT\n", "slash"),
         ("O_ART cão_N ladra_V muito_ADV ._PU\n" * 5, "slash"),
+        ("<s>\nThe/DET\ndog/NOUN\nbarks/VERB\n./PUNCT\n</s>\n", "slash"),
         ("The\ndog\nbarks\n.\n", "vertical"),
         ("1\tThe\n2\tdog\n3\tbarks\n4\t.\n\n" * 6, "vertical"),
         ("The dog barks .\nIt runs , too .\n", "tokens"),

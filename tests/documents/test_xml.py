@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from tagger import Tagger
 from tagger.decoding import files
 from tagger.errors import CorpusError
 
@@ -154,3 +155,18 @@ def test_refusals(tag, tmp_path, xml, message):
     (tmp_path / "other.txt").write_text("private")
     with pytest.raises(CorpusError, match=message):
         tag("a.xml", xml)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.xml", "<TEI><p>我们去<placeName>北京</placeName>大学<note>好</note>。</p></TEI>"),
+        ("a.html", "<p>我们去<a>北京</a>大\r\n学。"),
+        ("a.csv", 'text\n"我们去北京大\n学。"\n'),
+    ],
+)
+def test_chinese_gains_no_spaces(tag, name, content):
+    texts = "我们 去 北京 大学 。", "大学 好 。", "北京 好 。", "我们 去 大学 。"
+    model = Tagger.train([[(word, "X") for word in text.split()] for text in texts] * 10)
+    assert tag(name, content, "tokens", model).startswith(texts[0])
+    assert tag(name, content, "text", model).startswith("我们去北京大学。")

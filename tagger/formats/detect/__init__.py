@@ -13,7 +13,7 @@ from tagger.corpus.tag_column import CONLLU_COLUMNS
 from tagger.errors import CorpusError
 from tagger.formats.base import HEAD_BYTES, Head, Layout, Options, as_text, find_column
 from tagger.formats.conllu.parser import GLOBAL_COLUMNS, ConlluParser
-from tagger.formats.detect.evidence import penn_treebank_file, resembles_slash, resembles_tokens
+from tagger.formats.detect.evidence import resembles_slash, resembles_tokens
 from tagger.formats.detect.tables import has_delimited_rows, has_text_header
 from tagger.formats.detect.vertical import is_markup, resembles_vertical, vertical_layout
 from tagger.formats.jsonl.parser import DocumentParser, SentenceParser
@@ -41,6 +41,7 @@ _PACKAGES = {
 }
 _ENCODING = r"""(?i)(?:^<\?xml[^>]*encoding|<meta[^>]*charset)\s*=\s*["']?([\w.:-]+)"""
 _TIME_STAMPS = r"(\d+:)?\d\d:\d\d[,.]\d+ --> "
+_PENN_PHRASE = r"\[( \S+/[A-Z$]{2,})+ \]"
 # How much of an XML file may be its header.
 _XML_HEAD_BYTES = 1024 * 1024
 
@@ -64,9 +65,14 @@ def binary_format(name: str, start: bytes) -> str | None:
 def refuse_foreign_text(head: Head) -> None:
     """Refuse text in a format that we do not read, whose codes would be tagged as words."""
     extension, rows = os.path.splitext(head.name)[1].lower(), head.rows()
-    if extension in (".mrg", ".prd"):
-        raise penn_treebank_file(head.name)
     first = next(rows, "")
+    # The Treebank's .pos files have rules of = between paragraphs, and phrases in brackets.
+    opening = first if first.strip("=") else "".join(islice(head.rows(), 1, 2))
+    if extension in (".mrg", ".prd") or re.fullmatch(_PENN_PHRASE, opening):
+        raise CorpusError(
+            f"{head.name}: Penn Treebank files do not have one sentence a line; read "
+            "nltk:treebank, or if this is running text, pass --from text"
+        )
     is_timed = first.isdecimal() and re.match(_TIME_STAMPS, next(rows, ""))
     if is_timed or first.startswith("WEBVTT") or extension in (".srt", ".vtt"):
         raise CorpusError(
@@ -103,13 +109,15 @@ def json_format(first_line: str) -> str:
 
 def guess_format(head: Head, options: Options) -> str:
     """Unless tags are expected, anything but `text` must be beyond doubt."""
+    if options.word_column is not None:
+        return "csv" if re.fullmatch(r"[^\t]*[,;][^\t]*", next(head.rows(), "")) else "vertical"
     if resembles_vertical(head, options):
         return "vertical"
     if resembles_slash(head, options):
         return "slash"
     if _resembles_xml(head, options):
         return "xml"
-    if options.word_column is not None or has_delimited_rows(head, options):
+    if has_delimited_rows(head, options):
         return "csv"
     return "tokens" if resembles_tokens(head, options) else "text"
 
@@ -199,7 +207,7 @@ def markup_as_text(source: Source, blocks: Blocks, encoding: str) -> Blocks:
         elif (declared := re.search(_ENCODING, start)) and declared[1][:3].lower() != "utf":
             encoding = declared[1]
     try:
-        return as_text(source, head.blocks(), encoding)
+        return as_text(source, head.blocks.for_the_last_time(), encoding)
     except CorpusError as error:
         raise CorpusError(f"{source.name}:1: {error}") from None
 
@@ -213,9 +221,8 @@ def xml_layout(head: Head, options: Options) -> Layout:
         return Layout(TeiParser())
     rows = [row for row in head.rows() if not is_markup(row)]
     tabbed = sum("\t" in row and " " not in row and "</" not in row for row in rows)
-    if tabbed > len(rows) / 2 or (
-        rows and options.expects_tags and resembles_vertical(head, options)
-    ):
+    has_columns = options.expects_tags and rows and resembles_vertical(head, options)
+    if has_columns or tabbed > len(rows) / 2:
         return vertical_layout(head, options)
     return Layout(XmlParser())
 
@@ -228,8 +235,8 @@ def _resembles_xml(head: Head, options: Options) -> bool:
     root = re.match(r"<(text|doc|corpus|p|div|body|article)(\s[^<>]*)?>", first)
     if options.expects_tags or not root:
         return False
-    text = "\n".join(islice(head.rows(), 600))
-    closing = text.find(f"</{root[1]}>")
-    return (
-        text.endswith(f"</{root[1]}>") and (text.count(f"</{root[1]}>") == 1 or root[1] == "div")
-    ) or (closing < 0 and root[1] != "p" and "</" in text)
+    text = "\n".join(head.rows())
+    closings = text.count(closing := f"</{root[1]}>")
+    if not closings:
+        return root[1] != "p" and "</" in text
+    return text.endswith(closing) and (closings == 1 or root[1] == "div")

@@ -64,9 +64,8 @@ def word_column(row: Row, options: Options) -> int:
 
 
 def _matching(names: Row, pattern: str) -> int:
-    return next(
-        (n for n, name in enumerate(names, 1) if re.fullmatch(pattern, plain_name(name))), 0
-    )
+    found = (n for n, name in enumerate(names, 1) if re.fullmatch(pattern, plain_name(name)))
+    return next(found, 0)
 
 
 def is_header(row: Row, options: Options) -> bool:
@@ -91,11 +90,12 @@ def token_layout(
     """`make` is a class of parser, which has been told all that does not depend on the columns."""
     names, rows = sample.names, sample.rows
     columns, notes = _map_columns(names, rows, options, source), []
-    words = [row[columns.word - 1] for row in rows if columns.word < len(row)]
+    word = columns.word
+    words = [row[word - 1] for row in rows if word < len(row)]
     if options.word_column is None and not names and are_known_tags(words):
         raise CorpusError(
-            f"{source}: column {columns.word} holds tags, not words. Are the word and tag "
-            f"columns swapped? Pass --word-column {columns.word + 1} --column {columns.word}"
+            f"{source}: column {word} holds tags, not words. Are the word and tag "
+            f"columns swapped? Pass --word-column {word + 1} --column {word}"
         )
     tags = [row[columns.tag - 1] for row in rows if columns.tag <= len(row)]
     chosen = names or isinstance(options.column, int) or not options.expects_tags
@@ -106,10 +106,8 @@ def token_layout(
         )
     if sample.is_titled:
         notes.append("the rows above the header were skipped")
-    if not names and options.word_column is None and columns.word > 1:
-        notes.append(
-            f"the words were read from column {columns.word}; --word-column chooses another"
-        )
+    if not names and options.word_column is None and word > 1:
+        notes.append(f"the words were read from column {word}; --word-column chooses another")
     if options.expects_tags and not names and options.column is None and columns.tag > 2:
         notes.append(f"the tags were read from column {columns.tag}; --column chooses another")
     counts = [row[columns.counter - 1] for row in rows if 0 < columns.counter <= len(row)]
@@ -187,9 +185,7 @@ def _map_columns(names: Row, rows: Sequence[Row], options: Options, source: str)
     )
     if not names and width == 2 and word == 1:
         tag, layers = 2, {}
-    first = min(
-        (cell for cell in cells.get(counter, []) if _is_count(cell)), key=float, default="1"
-    )
+    first = min(filter(_is_count, cells.get(counter, [])), key=float, default="1")
     return ColumnMap(tuple(names), word, tag, layers, sentence, document, counter, first)
 
 

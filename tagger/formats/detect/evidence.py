@@ -23,10 +23,6 @@ _MANY_LINES = 100
 MIN_SAMPLE = 20
 
 
-class DoubtfulFormat(CorpusError):
-    """A source that could be read in two ways."""
-
-
 def has_attached_punctuation(token: str) -> bool:
     """Whether a word still has the punctuation that follows it. A full stop may be its own."""
     return token[-1:] in tuple(",;!?。\uff0c") and token[-2:-1].isalpha()
@@ -50,8 +46,8 @@ def are_names(cells: Sequence[str]) -> bool:
     return plain and len(set(names)) == len(names)
 
 
-def are_tags(pairs: Sequence[tuple[str, str]], source: str, format: str) -> bool:
-    """Whether what follows these words is beyond doubt their tags. Real doubt is an error."""
+def are_tags(pairs: Sequence[tuple[str, str]]) -> bool | None:
+    """Whether what follows these words is their tags, or None if that is in doubt."""
     tags = Counter(tag for _, tag in pairs)
     stops = [tag for word, tag in pairs if word in (",", *STOPS)]
     shared = sum(word.isalpha() and tag in stops for word, tag in pairs)
@@ -74,12 +70,15 @@ def are_tags(pairs: Sequence[tuple[str, str]], source: str, format: str) -> bool
     wordlike = sum(count for tag, count in tags.items() if tag[0].islower() or tag[0].isdigit())
     if steady and len(names) > 3 and wordlike <= len(pairs) / 20:
         return True
-    if steady or (capitals and (recurring or (punctuated and len(tags) > 2))):
-        raise DoubtfulFormat(
-            f"{source}: this may be running text, or words that already have tags, such as "
-            f"{pairs[0][0][:40]!r} with {pairs[0][1][:40]!r}; pass --from text or --from {format}"
-        )
-    return False
+    is_possible = steady or (capitals and (recurring or (punctuated and len(tags) > 2)))
+    return None if is_possible else False
+
+
+def doubtful_tags(source: str, format: str, row: str) -> CorpusError:
+    return CorpusError(
+        f"{source}: this may be running text, or words that already have tags, such as "
+        f"{row[:60]!r}; pass --from text or --from {format}"
+    )
 
 
 def wrong_guess(place: str, format: str) -> CorpusError:
@@ -152,11 +151,7 @@ def _best_pairs(tokens: list[str]) -> tuple[str, list[tuple[str, str]]]:
 def resembles_slash(head: Head, options: Options) -> bool:
     tokens: list[str] = []
     tagged = 0
-    for row in _sample(head):
-        if not "".join(row).strip("="):
-            continue
-        if _is_penn_chunk(row):
-            return True
+    for row in filter(None, _sample(head)):
         # Dates, fractions and web addresses have slashes of their own.
         found = len(_best_pairs([t for t in row if "://" not in t and t.strip("0123456789/")])[1])
         if options.expects_tags and found == len(row) > 1:
@@ -170,14 +165,10 @@ def resembles_slash(head: Head, options: Options) -> bool:
     if options.expects_tags:
         # A lone `and/or` is too little to go on.
         return tagged > 0.6 * len(tokens) and (tagged > 1 or pairs[0][1].isupper())
-    return len(pairs) >= 0.9 * len(tokens) and are_tags(pairs, head.name, "slash")
-
-
-def _is_penn_chunk(row: list[str]) -> bool:
-    """Whether tagged words stand between bare brackets, as in the Treebank's .pos files."""
-    words = row[1:-1]
-    tagged = all(re.search(r"./[A-Z$]{2,}$", word) for word in words)
-    return len(words) > 1 and (row[0], row[-1]) == ("[", "]") and tagged
+    verdict = len(pairs) >= 0.9 * len(tokens) and are_tags(pairs)
+    if verdict is None:
+        raise doubtful_tags(head.name, "slash", tokens[0])
+    return verdict
 
 
 def slash_layout(head: Head, options: Options) -> Layout:
@@ -186,8 +177,6 @@ def slash_layout(head: Head, options: Options) -> Layout:
     rows: list[list[str]] = []
     on_trial = options.guessed and not options.expects_tags
     for row in _sample(head):
-        if _is_penn_chunk(row):
-            raise penn_treebank_file(head.name)
         rows.append(row)
         tags = "".join(tag for _, tag in _best_pairs(row)[1])
         if len(row) > 1 and tags.lower() != tags and not on_trial:
@@ -199,15 +188,7 @@ def slash_layout(head: Head, options: Options) -> Layout:
     shape = "".join(str(min(len(row), 2)) for row in rows).strip("0")
     in_column = "11" in shape and "2" not in shape
     at_stops = in_column and "0" not in shape and any(word in STOPS for word, _ in pairs)
-    parser = SlashParser(
-        separator, is_lower_brown, at_stops or (in_column and "0" in shape), at_stops
-    )
+    one_a_line = at_stops or (in_column and "0" in shape)
+    parser = SlashParser(separator, is_lower_brown, one_a_line, at_stops)
     letters = b"" if any(tag[0].islower() for tag in distinct) else bytes(range(97, 123))
     return Layout(parser, check=partial(_refuse_untagged, letters) if on_trial else None)
-
-
-def penn_treebank_file(name: str) -> CorpusError:
-    return CorpusError(
-        f"{name}: Penn Treebank files do not have one sentence a line; read nltk:treebank, or if "
-        "this is running text, pass --from text"
-    )

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import partial
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
@@ -24,7 +23,7 @@ from tagger.formats.detect.columns import (
     usual_width,
     word_column,
 )
-from tagger.formats.detect.evidence import DoubtfulFormat, are_names, is_prose
+from tagger.formats.detect.evidence import are_names, is_prose
 from tagger.formats.detect.vertical import has_tags, vertical_layout
 from tagger.formats.plain.vertical import STOPS, ColumnMap, VerticalParser
 from tagger.formats.scan import scan_table
@@ -165,9 +164,7 @@ def _words_are_clear(sample: _Sample, columns: ColumnMap, options: Options) -> b
         return bool(is_plain) and not any(" " in "".join(sample.column(n)) for n in others)
     if width < 2:
         return sum(" " in cell for cell in words) <= len(words) / 2
-    with suppress(DoubtfulFormat):
-        return has_tags(rows, word, "")
-    return False
+    return bool(has_tags(rows, word))
 
 
 def _quotes_cells(head: Head) -> bool:

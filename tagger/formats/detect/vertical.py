@@ -1,8 +1,8 @@
 """Whether a source has one token a line, and how such lines are laid out."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -21,9 +21,9 @@ from tagger.formats.detect.columns import (
 )
 from tagger.formats.detect.evidence import (
     MIN_SAMPLE,
-    DoubtfulFormat,
     are_names,
     are_tags,
+    doubtful_tags,
     has_attached_punctuation,
     is_prose,
 )
@@ -33,6 +33,7 @@ _SAMPLE_ROWS = 200
 _QUOTED_CELL = r'^"[^\t]+"\t|\t"[^\t]+"(\t|$)'
 _ELEMENT = r"""<[?!].*>|</?[\w:.-]+(\s+[\w:.-]+=("[^"]*"|'[^']*'|[^\s<>"']+))*\s*/?>"""
 _NOT_A_TOKEN = f"{_ELEMENT}|{COMMENT}|-DOCSTART-.*"
+_SLASH_TAGGED = r"\s*(?>\S+[/_][^\s/_]+(\s+|$))+"
 _STRUCTURE = r"(?i)</?(s|p|doc|text|sentence)[\s>]|-DOCSTART-"
 
 
@@ -102,9 +103,7 @@ def _leaves_nothing_open(rows: list[str], with_tags: bool) -> bool:
 
 def _split(row: str, separator: str, quoted: bool = False) -> list[str]:
     cells = trimmed(row.split(separator if separator == "\t" else None))
-    return (
-        [re.sub(r'^"(.*)"$', r"\1", cell).replace('""', '"') for cell in cells] if quoted else cells
-    )
+    return [re.sub(r'^"(.*)"$', r"\1", c).replace('""', '"') for c in cells] if quoted else cells
 
 
 def _has_spaced_columns(rows: list[str]) -> bool:
@@ -144,47 +143,39 @@ def _layout(head: Head, sample: _Sample, options: Options) -> Layout:
         quoted=quoted,
     )
     line = sample.rows[0][0] if rows else 1
-    return token_layout(
-        make, TokenRows(names, body, line, at > 0, sample.marks_sentences), options, head.name
-    )
+    tokens = TokenRows(names, body, line, at > 0, sample.marks_sentences)
+    return token_layout(make, tokens, options, head.name)
 
 
 def resembles_vertical(head: Head, options: Options) -> bool:
-    if options.word_column is not None:
-        return not re.search("[,;]", first := next(head.rows(), "")) or "\t" in first
-    if options.expects_tags:
-        return _has_short_rows(head)
-    return not _has_prose(head) and _leaves_no_doubt(head, options)
-
-
-def _is_slash_tagged(row: str) -> bool:
-    return all(re.fullmatch(r"\S+[/_][^\s/_]+", token) for token in row.split())
-
-
-def _has_short_rows(head: Head) -> bool:
-    """For a corpus that should have tags, and so cannot be running text, the shape is enough."""
     first = next((row for row in head.rows() if not re.fullmatch(_NOT_A_TOKEN, row)), "")
-    if is_markup(first) or (len(first.split()) > 1 and _is_slash_tagged(first)):
+    if is_markup(first) or (first.split()[1:] and re.fullmatch(_SLASH_TAGGED, first)):
         return False
-    sample = _take_sample(head)
-    rows = [row.strip() for _, row in sample.rows]
-    if sum(map(_is_slash_tagged, rows)) > 0.6 * len(rows):
+    if not options.expects_tags and _has_prose(head):
         return False
-    tabbed = sum("\t" in row and not is_prose(row.partition("\t")[0]) for row in rows)
-    alone = [row for row in rows if len(row) <= 40 and len(row.split()) == 1]
-    if tabbed:
-        return tabbed + len(alone) >= 0.8 * len(rows)
-    if len(rows) < 2 and not sample.markup:
+    sample = _take_sample(head, full=not options.expects_tags)
+    slashed = [row for _, row in sample.rows if re.fullmatch(_SLASH_TAGGED, row)]
+    if len(slashed) > 0.6 * len(sample.rows):
         return False
-    if len(alone) >= 0.8 * len(rows):
-        punctuated = sum(bool(re.search(r"\w\w[.,;!?]|[,;]\S\S", row)) for row in alone)
-        return punctuated <= 0.3 * len(rows)
-    cells = [row.split() for row in rows]
-    tags = [row[1] for row in cells if len(row) > 1]
-    even = sum(len(row) == len(cells[-1]) for row in cells) >= 0.8 * len(rows)
-    recurring = len(tags) >= MIN_SAMPLE and len(set(tags)) < 0.4 * len(tags)
-    tagged = recurring or not any(map(str.islower, tags))
-    return sample.separator == " " and even and tagged and not "".join(rows).isupper()
+    return (
+        _has_short_rows(sample) if options.expects_tags else _is_beyond_doubt(head, sample, options)
+    )
+
+
+def _has_short_rows(sample: _Sample) -> bool:
+    """For a corpus that should have tags, and so cannot be running text, the shape is enough."""
+    rows = [_split(row, sample.separator) for _, row in sample.rows]
+    if sample.separator == " ":
+        tags = [row[1] for row in rows if len(row) == len(rows[-1]) > 1]
+        recurring = len(tags) >= MIN_SAMPLE and len(set(tags)) < 0.4 * len(tags)
+        return len(tags) >= max(2, 0.8 * len(rows)) and (
+            recurring or not any(map(str.islower, tags))
+        )
+    tabbed = sum(not is_prose(row[0]) for row in rows if row[1:])
+    alone = sum(
+        not re.search(r" |.{41}|\w\w[.,;!?]|[,;]\S\S", row[0]) for row in rows if not row[1:]
+    )
+    return bool(tabbed or rows[1:] or sample.markup) and tabbed + alone >= 0.8 * len(rows)
 
 
 def _has_prose(head: Head) -> bool:
@@ -204,9 +195,8 @@ def _has_prose(head: Head) -> bool:
     return False
 
 
-def _leaves_no_doubt(head: Head, options: Options) -> bool:
+def _is_beyond_doubt(head: Head, sample: _Sample, options: Options) -> bool:
     """Whether a source that may be running text is surely a vertical file."""
-    sample = _take_sample(head, full=True)
     parser = _layout(head, sample, options).parser
     assert isinstance(parser, VerticalParser)
     word = parser.columns.word
@@ -222,44 +212,40 @@ def _leaves_no_doubt(head: Head, options: Options) -> bool:
     if "\t" in parser.header:
         return 0 < width <= parser.usual_width and are_names(parser.columns.names)
     if width > 1:
-        found = (structured and parser.separator == "\t") or has_tags(rows, word, head.name)
+        verdict = (structured and parser.separator == "\t") or has_tags(rows, word)
+        if verdict is None:
+            raise doubtful_tags(head.name, "vertical", body[0])
     else:
         stops = sum(word in (",", *STOPS) for word in words)
         # Vietnamese has spaces in a fifth of its words, but then so has a short list.
         few_spaces = not spaced or len(words) >= 5 * MIN_SAMPLE
-        found = bool(words) and few_spaces and (structured or 0 < stops <= len(words) / 2)
-    if found:
-        # An element that is opened twice and never closed may be a word, as <unk> is.
-        for line in sample.markup:
-            bare = re.fullmatch(r"<\w+>", line) and not re.match(_STRUCTURE, line)
-            if bare and sample.markup.count(line) > 1 and f"</{line[1:]}" not in sample.markup:
-                raise CorpusError(
-                    f"{head.name}: {line} may be markup or a word; pass --from vertical or "
-                    "--from text"
-                )
-    return found
+        verdict = bool(words) and few_spaces and (structured or 0 < stops <= len(words) / 2)
+    # An element that is opened twice and never closed may be a word, as <unk> is.
+    for line, times in Counter(sample.markup).items():
+        is_bare = re.fullmatch(r"<\w+>", line) and not re.match(_STRUCTURE, line)
+        if verdict and is_bare and times > 1 and f"</{line[1:]}" not in sample.markup:
+            raise CorpusError(
+                f"{head.name}: {line} may be markup or a word; pass --from vertical or --from text"
+            )
+    return verdict
 
 
-def has_tags(rows: Sequence[Row], word: int, source: str) -> bool:
-    """Whether what stands beside the words is surely their numbers, lemmas or tags."""
+def has_tags(rows: Sequence[Row], word: int) -> bool | None:
+    """Whether numbers, lemmas or tags stand beside the words, or None if that is in doubt."""
     width = max(map(len, rows))
     even = [row for row in rows if len(row) == width or "" in row]
     if len(even) < 0.9 * len(rows):
         return False
-    # Where tabs line the tags up, they are each row's last cell.
-    columns = [[(row[word - 1], row[-1]) for row in even]]
-    columns += [
-        [(row[word - 1], row[n]) for row in even if any(row[n : n + 1])] for n in range(word, width)
-    ]
-    columns = [pairs for pairs in columns if width > word and len(pairs) >= 0.9 * len(even)]
-    for pairs in columns:
-        with suppress(DoubtfulFormat):
-            if are_tags(pairs, source, "vertical"):
-                return True
     stops = sum(row[word - 1] in STOPS for row in even)
     in_sentences = len(even) >= MIN_SAMPLE and len(even) / 60 < stops < len(even) / 3
     # The last cell is the word itself, or its lemma.
     alike = sum(row[-1][:2].lower() == row[word - 1][:2].lower() for row in even)
     if in_sentences and alike > 0.7 * len(even):
         return True
-    return any(are_tags(pairs, source, "vertical") for pairs in columns)
+    # Where tabs line the tags up, they are each row's last cell.
+    columns = (
+        [(row[word - 1], row[at]) for row in even if at < len(row) and row[at]]
+        for at in ([*range(word, width), -1] if width > word else [])
+    )
+    verdicts = [are_tags(pairs) for pairs in columns if len(pairs) >= 0.9 * len(even)]
+    return any(verdicts) or (None if None in verdicts else False)

@@ -16,6 +16,10 @@ from tagger.limits import MAX_ENTITY_CHARACTERS, MAX_SENTENCE_BYTES
 OPENS, CLOSES, EMPTY, COMMENT, TEXT = range(5)
 # How many characters past a tag may show what its element is.
 LOOKAHEAD = 50_000
+# Thai, Lao, Burmese, Khmer, Chinese and Japanese, which put no spaces between words.
+UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff\uff00-\uffef]"
+# In HTML a line break is a space, except in those scripts.
+_LINE_BREAK = rf"[\r\n](?<!{UNSPACED}[\r\n])(?<!{UNSPACED}\r\n)"
 # XML can hold no other control character, even as a reference.
 _IN_VALUES = dict.fromkeys([*range(32), 0xFFFE, 0xFFFF], " ")
 _IN_VALUES |= str.maketrans({'"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"})
@@ -296,7 +300,7 @@ def html_nodes(page: str, source: str) -> list[Node]:
 
         def handle_data(self, data: str) -> None:
             start, line = self.here()
-            data = data if opened.get("pre") else data.replace("\n", " ").replace("\r", " ")
+            data = data if opened.get("pre") else re.sub(_LINE_BREAK, " ", data)
             for piece in re.findall(r"\0#?\w*;?|[^\0]+", data):
                 text = unescape(piece.replace("\0", "&").replace("\1", "<"))
                 tree.add(TEXT, text, start, start := start + len(piece), line)

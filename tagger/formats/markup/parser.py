@@ -11,7 +11,7 @@ import numpy as np
 
 from tagger.arrays import Longs
 from tagger.corpus.batch import Batch, Multiword, Spans
-from tagger.corpus.documents import DocumentNames, Documents
+from tagger.corpus.documents import DocumentNames, Documents, is_joined
 from tagger.corpus.parsing import Chunk, Chunks, CorpusBatch, Cut, Parser, Wanted
 from tagger.corpus.sources import Blocks
 from tagger.corpus.splice import choose, emptied, equal_to, is_empty, weave
@@ -24,6 +24,7 @@ from tagger.formats.markup.nodes import (
     LOOKAHEAD,
     OPENS,
     TEXT,
+    UNSPACED,
     Element,
     Node,
     html_nodes,
@@ -72,6 +73,8 @@ class Extract:
     runs: list[tuple[int, int, int, int, bool]] = dataclasses.field(default_factory=list)
     # Where in the running text each document starts, and its name.
     documents: list[tuple[int, str]] = dataclasses.field(default_factory=list)
+    # Where it has a space that only keeps two elements' words apart, in a script with none.
+    seams: list[int] = dataclasses.field(default_factory=list)
 
     def locate(self, offsets: Longs) -> tuple[Longs, Longs]:
         """For [word, 2] offsets in the running text: their runs, and the offsets in those nodes."""
@@ -225,6 +228,8 @@ class _Flow:
         elif space:
             self._append(("\n" if "\n" in space else " ") if self._last_tag else space)
         elif self._parted is not None and _would_fuse(before, words, self._parted, node.element):
+            if re.search(UNSPACED, before[-1:] + words[0]):
+                self._extract.seams.append(self._size)
             self._append(" ")
 
     def _break(self) -> None:
@@ -365,7 +370,10 @@ class XmlParser(Parser):
     def words(self, chunk: Chunk, extract: Extract, wanted: Wanted) -> Batch:
         """With their offsets in the chunk."""
         assert wanted.tokenizer is not None
-        return wanted.tokenizer.tokenize(chunk.data, 0)
+        batch = wanted.tokenizer.tokenize(chunk.data, 0)
+        assert batch.offsets is not None
+        joined = is_joined(batch) | np.isin(batch.offsets[:, 1], extract.seams)
+        return dataclasses.replace(batch, joined=joined)
 
 
 class HtmlParser(XmlParser):

@@ -20,7 +20,7 @@ from tagger.formats.base import RecordParser, Records
 from tagger.formats.plain.vertical import VerticalParser
 from tagger.formats.scan import Table, field, scan_table
 from tagger.formats.tabular.sheets import unguarded
-from tagger.formats.tabular.suggestions import sheet_batch, sheet_notes
+from tagger.formats.tabular.suggestions import read_sheet
 from tagger.limits import MAX_SENTENCE_BYTES
 
 # Token rows are passed on as vertical lines, with these between cells and for a cell's line break.
@@ -64,6 +64,10 @@ class Grid(NamedTuple):
                 self._check_widths(chunk, table, rows)
                 yield chunk._replace(content=(table, rows)), position
             scanned = len(pending)
+
+    def as_meant(self, cells: Spans) -> Spans:
+        """Only CSV has apostrophes before what a spreadsheet would run."""
+        return unguarded(cells) if self.is_text else cells
 
     def _check_widths(self, chunk: Chunk, table: Table, rows: Ints) -> None:
         """Refuse rows whose cells may have slipped: too many, too few, or past the last name."""
@@ -148,8 +152,7 @@ class TokenTableParser(VerticalParser):
         return super().chunks(lines, start, cut, names)
 
     def cells(self, lines: Spans, number: int) -> Spans:
-        cells = field(lines, number, ord(SEPARATOR))
-        return unguarded(cells) if self.grid.is_text else cells
+        return self.grid.as_meant(field(lines, number, ord(SEPARATOR)))
 
     def check_rows(self, batch: CorpusBatch, lines: Spans) -> None:
         if len(broken := containing(batch.words, _BREAK.encode())):
@@ -186,13 +189,11 @@ class SheetParser(Parser):
         rows, position = [], 0
         for chunk, position in self.grid.chunks(blocks, start):  # noqa: B007
             table, body = chunk.content
-            cells = table._replace(
-                cells=unguarded(table.cells) if self.grid.is_text else table.cells
-            ).rows()
+            cells = table._replace(cells=self.grid.as_meant(table.cells)).rows()
             lines = chunk.line + line_indices(chunk.data, table.starts)
             rows += [(int(lines[row]), cells[row]) for row in body.tolist()]
-        notes = tuple(sheet_notes(self.grid.names, rows, start.source))
-        yield start._replace(data=b"\n", content=rows, notes=notes), position
+        batch, notes = read_sheet(self.grid.names, rows, start.source)
+        yield start._replace(data=b"\n", content=batch, notes=tuple(notes)), position
 
     def parse(self, chunk: Chunk, wanted: Wanted) -> CorpusBatch:
-        return replace(sheet_batch(self.grid.names, chunk.content, chunk.source), chunk=chunk)
+        return replace(chunk.content, chunk=chunk)

@@ -91,12 +91,13 @@ def _in_context(words: Sequence[str], at: int) -> tuple[str, str, str]:
     return " ".join(left), words[at], " ".join(right)
 
 
-def sheet_batch(header: Sequence[str], rows: Rows, source: str) -> CorpusBatch:
-    """The sheet's text, with only the checked words tagged. The order of the rows has no effect."""
+def read_sheet(header: Sequence[str], rows: Rows, source: str) -> tuple[CorpusBatch, list[str]]:
+    """The sheet's text with only the checked words tagged, in any order of rows; and notes."""
     records = _records(header, rows, source)
     known = {row["tag"].lower() for row in records.values()} - {""}
     # The tag and line of each sentence's checked words, by their places.
     checks: dict[_Sentence, dict[int, tuple[str, int]]] = {}
+    unread = []
     for line, row in records.items():
         own, at, others = _unpacked(row)
         for name, cell in _unread(row, own, at).items():
@@ -105,6 +106,7 @@ def sheet_batch(header: Sequence[str], rows: Rows, source: str) -> CorpusBatch:
                     f"{source}:{line}: the tag {cell!r} is in the column {name}, but only the "
                     "column `tag` is read. Move it there, or delete it"
                 )
+            unread.append(f"{source}:{line}: {cell[:40]!r} in the column {name} was not read")
         checks |= {sentence: {} for sentence in others if sentence not in checks}
         if row["tag"] and not own.words[at]:
             raise CorpusError(f"{source}:{line}: the tag {row['tag']!r} has no word")
@@ -116,26 +118,17 @@ def sheet_batch(header: Sequence[str], rows: Rows, source: str) -> CorpusBatch:
     sentences = sorted(checks)
     found = [checks[each].get(at, ("", 1)) for each in sentences for at in range(len(each.words))]
     joined = np.array([flag for each in sentences for flag in each.joined], bool)
-    return CorpusBatch(
+    batch = CorpusBatch(
         Spans.of([word for each in sentences for word in each.words]),
         np.cumsum([0, *(len(each.words) for each in sentences)], dtype=np.int32),
         Spans.of([tag for tag, _ in found]),
         joined if joined.any() else None,
         source_lines=np.array([line for _, line in found], np.int64),
     )
-
-
-def sheet_notes(header: Sequence[str], rows: Rows, source: str) -> Iterator[str]:
-    records = _records(header, rows, source)
-    unread = [
-        f"{source}:{line}: {cell[:40]!r} in the column {name} was not read"
-        for line, row in records.items()
-        for name, cell in _unread(row, *_unpacked(row)[:2]).items()
-    ]
-    if unread:
-        yield f"{unread[0]}; cells like it: {len(unread):,}"
+    notes = [f"{unread[0]}; cells like it: {len(unread):,}"] if unread else []
     if not any(row["raw_text"] for row in records.values()):
-        yield f"{source}: has no raw_text, so `tagger refine` on the text would teach more"
+        notes.append(f"{source}: has no raw_text, so `tagger refine` on the text would teach more")
+    return batch, notes
 
 
 def _records(header: Sequence[str], rows: Rows, source: str) -> dict[int, dict[str, str]]:
