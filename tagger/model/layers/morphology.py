@@ -5,8 +5,8 @@ then finds the best sequence of those, with weights for how each goes with the o
 an article learns its case from its noun. This is a pruned conditional random field.
 """
 
-# Some attributes are declared only in the .pxd file.
-# mypy: disable-error-code="attr-defined"
+# Some attributes are declared only in the .pxd file, and compiled code checks for None elsewhere.
+# mypy: disable-error-code="attr-defined, union-attr"
 
 import cython
 import numpy as np
@@ -173,7 +173,7 @@ class Analyser:
         given: cython.p_const_int = cython.NULL
         # An analysis that the caller chose may have a twin, which differs only in its lemma.
         if self.analyses[i] >= 0 and self._form(i).varies and self.refines:
-            given = cython.address(self.model.values[self.analyses[i], 0])
+            given = cython.address(self.model.values[step.analyses[0], 0])
         elif self.analyses[i] != OPEN:
             return
         elif self.given != cython.NULL and max(self.given[2 * i], self.given[2 * i + 1]) >= 0:
