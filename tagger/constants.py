@@ -1,6 +1,6 @@
 """The version and the defaults, which the command line shows without loading the library."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 REFINEMENT_ROUNDS = 2
 INDUCTION_ROUNDS = 8
