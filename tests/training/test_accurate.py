@@ -14,7 +14,7 @@ from tagger.decoding.decoder import Decoder
 from tagger.model.rescorers.network.context import WIDTH, Context
 from tagger.model.rescorers.network.weights import NEVER_SURE
 from tagger.training import network as training
-from tagger.training.backpropagation import Examples, NetworkTrainer
+from tagger.training.backpropagation import NetworkTrainer, TokenExamples
 
 
 @pytest.fixture(scope="module")
@@ -121,7 +121,7 @@ def test_backpropagation_learns_what_no_linear_model_can(seed):
     features = pairs.repeat(6, axis=1) + np.arange(1, 25, 2)
     rows = np.c_[np.zeros(200), features].astype(np.int32)
     tags, both = (pairs[:, 0] ^ pairs[:, 1]).astype(np.int32), np.tile(np.int32([0, 1]), 200)
-    examples = Examples(tags, 13 * np.arange(201), rows.ravel(), 2 * np.arange(201), both)
+    examples = TokenExamples(tags, 13 * np.arange(201), rows.ravel(), 2 * np.arange(201), both)
     table = np.zeros((25, WIDTH // 2), np.float32)
     table[0] = 0.1
     rng = np.random.default_rng(seed)
