@@ -61,9 +61,8 @@ class Archives(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def server(tmp_path, monkeypatch, capfd):
+def server(tmp_path, monkeypatch):
     """Models go in tmp_path/home, and passing files in tmp_path/passing."""
-    # capfd comes first, since on Windows its own temporary files have names.
     with ThreadingHTTPServer(("127.0.0.1", 0), Archives) as server:
         server.asked, server.stalling, server.closing = [], Event(), Event()
         Thread(target=server.serve_forever, args=[0.01]).start()
@@ -110,7 +109,10 @@ def serve(server, archive):
 
 
 def left_in(folder):
-    return [path.name for path in folder.rglob("*") if path.name not in ("home", "passing")]
+    # On Windows, the files in which pytest captures output have names.
+    captured = {path for path in folder.glob("passing/tmp*") if path.is_file()}
+    left = [path.name for path in folder.rglob("*") if path not in captured]
+    return [name for name in left if name not in ("home", "passing")]
 
 
 def test_hungarian_from_its_real_files(server, call, treebank, tmp_path):
