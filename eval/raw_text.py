@@ -38,7 +38,7 @@ def raw_text(gold: str) -> str:
     return "".join(parts)
 
 
-def as_conllu(batch: Batch, tags: Sequence[str]) -> str:
+def as_conllu(batch: Batch, tags: Sequence[str], lemmas: Sequence[str] = ()) -> str:
     """The scorer insists on trees, so every word hangs from the first."""
     words = batch.words.strings()
     ranges = {token.first: token for token in batch.multiwords}
@@ -47,8 +47,8 @@ def as_conllu(batch: Batch, tags: Sequence[str]) -> str:
         for number, word in enumerate(range(first, stop), 1):
             if token := ranges.get(word):
                 lines.append(f"{number}-{token.stop - first}\t{token.form}" + "\t_" * 8)
-            head = int(number > 1)
-            lines.append(f"{number}\t{words[word]}\t_\t{tags[word]}\t_\t_\t{head}\tdep\t_\t_")
+            cells = number, words[word], lemmas[word] if lemmas else "_", tags[word], "_", "_"
+            lines.append("\t".join(map(str, (*cells, int(number > 1), "dep", "_", "_"))))
         lines.append("")
     return "\n".join(lines) + "\n"
 
