@@ -81,7 +81,9 @@ class Definition:
     def load(cls, path: StrPath) -> Self:
         with open_tensors(path, GENERAL_HMM) as (header, tables):
             header.setdefault("excerpt", False)
-            return cls(**{key: _from_json(header[key]) for key in VALUES} | tables)
+            values: dict[str, Any] = {key: _from_json(header[key]) for key in VALUES}
+            values.update(tables)
+            return cls(**values)
 
     def save(self, path: StrPath) -> None:
         given = {key: value for key, value in self._arguments().items() if value is not None}
