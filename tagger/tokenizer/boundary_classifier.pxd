@@ -12,6 +12,8 @@ cdef class BoundaryClassifier:
     cdef bint has_traits
     cdef bint guesses_reporting_verbs
     cdef bint splits_units
+    cdef bint spaced_words
+    cdef bint spaced_numbers
     cdef int edition
     cdef bint unmarked_ends
     cdef bint opening_apostrophes

@@ -78,6 +78,8 @@ class BoundaryClassifier:
         self.guesses_reporting_verbs = self.has_traits and not conventions.reporting_verbs_known
         self.splits_units, self.edition = conventions.splits_units, conventions.edition
         self.unmarked_ends, self.clitic_class = conventions.unmarked_ends, conventions.clitic_class
+        self.spaced_words = conventions.spaced_words
+        self.spaced_numbers = conventions.spaced_numbers
         self.opening_apostrophes = conventions.opening_apostrophes
         self.closing_apostrophes = conventions.closing_apostrophes
         self.final_marks = _key_table(conventions.final_marks)

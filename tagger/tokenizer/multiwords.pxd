@@ -1,11 +1,8 @@
 cimport cython
-from libc.stdint cimport uint64_t
 
 from tagger.corpus.word_table cimport WordTable
 from tagger.tokenizer.boundary_classifier cimport BoundaryClassifier
 from tagger.tokenizer.structs cimport Piece
-
-cdef uint64_t _last_letters(const unsigned char* text, const Piece* token, int count) noexcept nogil
 
 
 @cython.final
@@ -20,6 +17,4 @@ cdef class Multiwords:
     cdef readonly bytes spellings
 
     cdef int find(self, const unsigned char* text, const Piece* token) noexcept nogil
-    cdef bint applies(
-        self, BoundaryClassifier classifier, int rule, const unsigned char* text, const Piece* tokens, int count, int index
-    ) noexcept nogil
+    cdef bint applies(self, BoundaryClassifier classifier, int rule, const unsigned char* text, const Piece* token) noexcept nogil

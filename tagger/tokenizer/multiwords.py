@@ -5,27 +5,24 @@ import numpy as np
 from cython.cimports.libc.stdint import uint64_t
 from cython.cimports.tagger.corpus.word_table import WordTable
 from cython.cimports.tagger.tokenizer.boundary_classifier import BoundaryClassifier
-from cython.cimports.tagger.tokenizer.pieces import fingerprint, step_back
+from cython.cimports.tagger.tokenizer.pieces import (
+    fingerprint,
+    last_letters,
+    letters_back,
+    step_back,
+)
 from cython.cimports.tagger.tokenizer.structs import (
+    BLANK,
     SPELLED,
     STARTS_MULTIWORD,
     STEM,
     WRITTEN,
     PieceView,
     mix,
-    piece_at,
 )
 
 from tagger.tokenizer.conventions import Conventions, align
 from tagger.tokenizer.pieces import keys_of
-
-
-def _last_letters(text: cython.p_const_uchar, token: PieceView, count: cython.int) -> uint64_t:
-    start: cython.int = token.end
-    _: cython.int
-    for _ in range(count):
-        start = step_back(text, token.start, start)
-    return fingerprint(text, start, token.end)
 
 
 @cython.cfunc
@@ -124,27 +121,20 @@ class Multiwords:
         classifier: BoundaryClassifier,
         rule: cython.int,
         text: cython.p_const_uchar,
-        tokens: PieceView,
-        count: cython.int,
-        index: cython.int,
+        token: PieceView,
     ) -> cython.bint:
         """Whether the token that a rule matches is several words here."""
-        token = tokens + index
-        before, after = piece_at(tokens, count, index - 1), piece_at(tokens, count, index + 1)
-        earlier, later = piece_at(tokens, count, index - 2), piece_at(tokens, count, index + 2)
+        earlier, before, after, later = token - 2, token - 1, token + 1, token + 2
         before_class: uint64_t = classifier.word_class(before.key)
         after_class: uint64_t = classifier.word_class(after.key)
-        stem_end: cython.int = token.end
-        _: cython.int
-        if rule >= self.wholes.size:
-            for _ in range(self.parts[self.bounds[rule], 2]):
-                stem_end = step_back(text, token.start, stem_end)
+        ending: cython.int = self.parts[self.bounds[rule], 2] if rule >= self.wholes.size else 0
+        stem_end: cython.int = letters_back(text, token, ending)
         features = cython.declare(
             uint64_t[14],
             [
                 mix(rule, STARTS_MULTIWORD),
                 token.key,
-                mix(token.kind, index == 0),
+                mix(token.kind, before.kind == BLANK),
                 classifier.word_class(token.key),
                 classifier.word_class(fingerprint(text, token.start, stem_end)),
                 before.key,
@@ -154,8 +144,8 @@ class Multiwords:
                 mix(before_class, classifier.word_class(earlier.key)),
                 mix(after_class, classifier.word_class(later.key)),
                 mix(earlier.key, before_class),
-                _last_letters(text, before, 2),
-                _last_letters(text, after, 1),
+                last_letters(text, before, 2),
+                last_letters(text, after, 1),
             ],
         )
         return classifier.decide(STARTS_MULTIWORD, token.start, 2, features, 14)

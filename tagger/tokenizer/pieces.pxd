@@ -12,3 +12,5 @@ cdef int read_chunk(Cursor* cursor, Piece* pieces) noexcept nogil
 cdef uint64_t fingerprint(const unsigned char* text, int start, int end) noexcept nogil
 cdef bint is_superscript(const unsigned char* text, const Piece* piece) noexcept nogil
 cdef int step_back(const unsigned char* text, int start, int end) noexcept nogil
+cdef int letters_back(const unsigned char* text, const Piece* piece, int count) noexcept nogil
+cdef uint64_t last_letters(const unsigned char* text, const Piece* piece, int count) noexcept nogil

@@ -160,10 +160,8 @@ def _describe_commonest() -> None:
         _describe(code)
     # These differ only in their codes.
     for code in range(FIRST_HAN, LAST_HAN + 1):
-        _described[code], _scripts[code] = (
-            _described[FIRST_HAN] & 255 | code << 8,
-            _scripts[FIRST_HAN],
-        )
+        _described[code] = _described[FIRST_HAN] & 255 | code << 8
+        _scripts[code] = _scripts[FIRST_HAN]
 
 
 _describe_commonest()
@@ -218,17 +216,20 @@ def _unescape(entity: cython.p_const_uchar, size: cython.int) -> uint32_t:
 
 
 @cython.cfunc
+@cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
 def _entity(text: cython.p_const_uchar, position: cython.p_int, size: cython.int) -> uint32_t:
     """Describe the character of an entity like `&amp;` and move past it, or else return 0."""
     start: cython.int = position[0]
+    if text[start] != ord("&"):
+        return 0
     end: cython.int = start + 1
     while end < min(size - 1, start + MAX_ENTITY_BYTES) and text[end] < 128:
         if _described[text[end]] & 31 > DIGITS and text[end] != ord("#"):
             break
         end += 1
-    if end >= size or text[end] != ord(";") or text[start] != ord("&"):
+    if end >= size or text[end] != ord(";"):
         return 0
     letter: uint32_t = _unescape(text + start, end + 1 - start)
     position[0] = end + 1 if letter else start
@@ -420,21 +421,12 @@ def read_chunk(cursor: cython.pointer[Cursor], pieces: cython.pointer[Piece]) ->
         if LOWER <= letter & 31 <= DIGITS or (piece.unspaced and letter & 31 == MARK and not count):
             _read_word(cursor, limit, letter, piece)
             # A backtick between letters is an apostrophe.
-            if (
-                count > 1
-                and (piece - 1).key == ord("`")
-                and is_letters(piece - 2)
-                and is_letters(piece)
-            ):
-                (piece - 1).key = ord("'")
-                (piece - 1).shape = (piece - 1).shape & 255 | ord("'") << 8
+            mark = piece - 1
+            if count > 1 and mark.key == ord("`") and is_letters(mark - 1) and is_letters(piece):
+                mark.key, mark.shape = ord("'"), mark.shape & 255 | ord("'") << 8
         else:
             start: cython.int = cursor.position
-            entity: uint32_t = (
-                _entity(cursor.text, cython.address(cursor.position), limit)
-                if code == ord("&")
-                else 0
-            )
+            entity: uint32_t = _entity(cursor.text, cython.address(cursor.position), limit)
             piece.compound = entity != 0
             cursor.character += cursor.position - start if entity else 1
             cursor.position += 0 if entity else _width(letter)
@@ -470,6 +462,9 @@ def read_letter(cursor: cython.pointer[Cursor], letter: cython.pointer[Letter]) 
         cursor.position, cursor.character = end, cursor.character + 1
         if not passed:
             letter.end, letter.end_character = end, cursor.character
+        # These bytes begin ideographs, which are never part of the letter before them.
+        if letter.script and end < cursor.size and 0xE4 <= cursor.text[end] <= 0xE9:
+            break
     return letter.script != 0
 
 
@@ -477,9 +472,7 @@ def fingerprint(text: cython.p_const_uchar, start: cython.int, end: cython.int) 
     """The key that `text[start:end]` would have if it were one piece."""
     key: uint64_t = 0
     while start < end:
-        letter: uint32_t = (
-            _entity(text, cython.address(start), end) if text[start] == ord("&") else 0
-        )
+        letter: uint32_t = _entity(text, cython.address(start), end)
         if not letter:
             letter = _peek(text, start, end)
             start += _width(letter)
@@ -508,6 +501,19 @@ def step_back(text: cython.p_const_uchar, start: cython.int, end: cython.int) ->
         if text[position] & 0xC0 != 0x80 and not _attaches(_peek(text, position, end)):
             break
     return position
+
+
+def letters_back(text: cython.p_const_uchar, piece: PieceView, count: cython.int) -> cython.int:
+    """Where the last `count` letters of a piece begin."""
+    position: cython.int = piece.end
+    _: cython.int
+    for _ in range(count):
+        position = step_back(text, piece.start, position)
+    return position
+
+
+def last_letters(text: cython.p_const_uchar, piece: PieceView, count: cython.int) -> uint64_t:
+    return fingerprint(text, letters_back(text, piece, count), piece.end)
 
 
 def keys_of(words: Sequence[str]) -> NDArray[np.uint64]:

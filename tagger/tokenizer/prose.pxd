@@ -23,10 +23,6 @@ cdef int run_on(BoundaryClassifier classifier, const Piece* chunk, int count) no
 cdef int mend_word(
     BoundaryClassifier classifier, const unsigned char* text, Piece* following, int ahead
 ) noexcept nogil
-cdef bint is_file_type(
-    BoundaryClassifier classifier, const Piece* pieces, int count, int stop
-) noexcept nogil
-cdef bint is_unit(
-    BoundaryClassifier classifier, const Piece* pieces, int count, int first, int index
-) noexcept nogil
-cdef bint is_clitic(BoundaryClassifier classifier, const unsigned char* text, const Piece* pieces, int count, int hyphen) noexcept nogil
+cdef bint is_file_type(BoundaryClassifier classifier, const Piece* dot) noexcept nogil
+cdef bint is_unit(BoundaryClassifier classifier, const Piece* first, const Piece* unit) noexcept nogil
+cdef bint is_clitic(BoundaryClassifier classifier, const unsigned char* text, const Piece* mark) noexcept nogil

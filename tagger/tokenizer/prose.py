@@ -20,7 +20,6 @@ from cython.cimports.tagger.tokenizer.structs import (
     COMPOUND_HEAD,
     DIGITS,
     HORIZON,
-    LINE_BREAK,
     LOWER,
     MIXED,
     NEVER_FINAL,
@@ -44,11 +43,12 @@ from cython.cimports.tagger.tokenizer.structs import (
     is_word,
     joined_key,
     mix,
-    piece_at,
 )
 
 EN_DASH = cython.declare(cython.uint, 0x2013)
 DAGGER = cython.declare(cython.uint, 0x2020)
+# The one that word processors export.
+SYMBOL_FONT_BULLET = cython.declare(cython.uint, 0xF0B7)
 # The most bytes of white space between the halves of a broken word.
 MAX_INDENT = cython.declare(cython.int, 100)
 
@@ -98,17 +98,9 @@ def footnote_start(
 @cython.nogil
 @cython.exceptval(check=False)
 def _is_bullet(piece: PieceView) -> cython.bint:
-    # The last is the one that word processors export.
-    return piece.key in (
-        ord("•"),
-        ord("‣"),
-        ord("⁃"),
-        ord("∙"),
-        ord("▪"),
-        ord("●"),
-        ord("◦"),
-        0xF0B7,
-    )
+    if piece.key == SYMBOL_FONT_BULLET:
+        return True
+    return piece.key in (ord("•"), ord("‣"), ord("⁃"), ord("∙"), ord("▪"), ord("●"), ord("◦"))
 
 
 def is_list_marker(pieces: PieceView, count: cython.int) -> cython.bint:
@@ -158,10 +150,8 @@ def starts_item(
     if is_list_marker(sentence, opening):
         return True
     numbered: cython.bint = marker.kind == DIGITS and marker.length < 3 and ahead == 2
-    unexpected: cython.bint = classifier.has_traits and not classifier.word_has(
-        last, PRECEDES_NUMBERS
-    )
-    if numbered and unexpected and last.kind == LOWER:
+    expected: cython.bint = not classifier.has_traits or classifier.word_has(last, PRECEDES_NUMBERS)
+    if numbered and not expected and last.kind == LOWER:
         return (marker + 1).key == ord(".")
     # After a short heading.
     is_first: cython.bint = marker.key == ord("1") or (ahead == 1 and marker.key != EN_DASH)
@@ -292,9 +282,8 @@ def run_on(classifier: BoundaryClassifier, chunk: PieceView, count: cython.int) 
         return 0
     if right.length == 1:
         is_initial: cython.bint = start + 1 < count and (right + 1).key == ord(".")
-        if is_initial or left.kind != LOWER or not classifier.word_class(right.key):
-            return 0
-        if right.key not in (ord("i"), ord("a")):
+        is_lone_word: cython.bint = right.key in (ord("i"), ord("a")) and not is_initial
+        if not (is_lone_word and left.kind == LOWER and classifier.word_class(right.key)):
             return 0
     if classifier.word_has(right, SENTENCE_STARTER):
         return start
@@ -324,7 +313,7 @@ def mend_word(
         return 0
     if following.kind not in (LOWER, CASELESS) and not following.kind == UPPER == left.kind:
         return 0
-    if following.start - last.end > MAX_INDENT or following.gap != LINE_BREAK:
+    if following.start - last.end > MAX_INDENT:
         return 0
     whole: Piece = left[0]
     whole.key = joined_key(left, following)
@@ -346,25 +335,19 @@ def mend_word(
     return 1 + hyphen
 
 
-def is_unit(
-    classifier: BoundaryClassifier,
-    pieces: PieceView,
-    count: cython.int,
-    first: cython.int,
-    index: cython.int,
-) -> cython.bint:
-    """Whether piece `index` is the `ml` of `250ml`, in a token that begins at piece `first`."""
-    number, unit, after = pieces + index - 1, pieces + index, piece_at(pieces, count, index + 1)
-    if number.kind != DIGITS or not is_letters(unit) or pieces[first].kind != DIGITS:
+def is_unit(classifier: BoundaryClassifier, first: PieceView, unit: PieceView) -> cython.bint:
+    """Whether `unit` is the `ml` of `250ml`, in a token that begins at piece `first`."""
+    number, after = unit - 1, unit + 1
+    if number.kind != DIGITS or not is_letters(unit) or first.kind != DIGITS:
         return False
-    if not pieces[first].gap and is_word(pieces + first - 1):
+    if not first.gap and is_word(first - 1):
         return False
-    if index - first not in (1, 3) or is_letters(pieces + first + (index > first + 1)):
+    if number != first and (number != first + 2 or is_letters(first + 1)):
         return False
     if not after.gap and (is_word(after) or is_one_of(after, "_@")):
         return False
     # A letter after a lone digit is as often a label: 2a, 3d.
-    if unit.length == 1 and (unit.kind != LOWER or (number.length == 1 and index == first + 1)):
+    if unit.length == 1 and (unit.kind != LOWER or (number.length == 1 and number == first)):
         return False
     # Codes such as 4105SF and names such as 4gamer.
     if (unit.kind == UPPER and number.length > 3) or (
@@ -374,15 +357,9 @@ def is_unit(
     return not classifier.has(mix(unit.key, LOWER), NUMBER_SUFFIX)
 
 
-def is_file_type(
-    classifier: BoundaryClassifier, pieces: PieceView, count: cython.int, stop: cython.int
-) -> cython.bint:
-    """Whether piece `stop` is the dot of `notes.txt` or `scan.PDF`."""
-    name, dot, ending = (
-        piece_at(pieces, count, stop - 1),
-        pieces + stop,
-        piece_at(pieces, count, stop + 1),
-    )
+def is_file_type(classifier: BoundaryClassifier, dot: PieceView) -> cython.bint:
+    """Whether a piece is the dot of `notes.txt` or `scan.PDF`."""
+    name, ending = dot - 1, dot + 1
     if dot.key != ord(".") or dot.gap or ending.gap or not is_word(name):
         return False
     if ending.kind not in (LOWER, UPPER) or not 2 <= ending.length <= 4 or name.length < 2:
@@ -395,22 +372,16 @@ def is_file_type(
 
 
 def is_clitic(
-    classifier: BoundaryClassifier,
-    text: cython.p_const_uchar,
-    pieces: PieceView,
-    count: cython.int,
-    hyphen: cython.int,
+    classifier: BoundaryClassifier, text: cython.p_const_uchar, mark: PieceView
 ) -> cython.bint:
-    """Whether a pronoun begins at piece `hyphen`, as in `veux-tu`."""
-    host, mark, word = pieces + hyphen - 1, pieces + hyphen, piece_at(pieces, count, hyphen + 1)
+    """Whether a piece is the hyphen that begins a pronoun, as in `veux-tu`."""
+    host, word, after, last = mark - 1, mark + 1, mark + 2, mark + 3
     if mark.key != ord("-") or mark.gap or word.gap or not is_letters(host) or word.kind != LOWER:
         return False
-    after = piece_at(pieces, count, hyphen + 2)
     if (host - 1).key == ord("-") or (after.key == ord("'") and not after.gap):
         return False
     if after.key == ord("-"):
         # Only a linking letter may come between, as in a-t-il.
-        last = piece_at(pieces, count, hyphen + 3)
         return word.length == 1 and classifier.word_class(last.key) == classifier.clitic_class
     if classifier.word_class(fingerprint(text, host.start, word.end)):
         return False

@@ -5,7 +5,7 @@ weights that the features of each letter give its label, plus weights for what i
 whole word. Viterbi finds the best split. Features are hashed to rows of one table of weights.
 
 Known words, and all their beginnings, are in a hash table. An entry is a check on the word's key,
-and under that the bits of `LISTED`, `SEEN` and the others.
+and under that the bits of `Known`.
 """
 
 from collections.abc import Sequence
@@ -18,9 +18,13 @@ from cython.cimports.tagger.corpus.word_table import WordTable
 from cython.cimports.tagger.native import adagrad, prefetch
 from cython.cimports.tagger.tokenizer.pieces import read_letter
 from cython.cimports.tagger.tokenizer.structs import (
+    BEGIN,
     CAPITAL,
+    END,
     FEATURES,
     LONGEST_WORD,
+    MIDDLE,
+    SINGLE,
     STARTS_WORD,
     UNSPACED,
     VOWEL_SIGN,
@@ -29,6 +33,7 @@ from cython.cimports.tagger.tokenizer.structs import (
     WORD_FEATURES,
     Cell,
     Cursor,
+    Known,
     Letter,
     mix,
     scramble,
@@ -41,24 +46,11 @@ from tagger.corpus.splice import take
 from tagger.tokenizer.conventions import MAX_PROBES, SPARE_ROWS, SegmenterWeights
 from tagger.tokenizer.pieces import script_number
 
-BEGIN = cython.declare(cython.int, 0)
-MIDDLE = cython.declare(cython.int, 1)
-END = cython.declare(cython.int, 2)
-SINGLE = cython.declare(cython.int, 3)
 SIGNS = cython.declare(uint32_t, 0x80808080)
 IMPOSSIBLE = cython.declare(cython.int, -(1 << 28))
 
-# The word's class in the dictionary, from 1; and how often the corpus has it, from 1 to 3.
-LISTED = cython.declare(uint32_t, 15)
-SEEN = cython.declare(uint32_t, 3 << 4)
-# The corpus has it as a whole token; or it has it so several times, and never split.
-ALONE = cython.declare(uint32_t, 1 << 6)
-ALWAYS_WHOLE = cython.declare(uint32_t, 1 << 7)
-# A longer word begins with it.
-GOES_ON = cython.declare(uint32_t, 1 << 8)
 CHECK = cython.declare(uint32_t, 0xFFFFFE00)
-# Not stored: the word is one of the user's terms, and wins by this much for each letter.
-TERM = cython.declare(uint32_t, 1 << 9)
+# One of the user's terms wins by this much for each letter.
 TERM_SCORE = cython.declare(cython.int, 10_000)
 PROBES = cython.declare(cython.int, MAX_PROBES)
 
@@ -88,7 +80,7 @@ def _key(word: str) -> uint64_t:
 
 @cython.cclass
 class Segmenter:
-    """It never changes, so threads may share it.
+    """Its answers never change, so threads may share it.
 
     Callers give it room for `WINDOW_ROOM` cells, and point at the third.
     """
@@ -99,16 +91,19 @@ class Segmenter:
         self.shift = 65 - (len(stored.weights) - SPARE_ROWS).bit_length()
         numbers = {*map(script_number, stored.scripts)}
         self.scripts = [number in numbers for number in range(CAPITAL)]
+        # The hashes of tokens that were lately found to be one word. Each is read and written in
+        # one step, and says all by itself, so threads need no lock.
+        self.found_whole = np.zeros(1 << 16, np.uint64)
         # It has each beginning of a term by its key, and the term itself by the key's complement.
         self.terms = WordTable()
         for term in terms:
-            if len(term) > 1 and not self.words[self._slot(_key(term))] & SEEN:
+            if len(term) > 1 and not self.words[self._slot(_key(term))] & Known.SEEN:
                 self.terms.add_key(~_key(term))
                 for end in range(1, min(len(term), LONGEST_WORD)):
                     self.terms.add_key(_key(term[:end]))
 
     def knows(self, word: str) -> bool:
-        return self.words[self._slot(_key(word))] & (LISTED | SEEN) != 0
+        return self.words[self._slot(_key(word))] & (Known.LISTED | Known.SEEN) != 0
 
     def _slot(self, key: uint64_t) -> cython.Py_ssize_t:
         """Where the entry for a key is, or else the empty one where it belongs."""
@@ -120,7 +115,7 @@ class Segmenter:
         return slot
 
     def stays_whole(self, key: uint64_t) -> cython.bint:
-        return self.words[self._slot(key)] & ALWAYS_WHOLE != 0
+        return self.words[self._slot(key)] & Known.ALWAYS_WHOLE != 0
 
     def split(self, cursor: cython.pointer[Cursor], cells: cython.pointer[Cell]) -> cython.int:
         """Fill `cells` with the next words of the cursor's text. Return their count of letters."""
@@ -142,49 +137,54 @@ class Segmenter:
         return count
 
     def _find_features(self, cells: cython.pointer[Cell], count: cython.int) -> None:
-        start: cython.int
         index: cython.int
         bigram: uint64_t = 0
         before: uint64_t = 0
-        pair: uint64_t = 0
-        triple: uint64_t
+        shift: cython.int = self.shift
         for index in range(-2, count + 2):
             cell: cython.pointer[Cell] = cells + index
-            cell.ngrams[2] = _row(3, bigram, cell.letter.code, self.shift)
+            cell.ngrams[2] = _row(3, bigram, cell.letter.code, shift)
             bigram, before = before << 24 | cell.letter.code, cell.letter.code
-            cell.ngrams[1] = _row(2, 0, bigram, self.shift)
-            cell.ngrams[0] = _row(1, 0, before, self.shift)
+            cell.ngrams[1] = _row(2, 0, bigram, shift)
+            cell.ngrams[0] = _row(1, 0, cell.letter.code, shift)
             # Waiting for the tables would be most of the work, so they are asked for early.
-            triple, pair = mix(pair, before), mix((cell - (index > -2)).letter.code, before)
-            prefetch(cython.address(self.words[_home(scramble(pair), self.words.shape[0])]))
-            prefetch(cython.address(self.words[_home(scramble(triple), self.words.shape[0])]))
+            self._expect(cell.letter.code)
             prefetch(cython.address(self.weights[cell.ngrams[1], 0]))
             prefetch(cython.address(self.weights[cell.ngrams[2], 0]))
             cell.lengths = 0
             memset(cell.longest, 0, 6)
-        for start in range(count):
-            key: uint64_t = 0
-            entry: uint32_t = GOES_ON
-            end: cython.int = start
-            while entry & GOES_ON and end < min(count, start + LONGEST_WORD):
-                key = mix(key, cells[end].letter.code)
-                entry = self.words[self._slot(key)] & ~CHECK
-                if self.terms.size:
-                    entry |= GOES_ON * (self.terms.find_key(key) >= 0)
-                    entry |= TERM * (self.terms.find_key(~key) >= 0)
-                end += 1
-                if not entry & (LISTED | SEEN | TERM):
-                    continue
-                cells[end].lengths |= 1 << end - start
-                cells[end].known[end - start] = entry & (LISTED | SEEN | ALONE | TERM)
-                listed: cython.uchar = min(end - start, 6) * (entry & LISTED != 0)
-                seen: cython.uchar = min(end - start, 6) * (entry & SEEN != 0)
-                _lengthen(cells[start].longest, listed, seen)
-                _lengthen(cells[end - 1].longest + 2, listed, seen)
-                for index in range(start + 1, end - 1):
-                    _lengthen(cells[index].longest + 1, listed, seen)
+        self._find_words(cells, count)
         for index in range(count):
-            _letter_features(cells + index, self.shift)
+            _letter_features(cells + index, shift)
+
+    def _expect(self, key: uint64_t) -> None:
+        prefetch(cython.address(self.words[_home(scramble(key), self.words.shape[0])]))
+
+    def _find_words(self, cells: cython.pointer[Cell], count: cython.int) -> None:
+        """Note the known words, from the shortest up. Each round asks for the next's entries."""
+        # The beginnings of words that are still open, and their keys.
+        starts, keys = cython.declare(cython.int[WINDOW]), cython.declare(uint64_t[WINDOW])
+        index: cython.int
+        for index in range(count):
+            starts[index], keys[index] = index, cells[index].letter.code
+        length: cython.int = 0
+        still_open: cython.int = count
+        while still_open and length < LONGEST_WORD:
+            tried, length, still_open = still_open, length + 1, 0
+            for index in range(tried):
+                start: cython.int = starts[index]
+                key: uint64_t = keys[index]
+                entry: uint32_t = self.words[self._slot(key)] & ~CHECK
+                if self.terms.size:
+                    entry |= Known.GOES_ON * (self.terms.find_key(key) >= 0)
+                    entry |= Known.TERM * (self.terms.find_key(~key) >= 0)
+                if entry & (Known.LISTED | Known.SEEN | Known.TERM):
+                    _note_word(cells + start, length, entry)
+                if entry & Known.GOES_ON and start + length < count:
+                    key = mix(key, cells[start + length].letter.code)
+                    self._expect(key)
+                    starts[still_open], keys[still_open] = start, key
+                    still_open += 1
 
     def _score(self, cells: cython.pointer[Cell], count: cython.int) -> None:
         """A row's four bytes are added two at a time. Making them positive lifts all alike."""
@@ -227,6 +227,8 @@ class Segmenter:
                 continue
             lengths: uint32_t = cell.lengths | 2
             length: cython.int = 0
+            # A score and its word's start in one number, so that choosing takes no branch.
+            best: cython.longlong = cython.cast(cython.longlong, IMPOSSIBLE) * 256
             while length < end - opening or lengths >> length + 1:
                 length += 1
                 if length > LONGEST_WORD or not lengths >> length:
@@ -241,12 +243,12 @@ class Segmenter:
                     else _opening_score(first) + last.scores[END]
                 )
                 known: uint32_t = _word_features(first, length, self.shift, rows)
-                if known & TERM and (length == count or first.letter.script & UNSPACED):
+                if known & Known.TERM and (length == count or first.letter.script & UNSPACED):
                     score += TERM_SCORE * (length - 1)
                 for feature in range(WORD_FEATURES):
                     score += self.weights[rows[feature], SINGLE]
-                cell.previous = end - length if score > cell.best else cell.previous
-                cell.best = max(score, cell.best)
+                best = max(best, cython.cast(cython.longlong, score) * 256 + end - length)
+            cell.best, cell.previous = best >> 8, best & 255
         end = count
         while end:
             cells[end].starts_word, end = True, cells[end].previous
@@ -267,6 +269,23 @@ def _home(hashed: uint64_t, size: cython.Py_ssize_t) -> cython.Py_ssize_t:
 @cython.exceptval(check=False)
 def _lengthen(longest: cython.p_uchar, listed: cython.uchar, seen: cython.uchar) -> cython.void:
     longest[0], longest[3] = max(longest[0], listed), max(longest[3], seen)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _note_word(first: cython.pointer[Cell], length: cython.int, entry: uint32_t) -> cython.void:
+    after = first + length
+    after.lengths |= 1 << length
+    after.known[length] = entry & ~(Known.ALWAYS_WHOLE | Known.GOES_ON)
+    listed: cython.uchar = min(length, 6) * (entry & Known.LISTED != 0)
+    seen: cython.uchar = min(length, 6) * (entry & Known.SEEN != 0)
+    _lengthen(first.longest, listed, seen)
+    _lengthen((after - 1).longest + 2, listed, seen)
+    index: cython.int
+    for index in range(1, length - 1):
+        _lengthen(first[index].longest + 1, listed, seen)
 
 
 @cython.cfunc
@@ -333,9 +352,9 @@ def _word_features(
     known: uint64_t = after.known[length] if found else 0
     size: cython.int = min(length, 8)
     edges: uint64_t = 2 * (before.letter.script == 0) + (after.letter.script == 0)
-    sources: uint64_t = 2 * (known & LISTED != 0) + (known & SEEN != 0)
-    rows[0] = _row(13, known & LISTED | edges << 8, min(size, 4), shift)
-    rows[1] = _row(14, known & ~LISTED | edges << 8, min(size, 3), shift)
+    sources: uint64_t = 2 * (known & Known.LISTED != 0) + (known & Known.SEEN != 0)
+    rows[0] = _row(13, known & Known.LISTED | edges << 8, min(size, 4), shift)
+    rows[1] = _row(14, known & ~Known.LISTED | edges << 8, min(size, 3), shift)
     rows[2] = _row(15, sources | edges << 2 | size << 4, first.letter.script, shift)
     rows[3] = _row(16, sources | edges << 2 | min(size, 3) << 4, before.letter.code, shift)
     rows[4] = _row(17, sources | edges << 2 | min(size, 3) << 4, after.letter.code, shift)
@@ -408,15 +427,15 @@ class SegmenterTrainer(Segmenter):
                     token_ids[kept & ~whole],
                 )
             )
-            bits = np.digitize(seen, [1, 2, 5]) << 4 | ALONE * (alone > 0)
-            return (bits | ALWAYS_WHOLE * ((alone > 1) & (split == 0))).astype(np.int32)
+            bits = np.digitize(seen, [1, 2, 5]) << 4 | Known.ALONE * (alone > 0)
+            return (bits | Known.ALWAYS_WHOLE * ((alone > 1) & (split == 0))).astype(np.int32)
 
         own = take(forms, used := np.unique(word_ids))
         # The first table is surely large enough, and shows how large the second must be.
         size = len(listed.data) + int((own.ends - own.starts).sum())
         for _ in range(2):
             self.words = self.entries = np.zeros(size + 2 * PROBES, np.uint32)
-            self._enter(listed, classes, LISTED)
+            self._enter(listed, classes, Known.LISTED)
             self._enter(own, evidence(-1)[used], 0)
             size = 2 * int(np.count_nonzero(self.entries))
 
@@ -430,10 +449,10 @@ class SegmenterTrainer(Segmenter):
         random = np.random.RandomState(0)
         for step in range(passes * FOLDS):
             bits, chosen = folds[step % FOLDS]
-            self._enter(own, bits, SEEN | ALONE | ALWAYS_WHOLE)
+            self._enter(own, bits, Known.SEEN | Known.ALONE | Known.ALWAYS_WHOLE)
             self.time = max(0, 1.25 * step / (passes * FOLDS) - 0.25)
             self._learn(take(tokens, random.permutation(chosen)))
-        self._enter(own, evidence(-1)[used], SEEN | ALONE | ALWAYS_WHOLE)
+        self._enter(own, evidence(-1)[used], Known.SEEN | Known.ALONE | Known.ALWAYS_WHOLE)
         exact = np.asarray(self.exact)
         mean = 2 * (exact[..., 0] - exact[..., 2])
         return np.rint(mean).clip(-127, 127).astype(np.int8), np.asarray(self.entries)
@@ -452,7 +471,7 @@ class SegmenterTrainer(Segmenter):
             slot: cython.Py_ssize_t = -1
             while read_letter(cython.address(cursor), cython.address(letter)):
                 if slot >= 0:
-                    self.entries[slot] |= GOES_ON
+                    self.entries[slot] |= Known.GOES_ON
                 key = mix(key, letter.code)
                 slot = self._slot(key)
                 self.entries[slot] = self.entries[slot] or scramble(key) & CHECK

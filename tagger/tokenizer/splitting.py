@@ -6,7 +6,8 @@ from collections.abc import Callable
 import cython
 import numpy as np
 from cython.cimports.cpython.bytearray import PyByteArray_Resize
-from cython.cimports.libc.stdlib import free, malloc
+from cython.cimports.libc.stdint import uint64_t
+from cython.cimports.libc.string import memcpy
 from cython.cimports.tagger.tokenizer.boundary_classifier import BoundaryClassifier
 from cython.cimports.tagger.tokenizer.multiwords import Multiwords
 from cython.cimports.tagger.tokenizer.pieces import read_letter, step_back
@@ -16,8 +17,7 @@ from cython.cimports.tagger.tokenizer.structs import (
     CAPITAL,
     FIRST_SCRIPT,
     NO_GAP,
-    SPACED_NUMBERS,
-    SPACED_WORDS,
+    PADDING,
     SPELLED,
     STEM,
     TITLE,
@@ -30,6 +30,8 @@ from cython.cimports.tagger.tokenizer.structs import (
     Piece,
     PieceView,
     is_unspaced,
+    mix,
+    pad,
 )
 from cython.cimports.tagger.tokenizer.tokens import join_pieces
 
@@ -140,10 +142,11 @@ class Splitting:
     classifier: BoundaryClassifier
     rules: Multiwords
     segmenter: Segmenter
-    spaced: cython.int
     ranges: cython.bint
     offset: cython.longlong
-    # A sentence's tokens, after a blank one.
+    # Room for a sentence's pieces and for its tokens, each with their padding.
+    scratch: bytearray
+    pieces: cython.pointer[Piece]
     tokens: cython.pointer[Piece]
     buffers: list[bytearray]
     room: cython.Py_ssize_t
@@ -166,22 +169,14 @@ class Splitting:
         self.classifier, self.rules = tokenizer.classifier, tokenizer.rules
         self.segmenter, self.offset = tokenizer.segmenter, offset
         self.reader = SentenceReader(data, 0, len(data), self.classifier)
-        conventions = tokenizer.conventions
-        self.ranges = conventions.ranges
-        self.spaced = (
-            SPACED_WORDS * conventions.spaced_words | SPACED_NUMBERS * conventions.spaced_numbers
-        )
-        size: cython.size_t = self.reader.room * cython.sizeof(Piece)
-        self.tokens = cython.cast(cython.pointer[Piece], malloc(size))
-        if self.tokens == cython.NULL:
-            raise MemoryError
-        self.tokens[0] = self.reader.buffer[0]
+        self.ranges = tokenizer.conventions.ranges
+        self.scratch, room = bytearray(), self.reader.room + 2 * PADDING
+        scratch = _resized(self.scratch, 2 * room * cython.sizeof(Piece))
+        self.pieces = cython.cast(cython.pointer[Piece], scratch) + PADDING
+        self.tokens = self.pieces + self.reader.room + 2 * PADDING
         self.buffers = [bytearray() for _ in range(7)]
         self._make_room(len(data) // 4 + 4 * WORDS_PER_TOKEN)
         self.bounds[0] = 0
-
-    def __dealloc__(self) -> None:
-        free(self.tokens)
 
     @cython.cfunc
     def _make_room(self, words: cython.Py_ssize_t) -> cython.int:
@@ -241,12 +236,13 @@ class Splitting:
     @cython.exceptval(-1)
     def read(self) -> cython.int:
         text: cython.p_const_uchar = self.reader.cursor.text
-        tokens: cython.pointer[Piece] = self.tokens + 1
+        tokens: cython.pointer[Piece] = self.tokens
         index: cython.int
         while self.reader.advance():
-            count: cython.int = join_pieces(
-                self.classifier, self.spaced, text, self.reader.pieces, self.reader.count, tokens
-            )
+            count: cython.int = self.reader.count
+            memcpy(self.pieces, self.reader.pieces, count * cython.sizeof(Piece))
+            pad(self.pieces, count)
+            count = join_pieces(self.classifier, text, self.pieces, count, tokens)
             for index in range(count):
                 token = tokens + index
                 needed: cython.Py_ssize_t = self.words + WORDS_PER_TOKEN + token.end - token.start
@@ -256,17 +252,17 @@ class Splitting:
                 first: cython.Py_ssize_t = self.words
                 rule: cython.int = self.rules.find(text, token)
                 if rule >= 0:
-                    if self.rules.applies(self.classifier, rule, text, tokens, count, index):
+                    if self.rules.applies(self.classifier, rule, text, token):
                         self._add_parts(token, rule)
                 elif self.segmenter is not None and token.length + token.compound > 1:
-                    self._add_segments(token)
+                    self._segment(token)
                 if self.words == first:
                     self._add_word(
                         token, token.start, token.end, token.first_character, token.end_character
                     )
                 elif self.words > first + 1 and self.ranges and not is_unspaced(token):
                     self._add_range(token, first)
-                self.joined[self.words - 1] = index + 1 < count and tokens[index + 1].gap == NO_GAP
+                self.joined[self.words - 1] = token[1].gap == NO_GAP
             if self.reader.ahead:
                 self.joined[self.words - 1] = self.reader.pieces[self.reader.count].gap == NO_GAP
             elif tokens[count - 1].end == self.reader.cursor.size:
@@ -310,9 +306,29 @@ class Splitting:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _add_segments(self, token: PieceView) -> cython.void:
+    def _segment(self, token: PieceView) -> cython.void:
+        """Add the words that the segmenter finds, or none if the token is known to be one word."""
         if token.fixed or (not token.unspaced and self.segmenter.stays_whole(token.key)):
             return
+        if token.unspaced:
+            self._add_segments(token)
+            return
+        # Unlike its key, this tells apart all the ways of writing the token.
+        spelling: uint64_t = 1
+        at: cython.int
+        for at in range(token.start, token.end):
+            spelling = mix(spelling + self.reader.cursor.text[at], 0)
+        memory = cython.address(self.segmenter.found_whole[spelling >> 48])
+        first: cython.Py_ssize_t = self.words
+        if memory[0] != spelling:
+            self._add_segments(token)
+            if self.words == first + 1 and self.ends[first] == token.end:
+                memory[0] = spelling
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _add_segments(self, token: PieceView) -> cython.void:
         room = cython.declare(Cell[WINDOW_ROOM])
         cells: cython.pointer[Cell] = room + 2
         text: cython.p_const_uchar = self.reader.cursor.text

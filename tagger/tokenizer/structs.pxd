@@ -1,12 +1,13 @@
 # The types that the compiled stages of the tokenizer pass to one another.
 
 from libc.stdint cimport uint16_t, uint32_t, uint64_t
-from libc.string cimport strchr
+from libc.string cimport memset, strchr
 
 # Kinds of character and of piece. Order matters: kinds up to DIGITS make up words and numbers,
 # and kinds from FORMAT on are passed over between chunks.
 cdef enum:
-    MARK = 1
+    BLANK  # What lies outside a sentence.
+    MARK
     LOWER
     CASELESS
     UPPER
@@ -64,16 +65,12 @@ cdef enum:
     COMMON_WORD
     PRECEDES_NUMBERS
 
-# What may hold a space, as bits.
-cdef enum:
-    SPACED_WORDS = 1
-    SPACED_NUMBERS = 2
-
 cdef enum:
     MAX_CHUNK_BYTES = 10000  # Bytes with no space, after which the token and the sentence end.
     MAX_SENTENCE_PIECES = 1000  # Pieces, after which the sentence ends at the next space.
     MAX_BOUNDARY_FEATURES = 20
     MAX_ENTITY_BYTES = 32
+    PADDING = 4  # The blank pieces on either side of a sentence that is being joined into tokens.
     HORIZON = 12  # How many pieces back the decision on a sentence's end can see.
 
 
@@ -99,11 +96,27 @@ cdef struct Letter:
 
 # The sizes of the segmenter.
 cdef enum:
-    WINDOW = 200  # Letters that are decoded at once. A longer token takes several windows.
+    WINDOW = 200  # Letters that are decoded at once, under 256. A longer token takes several.
     WINDOW_ROOM = WINDOW + 4  # With two blank cells on either side.
     LONGEST_WORD = 24  # In letters, of the words that are looked up.
     FEATURES = 19
     WORD_FEATURES = 5
+
+# Where a letter stands in its word.
+cdef enum:
+    BEGIN
+    MIDDLE
+    END
+    SINGLE
+
+# The bits of what the segmenter knows of a word.
+cdef enum Known:
+    LISTED = 15  # Its class in the dictionary, from 1.
+    SEEN = 3 << 4  # How often the corpus has it, from 1 to 3.
+    ALONE = 1 << 6  # The corpus has it as a whole token.
+    ALWAYS_WHOLE = 1 << 7  # It has it so several times, and never split.
+    GOES_ON = 1 << 8  # A longer word begins with it.
+    TERM = 1 << 9  # It is one of the user's terms. This is not stored.
 
 
 # A letter, and the place before it.
@@ -153,6 +166,15 @@ cdef inline uint64_t scramble(uint64_t key) noexcept nogil:
 cdef inline const Piece* piece_at(const Piece* pieces, int count, int index) noexcept nogil:
     """A sentence's buffer keeps a blank piece at -1, which stands for all that lies outside it."""
     return pieces + (index if 0 <= index < count else -1)
+
+
+cdef inline void pad(Piece* pieces, int count) noexcept nogil:
+    """Put blank pieces on either side of `pieces[:count]`."""
+    cdef int index
+    memset(pieces - PADDING, 0, PADDING * sizeof(Piece))
+    memset(pieces + count, 0, PADDING * sizeof(Piece))
+    for index in range(PADDING):
+        pieces[-1 - index].gap = pieces[count + index].gap = BREAK
 
 
 cdef inline bint is_word(const Piece* piece) noexcept nogil:

@@ -41,7 +41,7 @@ from cython.cimports.tagger.tokenizer.structs import (
 )
 from numpy.typing import NDArray
 
-from tagger.arrays import Flags, grown
+from tagger.arrays import Flags, Ints, grown
 from tagger.corpus.batch import Batch
 from tagger.tokenizer.boundary_classifier import trait_codes
 from tagger.tokenizer.conventions import Conventions
@@ -54,74 +54,81 @@ MAX_KNOWN_WORDS = 50_000
 MAX_ABBREVIATION_LETTERS = 7
 MIN_REPORTING_VERBS = 20
 
-# Each is how often a word, in one casing, was seen so.
-USE = np.dtype(
-    [
-        (name, np.int32)
-        for name in (
-            "seen",
-            "opens_sentence",
-            # Straight after a word in lower case.
-            "mid_sentence",
-            "with_stop",
-            # With a stop, and then with lower case, a digit or a comma; or with a paragraph's end.
-            "goes_on",
-            "ends_paragraph",
-            # With a stop, and after a comma or an opening bracket.
-            "introduces",
-            "before_hyphen",
-            # Spelled with a hyphen inside it.
-            "hyphenated",
-            # In the place of `said` in: "No," Tom said.
-            "reports",
-            "before_number",
-            "length",
-            "kind",
-        )
-    ]
-)
+# The counts that are kept for each word, in one casing: mostly how often it was seen so.
 SEEN = cython.declare(cython.int, 0)
 OPENS_SENTENCE = cython.declare(cython.int, 1)
+# Straight after a word in lower case.
 MID_SENTENCE = cython.declare(cython.int, 2)
 WITH_STOP = cython.declare(cython.int, 3)
+# With a stop, and then with lower case, a digit or a comma; or with a paragraph's end.
 GOES_ON = cython.declare(cython.int, 4)
 ENDS_PARAGRAPH = cython.declare(cython.int, 5)
+# With a stop, and after a comma or an opening bracket.
 INTRODUCES = cython.declare(cython.int, 6)
 BEFORE_HYPHEN = cython.declare(cython.int, 7)
+# Spelled with a hyphen inside it.
 HYPHENATED = cython.declare(cython.int, 8)
+# In the place of `said` in: "No," Tom said.
 REPORTS = cython.declare(cython.int, 9)
 BEFORE_NUMBER = cython.declare(cython.int, 10)
 LENGTH = cython.declare(cython.int, 11)
 KIND = cython.declare(cython.int, 12)
+SOURCES = cython.declare(cython.int, 13)
+LAST_SOURCE = cython.declare(cython.int, 14)
 
 
 @cython.final
 @cython.cclass
-class Usage:
-    """How running text uses each word. Words are numbered in the order in which they were met."""
+class TraitLearner:
+    """Takes running text part by part, and adds what it shows to some conventions."""
 
+    given: Conventions
+    abbreviations: bool
     classifier: BoundaryClassifier
+    room: cython.longlong
+    # The number of the source that is being read, from 1.
+    source: cython.int
     words: WordTable
     counts: cython.int[:, ::1]
     # [pair, 2]: a word with a stop, and the capitalised word that came next.
     pairs: cython.int[:, ::1]
     pair_count: cython.Py_ssize_t
 
-    def __init__(self, classifier: BoundaryClassifier) -> None:
-        self.classifier, self.words = classifier, WordTable()
-        self.counts = np.zeros((0, USE.itemsize // 4), np.int32)
+    def __init__(self, conventions: Conventions, abbreviations: bool = True) -> None:
+        self.given, self.abbreviations = conventions, abbreviations
+        self.classifier, self.words = BoundaryClassifier(conventions), WordTable()
+        self.room, self.source = MAX_LEARNED_BYTES, 1
+        self.counts = np.zeros((0, LAST_SOURCE + 1), np.int32)
         self.pairs = np.zeros((0, 2), np.int32)
 
-    def keys(self) -> NDArray[np.uint64]:
-        return np.frombuffer(self.words.spans().data, np.uint64)
-
-    def uses(self) -> NDArray[np.void]:
-        return np.asarray(self.counts)[: self.words.size].view(USE).ravel()
-
-    def capitals_after_stops(self) -> NDArray[np.int32]:
-        return np.asarray(self.pairs)[: self.pair_count]
+    def conventions(self, min_sources: int = 1) -> Conventions:
+        keys = np.frombuffer(self.words.spans().data, np.uint64)
+        uses = np.asarray(self.counts)[: self.words.size].T
+        pairs = np.asarray(self.pairs)[: self.pair_count]
+        starters, verbs = _sentence_starters(keys, uses), _reporting_verbs(uses)
+        abbreviations, never_final = _abbreviations(uses, pairs, starters)
+        shared = uses[SOURCES] >= min_sources
+        traits = {
+            WORD: _known_words(uses, shared),
+            ABBREVIATION: abbreviations & self.abbreviations,
+            NEVER_FINAL: never_final,
+            SENTENCE_STARTER: starters,
+            REPORTING_VERB: verbs,
+            COMPOUND_HEAD: _compound_heads(uses),
+            COMMON_WORD: _common_words(uses),
+            PRECEDES_NUMBERS: 300 * uses[BEFORE_NUMBER] > uses[SEEN],
+        }
+        conventions = self.given
+        for trait, words in traits.items():
+            conventions = _with_trait(conventions, keys[words & shared], trait)
+        if np.count_nonzero(verbs & shared) >= MIN_REPORTING_VERBS:
+            return replace(conventions, reporting_verbs_known=True)
+        return conventions
 
     def add(self, text: bytes) -> None:
+        if self.room <= 0:
+            return
+        self.room -= len(text)
         reader: SentenceReader = SentenceReader(text, 0, len(text), self.classifier)
         index: cython.int
         while reader.advance():
@@ -145,6 +152,8 @@ class Usage:
         number: cython.int = self.words.add_key(cased_key(word))
         use: cython.p_int = cython.address(self.counts[number, 0])
         use[SEEN] += 1
+        use[SOURCES] += use[LAST_SOURCE] != self.source
+        use[LAST_SOURCE] = self.source
         use[LENGTH], use[KIND] = word.length, word.kind
         use[OPENS_SENTENCE] += index == 0 or (index == 1 and not is_word(before))
         use[MID_SENTENCE] += before.kind == LOWER
@@ -182,59 +191,12 @@ def learn_from_raw_text(
     Each source comes in parts of UTF-8, with blank lines between paragraphs. Nothing is kept of a
     word that occurs in fewer than `min_sources` of them.
     """
-    learner = TraitLearner(conventions)
+    learner: TraitLearner = TraitLearner(conventions)
     for source in sources:
         for text in source:
             learner.add(text)
-        learner.end_source()
+        learner.source += 1
     return learner.conventions(min_sources)
-
-
-class TraitLearner:
-    """Takes running text part by part, and adds what it shows to some conventions."""
-
-    def __init__(self, conventions: Conventions, abbreviations: bool = True) -> None:
-        self._conventions, self._abbreviations = conventions, abbreviations
-        self._usage = Usage(BoundaryClassifier(conventions))
-        self._room = MAX_LEARNED_BYTES
-        # For each word: its count when the last source ended, and in how many sources it was.
-        self._seen = self._sources = np.zeros(0, np.int32)
-
-    def add(self, text: bytes) -> None:
-        if self._room > 0:
-            self._room -= len(text)
-            self._usage.add(text)
-
-    def end_source(self) -> None:
-        seen = self._usage.uses()["seen"].copy()
-        padding = 0, len(seen) - len(self._seen)
-        self._sources = np.pad(self._sources, padding) + (seen > np.pad(self._seen, padding))
-        self._seen = seen
-
-    def conventions(self, min_sources: int = 1) -> Conventions:
-        self.end_source()
-        keys, uses = self._usage.keys(), self._usage.uses()
-        starters, verbs = _sentence_starters(keys, uses), _reporting_verbs(uses)
-        abbreviations, never_final = _abbreviations(
-            uses, self._usage.capitals_after_stops(), starters
-        )
-        shared = self._sources >= min_sources
-        traits = {
-            WORD: _known_words(uses, shared),
-            ABBREVIATION: abbreviations & self._abbreviations,
-            NEVER_FINAL: never_final,
-            SENTENCE_STARTER: starters,
-            REPORTING_VERB: verbs,
-            COMPOUND_HEAD: _compound_heads(uses),
-            COMMON_WORD: _common_words(uses),
-            PRECEDES_NUMBERS: 300 * uses["before_number"] > uses["seen"],
-        }
-        conventions = self._conventions
-        for trait, words in traits.items():
-            conventions = _with_trait(conventions, keys[words & shared], trait)
-        if np.count_nonzero(verbs & shared) >= MIN_REPORTING_VERBS:
-            return replace(conventions, reporting_verbs_known=True)
-        return conventions
 
 
 class LearningTokenizer(Tokenizer):
@@ -260,61 +222,52 @@ def _with_trait(conventions: Conventions, keys: NDArray[np.uint64], trait: int) 
     return replace(conventions, traits=codes.astype("<u4").tobytes())
 
 
-def _known_words(uses: NDArray[np.void], allowed: Flags) -> Flags:
+def _known_words(uses: Ints, allowed: Flags) -> Flags:
     """The commonest words in lower case, less those like `wellknown` that mostly have a hyphen."""
-    counts = uses["seen"] * (
-        allowed & (uses["kind"] == LOWER) & (uses["seen"] > uses["hyphenated"])
-    )
+    counts = uses[SEEN] * (allowed & (uses[KIND] == LOWER) & (uses[SEEN] > uses[HYPHENATED]))
     known = counts > 0
     known[np.argsort(-counts, kind="stable")[MAX_KNOWN_WORDS:]] = False
     return known
 
 
-def _common_words(uses: NDArray[np.void]) -> Flags:
+def _common_words(uses: Ints) -> Flags:
     """Words in lower case that stand alone once in 50,000 words, and three times at least."""
-    alone = uses["seen"] - uses["before_hyphen"] - uses["goes_on"]
-    return (uses["kind"] == LOWER) & (alone >= max(3, uses["seen"].sum() / 50_000))
+    alone = uses[SEEN] - uses[BEFORE_HYPHEN] - uses[GOES_ON]
+    return (uses[KIND] == LOWER) & (alone >= max(3, uses[SEEN].sum() / 50_000))
 
 
-def _sentence_starters(keys: NDArray[np.uint64], uses: NDArray[np.void]) -> Flags:
+def _sentence_starters(keys: NDArray[np.uint64], uses: Ints) -> Flags:
     """A name that only ever follows `Dr.` seems to open sentences, but has no lower-case twin."""
-    has_twin = np.isin(keys - np.uint64(TITLE - LOWER), keys[uses["seen"] > 0])
-    opens = uses["opens_sentence"]
-    mostly_opens = (opens > 10 * uses["mid_sentence"]) & (3 * opens > 2 * uses["seen"])
-    return (uses["kind"] == TITLE) & has_twin & (opens >= 5) & mostly_opens
+    has_twin = np.isin(keys - np.uint64(TITLE - LOWER), keys[uses[SEEN] > 0])
+    opens = uses[OPENS_SENTENCE]
+    mostly_opens = (opens > 10 * uses[MID_SENTENCE]) & (3 * opens > 2 * uses[SEEN])
+    return (uses[KIND] == TITLE) & has_twin & (opens >= 5) & mostly_opens
 
 
-def _reporting_verbs(uses: NDArray[np.void]) -> Flags:
-    return (uses["reports"] >= 3) & (100 * uses["reports"] > uses["seen"])
+def _reporting_verbs(uses: Ints) -> Flags:
+    return (uses[REPORTS] >= 3) & (100 * uses[REPORTS] > uses[SEEN])
 
 
-def _compound_heads(uses: NDArray[np.void]) -> Flags:
+def _compound_heads(uses: Ints) -> Flags:
     """Words like `self` and `well`, after which a hyphen is no sign of a broken word."""
     return (
-        (uses["kind"] == LOWER)
-        & (uses["before_hyphen"] >= 5)
-        & (25 * uses["before_hyphen"] > uses["seen"])
+        (uses[KIND] == LOWER) & (uses[BEFORE_HYPHEN] >= 5) & (25 * uses[BEFORE_HYPHEN] > uses[SEEN])
     )
 
 
-def _abbreviations(
-    uses: NDArray[np.void], pairs: NDArray[np.int32], starters: Flags
-) -> tuple[Flags, Flags]:
+def _abbreviations(uses: Ints, pairs: Ints, starters: Flags) -> tuple[Flags, Flags]:
     """The abbreviations, and those of them, like `Mr` and `e.g`, that never end a sentence."""
-    stops = uses["with_stop"]
-    before_starter = np.bincount(pairs[starters[pairs[:, 1]], 0], minlength=len(uses))
-    ends = before_starter + uses["ends_paragraph"]
+    stops = uses[WITH_STOP]
+    before_starter = np.bincount(pairs[starters[pairs[:, 1]], 0], minlength=len(stops))
+    ends = before_starter + uses[ENDS_PARAGRAPH]
     # An ordinary word's stop is plainly a sentence's end about as often as any stop is.
     rate = np.clip(ends.sum() / max(1, stops.sum()), 0.01, 0.99)
     surprise = (rate * stops - ends) / np.sqrt(np.maximum(stops, 1) * rate * (1 - rate))
-    seldom_final = (surprise > 2.5) & (ends < 0.5 * rate * stops) & (5 * stops > uses["seen"])
+    seldom_final = (surprise > 2.5) & (ends < 0.5 * rate * stops) & (5 * stops > uses[SEEN])
     # Words such as `etc` and `Inc` do end sentences, but go on far more often than others.
-    usual = uses["goes_on"].sum() / max(1, stops.sum())
-    goes_on = (uses["goes_on"] >= 3) & (uses["goes_on"] > max(0.25, 3 * usual) * stops)
-    found = (seldom_final | (goes_on & (2 * stops > uses["seen"]))) & (
-        uses["length"] <= MAX_ABBREVIATION_LETTERS
-    )
-    introduces = (2 * uses["introduces"] > stops) & (10 * ends < stops)
-    return found, found & (stops >= 20) & (2 * stops > uses["seen"]) & (
-        (40 * ends < stops) | introduces
-    )
+    usual = uses[GOES_ON].sum() / max(1, stops.sum())
+    goes_on = (uses[GOES_ON] >= 3) & (uses[GOES_ON] > max(0.25, 3 * usual) * stops)
+    mostly_stopped = 2 * stops > uses[SEEN]
+    found = (seldom_final | (goes_on & mostly_stopped)) & (uses[LENGTH] <= MAX_ABBREVIATION_LETTERS)
+    introduces = (2 * uses[INTRODUCES] > stops) & (10 * ends < stops)
+    return found, found & (stops >= 20) & mostly_stopped & ((40 * ends < stops) | introduces)
