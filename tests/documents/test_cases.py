@@ -60,6 +60,7 @@ def told(rows):
             {},
             ["a.csv: We run up"],
         ),
+        (("a.csv", "sentence,word\n1,We\n1,left\n2,Go\n"), {}, ["a.csv: We left", "a.csv: Go"]),
         (("a.csv", "text,pos\nWe,PRON\nrun,VERB\n"), {}, ["a.csv: We run"]),
         (("a.csv", "Report,,\nid,stars,Text\n7,1,Good one\n"), {}, ["7: Good one"]),
         (("a.tsv", 'sentence\tword\tnote\n1\tWe\t"a\nb"\n1\tleft\t\n'), {}, ["a.tsv: We left"]),
@@ -192,6 +193,8 @@ DEFAULTS = f'<!DOCTYPE r [<!ATTLIST e a CDATA "{"x" * 100_000}">]><r>{"<e/>" * 3
             "--keep-columns are for a table",
         ),
         (("a.txt", case("subtitles.srt")[1]), {}, "subtitles.*--from text"),
+        (("a.csv", "tokens,tags\n['Go'],['VERB']\n"), {}, "hold lists.*jsonl"),
+        (("a.csv", "text\n\"['We', 'left']\"\n"), {}, "hold lists.*jsonl"),
         (("a.csv", "id,form,answer\n1,web,yes\n"), {}, "--text-column"),
         (("a.csv", "id,text,\n1,Great, cheap\n"), {}, "a.csv:2: the header has 2 columns"),
         (

@@ -92,6 +92,7 @@ def token_layout(
     columns, notes = _map_columns(names, rows, options, source), []
     word = columns.word
     words = [row[word - 1] for row in rows if word < len(row)]
+    refuse_lists(words, source)
     if options.word_column is None and not names and are_known_tags(words):
         raise CorpusError(
             f"{source}: column {word} holds tags, not words. Are the word and tag "
@@ -120,6 +121,16 @@ def token_layout(
     )
     check = _refuse_prose if options.guessed and not options.expects_tags else None
     return Layout(parser, [f"{source}: {note}" for note in notes], check)
+
+
+def refuse_lists(cells: Row, source: str) -> None:
+    """Parquet, and CSV from pandas, may have a sentence's words as a list in one cell."""
+    lists = [cell for cell in cells if re.fullmatch(r"""(?s)\[["'].+["']\]""", cell)]
+    if len(lists) > len(cells) / 2:
+        raise CorpusError(
+            f"{source}: its cells hold lists, such as {lists[0][:40]}; save it as jsonl, which "
+            'may have a list of "tokens" on each line'
+        )
 
 
 def _refuse_prose(batch: CorpusBatch) -> None:
@@ -168,16 +179,18 @@ def _map_columns(names: Row, rows: Sequence[Row], options: Options, source: str)
     if rows and word > width:
         raise CorpusError(f"{source}: has no column {word}, only {width}; change --word-column")
     keys = [n for n in range(1, min(word, width + 1)) if _are_numbers(cells[n])]
-    counter = next((n for n in reversed(keys) if _counts_up(cells[n])), 0)
+    sentence, document = _matching(names, _SENTENCE), _matching(names, _DOCUMENT)
+    counter = max(
+        (n for n in keys if n not in (sentence, document) and _counts_up(cells[n])), default=0
+    )
     others = [n for n in cells if n != word and n not in keys and not _counts_up(cells[n])]
     if names:
         layers = {
             layer: n for layer, known in _LAYERS.items() if (n := column_named(names, *known))
         }
-        sentence, document = _matching(names, _SENTENCE), _matching(names, _DOCUMENT)
     else:
         layers = _find_layers({n: cells[n] for n in others}, cells.get(word, []))
-        sentence, document = max((n for n in keys if n != counter), default=0), 0
+        sentence = max((n for n in keys if n != counter), default=0)
     free = [n for n in others if n not in (*layers.values(), sentence, document)]
     # A column with nothing in it is the tag column of a file that has yet to be tagged.
     tag = column_named(names, *TAG_NAMES) or min(

@@ -18,6 +18,7 @@ from tagger.formats.detect.columns import (
     TokenRows,
     find_header,
     is_header,
+    refuse_lists,
     token_layout,
     trimmed,
     usual_width,
@@ -225,6 +226,7 @@ def _document_layout(head: Head, sample: _Sample, text: int, options: Options) -
     named = find_column(grid.names, options.id_column, source) if options.id_column else 0
     if (last := max(text, named, *kept)) > grid.width:
         raise CorpusError(f"{source}: has no column {last}, only {grid.width}")
+    refuse_lists(sample.column(text), source)
     fields = ["" if n == text else name for n, name in enumerate(grid.names, 1)]
     fields = fields or [""] * grid.width
     # A kept column goes by the user's name for it. One that repeats a name gains its number.
