@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from tagger.corpus.batch import Spans
-from tagger.corpus.splice import choose, emptied, is_blank, is_empty, weave
+from tagger.corpus.splice import choose, emptied, equal_to, is_blank, is_empty, weave
 from tagger.corpus.tagsets import UPOS
 from tagger.errors import CorpusError
 
@@ -13,6 +13,8 @@ CONLLU_COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "depre
 JOINT = "upos+feats"
 COLUMNS = ("upos", "xpos", JOINT)
 MAX_COLUMN = 9_999
+# What TreeTagger writes where it has no lemma.
+_NO_LEMMAS = "<unknown>", "@card@", "@ord@"
 # A name, a number from 1, or None for the format's usual column.
 TagColumn = str | int | None
 
@@ -83,7 +85,7 @@ def given_layers(cells: Mapping[str, Spans], words: Spans, tags: Spans) -> dict[
     for name, values in cells.items():
         missing = is_blank(values)
         if name == "lemma":
-            missing &= ~is_blank(words)
+            missing = (missing & ~is_blank(words)) | equal_to(values, *_NO_LEMMAS)
         elif name == "feats" and not missing.all():
             missing &= is_blank(tags)
         if not np.all(missing | is_empty(values)):

@@ -62,12 +62,12 @@ class Head:
         """The lines that are not blank, trimmed."""
         return filter(None, map(str.strip, self.lines()))
 
-    def start(self, size: int, until: bytes) -> str:
+    def start(self, size: int, until: bytes | None = None) -> str:
         """Up to `size` bytes, however many lines that is. It waits only for the pattern `until`."""
         data = bytearray()
         for block, _ in self.blocks:
             data += block
-            if len(data) >= size or re.search(until, data[-len(block) - 64 :]):
+            if len(data) >= size or (until and re.search(until, data[-len(block) - 64 :])):
                 break
         return data[:size].decode(errors="replace").lstrip("\ufeff")
 

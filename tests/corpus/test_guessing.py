@@ -138,6 +138,14 @@ def test_doubt_is_an_error_whose_ways_out_work(english, save):
 
 
 @pytest.mark.parametrize(
+    "content", ["Ann\tParis\nBob\tRome\nEve\tOslo\n" * 8, "We\n<unk>\nleft\n.\n</s>\n" * 2]
+)
+def test_doubt_about_a_vertical_file_is_an_error(english, save, content):
+    with pytest.raises(TaggerError, match="--from vertical"):
+        tagged_words(english, save(content))
+
+
+@pytest.mark.parametrize(
     ("start", "later"),
     [
         ("The/DET dog/NOUN barks/VERB ./PUNCT\n", "he/she and/or they\n"),

@@ -214,7 +214,7 @@ def markup_as_text(source: Source, blocks: Blocks, encoding: str) -> Blocks:
 
 def xml_layout(head: Head, options: Options) -> Layout:
     """The text may be running text, words in <w> elements, or a token on each line."""
-    start = head.start(_XML_HEAD_BYTES, until=rb"(?!)")
+    start = head.start(_XML_HEAD_BYTES)
     body = start.partition("</teiHeader>")[2][:HEAD_BYTES] or start
     words = len(re.findall(r"<(?:\w+:)?w[\s>]", body))
     if words and (options.expects_tags or words > len(re.sub("<[^<>]*>", " ", body).split()) / 2):

@@ -41,7 +41,7 @@ _DELIMITERS = "\t;,|"
 _SAMPLE_LINES = 200
 
 
-class _Sample(NamedTuple):
+class _TableSample(NamedTuple):
     grid: Grid
     # The rows below the header, without their empty last cells. A blank row has no cells.
     rows: list[Row]
@@ -62,7 +62,7 @@ def _scan(lines: Iterable[str], delimiter: str) -> list[list[str]]:
     return scan_table(data, 0, ord(delimiter), False, delimiter == "\t").rows()
 
 
-def _take_sample(head: Head, grid: Grid, is_named: Callable[[Row], bool]) -> _Sample:
+def _take_sample(head: Head, grid: Grid, is_named: Callable[[Row], bool]) -> _TableSample:
     """The grid gains its header and its width."""
     cells = _scan(islice(head.lines(), _SAMPLE_LINES), grid.delimiter)
     rows: list[Row] = [*map(trimmed, cells)]
@@ -73,7 +73,7 @@ def _take_sample(head: Head, grid: Grid, is_named: Callable[[Row], bool]) -> _Sa
     above = at + 1 or int(is_told)
     grid = grid._replace(names=names, header_rows=above, width=len(names) or usual_width(rows))
     line = above + "".join(chain(*cells[:above])).count("\n")
-    return _Sample(grid, rows[above:], line, any(rows[: max(at, 0)]))
+    return _TableSample(grid, rows[above:], line, any(rows[: max(at, 0)]))
 
 
 def _find_delimiter(head: Head, is_named: Callable[[Row], bool]) -> str:
@@ -117,7 +117,7 @@ def table_layout(head: Head, options: Options, delimiter: str = "", is_text: boo
     return _token_layout(head, sample, options)
 
 
-def _token_layout(head: Head, sample: _Sample, options: Options) -> Layout:
+def _token_layout(head: Head, sample: _TableSample, options: Options) -> Layout:
     grid = sample.grid._replace(lenient=sample.grid.delimiter == "\t")
     if not (options.word_column or word_column(grid.names, options)):
         options = options._replace(word_column=column_named(grid.names, "text") or None)
@@ -145,7 +145,7 @@ def _token_layout(head: Head, sample: _Sample, options: Options) -> Layout:
     return layout
 
 
-def _words_are_clear(sample: _Sample, columns: ColumnMap, options: Options) -> bool:
+def _words_are_clear(sample: _TableSample, columns: ColumnMap, options: Options) -> bool:
     """The columns beside the words go untagged, so they must be known not to be the text."""
     names, word = columns.names, columns.word
     rows = [row for row in sample.rows if len(row) >= word]
@@ -184,7 +184,7 @@ def tsv_layout(head: Head, options: Options) -> Layout:
     return table_layout(head, options, "" if delimited or is_told else "\t")
 
 
-def _with_unknown_header(head: Head, sample: _Sample, chosen: str | int) -> _Sample:
+def _with_unknown_header(head: Head, sample: _TableSample, chosen: str | int) -> _TableSample:
     """The first row is a header if it has only names, of which the text's is one word."""
     first = sample.filled[0]
     number = find_column(first, chosen, head.name)
@@ -201,7 +201,7 @@ def _with_unknown_header(head: Head, sample: _Sample, chosen: str | int) -> _Sam
     return _take_sample(head, sample.grid, lambda row: True)
 
 
-def _text_column(sample: _Sample, options: Options, source: str) -> int:
+def _text_column(sample: _TableSample, options: Options, source: str) -> int:
     """The column of running text, or 0 if each row is a token."""
     names = sample.grid.names
     if options.text_column is not None:
@@ -219,7 +219,7 @@ def _text_column(sample: _Sample, options: Options, source: str) -> int:
     return 0 if is_tagged else text
 
 
-def _document_layout(head: Head, sample: _Sample, text: int, options: Options) -> Layout:
+def _document_layout(head: Head, sample: _TableSample, text: int, options: Options) -> Layout:
     grid, source = sample.grid, head.name
     grid = grid._replace(lenient=grid.delimiter == "\t" and not _quotes_cells(head))
     kept = [find_column(grid.names, column_choice(n) or n, source) for n in options.keep_columns]

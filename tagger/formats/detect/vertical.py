@@ -37,7 +37,7 @@ _SLASH_TAGGED = r"\s*(?>\S+[/_][^\s/_]+(\s+|$))+"
 _STRUCTURE = r"(?i)</?(s|p|doc|text|sentence)[\s>]|-DOCSTART-"
 
 
-class _Sample(NamedTuple):
+class _LineSample(NamedTuple):
     """The first rows of tokens, each with the number of its line, and what stands among them."""
 
     rows: list[tuple[int, str]]
@@ -53,7 +53,7 @@ def is_markup(line: str) -> bool:
     return (bracketed and ("\t" not in line or line[-2] == '"')) or line.startswith("-DOCSTART-")
 
 
-def _take_sample(head: Head, *, full: bool = False, with_tags: bool = True) -> _Sample:
+def _take_sample(head: Head, *, full: bool = False, with_tags: bool = True) -> _LineSample:
     """Unless it must be `full`, stop at a first sentence that leaves nothing open."""
     rows: list[tuple[int, str]] = []
     markup: list[str] = []
@@ -80,7 +80,7 @@ def _take_sample(head: Head, *, full: bool = False, with_tags: bool = True) -> _
         if len(rows) == _SAMPLE_ROWS:
             break
     separator = " " if _has_spaced_columns([row for _, row in rows]) else "\t"
-    return _Sample(rows, markup, comments, marked, separator)
+    return _LineSample(rows, markup, comments, marked, separator)
 
 
 def _leaves_nothing_open(rows: list[str], with_tags: bool) -> bool:
@@ -119,7 +119,7 @@ def vertical_layout(head: Head, options: Options, *, full: bool = False) -> Layo
     return _layout(head, _take_sample(head, full=full, with_tags=options.expects_tags), options)
 
 
-def _layout(head: Head, sample: _Sample, options: Options) -> Layout:
+def _layout(head: Head, sample: _LineSample, options: Options) -> Layout:
     texts, separator = [row for _, row in sample.rows], sample.separator
     quoted = sum(bool(re.search(_QUOTED_CELL, row.rstrip())) for row in texts) > len(texts) / 2
     rows = [_split(row, separator, quoted) for row in texts]
@@ -162,7 +162,7 @@ def resembles_vertical(head: Head, options: Options) -> bool:
     )
 
 
-def _has_short_rows(sample: _Sample) -> bool:
+def _has_short_rows(sample: _LineSample) -> bool:
     """For a corpus that should have tags, and so cannot be running text, the shape is enough."""
     rows = [_split(row, sample.separator) for _, row in sample.rows]
     if sample.separator == " ":
@@ -195,7 +195,7 @@ def _has_prose(head: Head) -> bool:
     return False
 
 
-def _is_beyond_doubt(head: Head, sample: _Sample, options: Options) -> bool:
+def _is_beyond_doubt(head: Head, sample: _LineSample, options: Options) -> bool:
     """Whether a source that may be running text is surely a vertical file."""
     parser = _layout(head, sample, options).parser
     assert isinstance(parser, VerticalParser)

@@ -14,7 +14,7 @@ from tagger.corpus.batch import Batch, Multiword, Spans
 from tagger.corpus.documents import DocumentNames, Documents, is_joined
 from tagger.corpus.parsing import Chunk, Chunks, CorpusBatch, Cut, Parser, Wanted
 from tagger.corpus.sources import Blocks
-from tagger.corpus.splice import choose, emptied, equal_to, is_empty, weave
+from tagger.corpus.splice import choose, equal_to, is_empty, weave
 from tagger.corpus.tag_column import COLUMNS, JOINT, given_layers, joint_tags
 from tagger.errors import CorpusError
 from tagger.formats.markup.nodes import (
@@ -40,7 +40,7 @@ from tagger.formats.markup.vocabulary import (
     WORDS,
     Role,
 )
-from tagger.formats.plain.vertical import NO_LEMMAS, STOPS, after_stops, with_openings
+from tagger.formats.plain.vertical import STOPS, after_stops, with_openings
 from tagger.limits import MAX_SENTENCE_BYTES
 
 # An extract ends at the first break after this many characters of the file.
@@ -356,13 +356,13 @@ class XmlParser(Parser):
         runs, within = extract.locate(batch.offsets)
         nodes = [extract.nodes[run[0]] for run in extract.runs]
         places = np.array([(n.start, n.end, len(n.text), n.line) for n in nodes], np.int64)
-        starts, ends, sizes, lines = places.reshape(-1, 4).T[:, runs]
-        whole = np.column_stack((starts[:, 0], ends[:, 1]))
-        offsets = np.where(ends - starts == sizes, starts + within, whole)
+        starts, ends, sizes, lines = places.reshape(-1, 4).T
+        whole = np.column_stack((starts[runs[:, 0]], ends[runs[:, 1]]))
+        offsets = np.where((ends - starts == sizes)[runs], starts[runs] + within, whole)
         return CorpusBatch(
             **vars(dataclasses.replace(batch, offsets=offsets)),
             chunk=chunk,
-            source_lines=lines[:, 0],
+            source_lines=lines[runs[:, 0]],
             documents=documents,
             markup=extract,
         )
@@ -434,7 +434,6 @@ class TeiParser(XmlParser):
         tags = column("pos" if chosen in COLUMNS else chosen)
         # In other people's files, `type` is seldom a tag.
         cells = {name: column(ATTRIBUTES[name]) for name in wanted.layers if name != "xpos"}
-        cells = {name: emptied(cell, equal_to(cell, *NO_LEMMAS)) for name, cell in cells.items()}
         if "feats" in cells and not is_empty(cells["feats"]).all():
             cells["feats"] = weave(cells["feats"], choose(is_empty(cells["feats"]), "", "_"))
         layers = given_layers(cells, words, tags)

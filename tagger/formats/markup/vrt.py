@@ -252,7 +252,7 @@ def _between_words(batch: Batch, positions: Longs, extract: Extract, title: str)
     np.maximum.at(last_closer, gaps[closers], closers)
     np.minimum.at(first_opener, gaps[openers], openers)
     slots = 3 * gaps + (indices > last_closer[gaps]) + (indices >= first_opener[gaps])
-    filled = grouped(Spans.of(lines), np.searchsorted(slots, np.arange(3 * size + 4)))
+    filled = grouped(Spans.of(lines), np.bincount(slots + 1, minlength=3 * size + 4).cumsum())
     changes = np.bincount(gaps, list(map(sentence_step, tags)), size + 1)
     unmarked = extract.sentence_depth + changes.cumsum()[:size] == 0
     return weave(

@@ -19,7 +19,6 @@ from tagger.corpus.splice import (
     containing,
     distinct,
     edit,
-    emptied,
     equal_to,
     is_empty,
     replace,
@@ -54,8 +53,8 @@ _ENTITY = r"&(amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});"
 COMMENT = r"# ?[\w.]+ ?=.*|# new(doc|par)\b.*|#+ \w[^\t]*: [^\t]+"
 # A cell that a spreadsheet has put in quotes, for the sake of a quote or a delimiter in it.
 _NEEDED_QUOTES = r'"(?=.*[",;].*")([^"]|"")+"'
-# What TreeTagger writes where it has no lemma.
-NO_LEMMAS = ("<unknown>", "@card@", "@ord@")
+# Space at a word's edge. A no-break space alone is a token.
+_PADDED = r"^(?!\xa0$)([ \v\f\xa0\ufeff]|.*[ \v\f\xa0\ufeff]$)"
 
 
 class ColumnMap(NamedTuple):
@@ -160,8 +159,6 @@ class VerticalParser(Parser):
         cells = {
             name: self.cells(lines, numbers[name]) for name in wanted.layers if name in numbers
         }
-        if "lemma" in cells:
-            cells["lemma"] = emptied(cells["lemma"], equal_to(cells["lemma"], *NO_LEMMAS))
         layers = given_layers(cells, words, tags)
         if wanted.column == JOINT and "feats" in numbers:
             tags = joint_tags(tags, self.cells(lines, numbers["feats"]))
@@ -359,7 +356,7 @@ def _check_words(batch: Batch) -> None:
     text = np.frombuffer(batch.words.data, np.uint8)
     first, last = text.take(batch.words.starts), text.take(batch.words.ends - 1)
     suspects = np.flatnonzero((first == 0x20) | (first == 0xEF) | (last <= 0x20) | (last == 0xA0))
-    padded = matching(batch.words, suspects, r"^(?!\xa0$)([ \v\f\xa0\ufeff]|.*[ \v\f\xa0\ufeff]$)")
+    padded = matching(batch.words, suspects.astype(np.int32), _PADDED)
     refuse_words(batch, padded, "vertical")
 
 
