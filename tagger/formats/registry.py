@@ -67,6 +67,7 @@ _ROWS = (
 )
 FORMATS = {format.name: format for format in _ROWS}
 BINARY = ("xlsx", "parquet")
+# The outputs that name each document of a corpus.
 WITH_DOCUMENTS = ("csv", "tsv", *BINARY, "vrt", "tei")
 
 

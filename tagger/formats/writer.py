@@ -70,7 +70,7 @@ def render_piece(
     }
     to = to or default_output(batch.parser or Parser(), any(needs.values()))
     format = find_format(to, to_write=True)
-    for need in (need for need, has in needs.items() if has and need not in format.holds):
+    if need := next((n for n, has in needs.items() if has and n not in format.holds), None):
         *others, last = [other.name for other in FORMATS.values() if need in other.holds]
         raise CorpusError(f"{to} has no room for {need}; use --to {', '.join(others)} or {last}")
     # CoNLL-U has both the token and its words.

@@ -143,8 +143,8 @@ def conllu_layout(head: Head, options: Options) -> Layout:
         raise CorpusError(f"{head.name}: has no column {word}; change --word-column")
     open_choice = options.expects_tags and not options.column and {"upos", "xpos"} <= set(names)
     filled = _filled_column(head, names) if open_choice else "upos"
-    notes = [f"{head.name}: UPOS is empty, so the tags were read from XPOS"] * (filled == "xpos")
-    return Layout(ConlluParser(names, names[word - 1], filled), notes)
+    notes = [f"{head.name}: UPOS is empty, so the tags were read from XPOS"]
+    return Layout(ConlluParser(names, names[word - 1], filled), notes if filled == "xpos" else [])
 
 
 def _filled_column(head: Head, names: tuple[str, ...]) -> str | None:
@@ -187,7 +187,7 @@ def json_layout(head: Head, options: Options, in_array: bool = False) -> Layout:
     # A later object may have a member that the first lacks.
     others = filter(None, (options.id_column, *options.keep_columns))
     absent = [name for name in others if not any(f'"{name}"' in row for row in head.rows())]
-    for name in (name for name in (key, *absent) if members and name not in members):
+    if members and (name := next((n for n in (key, *absent) if n not in members), "")):
         option = "--text-column" if name == key else "--id-column or --keep-columns"
         raise CorpusError(
             f'{head.name}:1: has no "{name}"; name a member with {option}: '

@@ -234,7 +234,7 @@ def _document_layout(head: Head, sample: _TableSample, text: int, options: Optio
         fields[number - 1] = name
     fields = [f"{n}_{at + 1}" if n and n in fields[:at] else n for at, n in enumerate(fields)]
     named = named or column_named(grid.names, "id", "doc_id")
-    notes = [f"{source}: the rows above the header were skipped"] * sample.is_titled
+    notes = [f"{source}: the rows above the header were skipped"] if sample.is_titled else []
     if isinstance(options.text_column, int) and grid.names:
         notes.append(f"{source}: the row with {grid.names[text - 1]!r} was taken for a header")
     return Layout(DocumentTableParser(grid, text, named, (*fields,), options.keep_columns), notes)

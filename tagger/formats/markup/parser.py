@@ -141,10 +141,10 @@ class _Flow:
         self._break()
         old, new = self._extract, Extract(self._extract.has_words, self._extract.is_xml)
         new.sentence_depth, new.continued = self._sentence_depth, bool(old.documents)
-        new.documents = [(0, "")] * new.continued
+        new.documents = [(0, "")] if new.continued else []
         if not self._start:
             old.marks_texts = any(n.element.local in ("TEI", "text", "doc") for n in old.nodes)
-        self.done += [("".join(self._parts) + "\n", old)] * bool(old.nodes)
+        self.done += [("".join(self._parts) + "\n", old)] if old.nodes else []
         self._extract, self._parts, self._size, self._start = new, [], 0, next_start
         new.marks_texts = old.marks_texts
 

@@ -113,9 +113,9 @@ class _Editor:
             if first <= opening and closing <= last and (depth or element.local != "l"):
                 depth += 1 if node.kind == OPENS else -1
             else:
-                parts += [(start, self.starts[node.index])] * has_words
+                parts += [(start, self.starts[node.index])] if has_words else []
                 start, has_words = self.starts[node.index + 1], False
-        return parts + [(start, end)] * has_words
+        return [*parts, (start, end)] if has_words else parts
 
     def written(self) -> Iterator[str]:
         tags = sorted(self._tags, key=lambda tag: tag[:2], reverse=True)

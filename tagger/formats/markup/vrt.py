@@ -126,7 +126,7 @@ def in_documents(
         grouped(sentences, documents.bounds),
         emptied(weave(choose(has_paragraph, "", "</p>\n"), closing), ends_later),
     )
-    left_open = f"</p>\n{closing}".encode() * documents.unfinished
+    left_open = f"</p>\n{closing}".encode() if documents.unfinished else b""
     return Piece(texts.data, details=Nesting(documents.continued, left_open, not documents.alone))
 
 
@@ -177,13 +177,13 @@ def join_texts(root: bytes, prolog: bytes, pieces: Iterable[Piece]) -> Iterator[
         before = b"" if nesting.continued else closing
         if has_root is None:
             has_root = nesting.needs_root or piece.shares_output
-            before = prolog + b"<%b>\n" % root * has_root
+            before = prolog + (b"<%b>\n" % root if has_root else b"")
         closing = nesting.closing
         if has_root and nesting.wrapper:
             opening, closing = nesting.wrapper
             before += b"" if nesting.continued else opening
         yield before + piece.data
-    yield closing + b"</%b>\n" % root * bool(has_root)
+    yield closing + (b"</%b>\n" % root if has_root else b"")
 
 
 join_vrt = partial(join_texts, b"corpus", b"")
