@@ -29,5 +29,6 @@ cdef class BoundaryClassifier:
     ) noexcept nogil
     cdef uint64_t word_class(self, uint64_t key) noexcept nogil
     cdef bint has(self, uint64_t key, int trait) noexcept nogil
+    cdef bint is_final_mark(self, const Piece* piece) noexcept nogil
     cdef bint word_has(self, const Piece* word, int trait) noexcept nogil
     cdef bint is_abbreviation(self, const Piece* word) noexcept nogil

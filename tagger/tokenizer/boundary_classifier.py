@@ -119,6 +119,9 @@ class BoundaryClassifier:
             size -= half
         return size > 0 and self.traits[low] == code
 
+    def is_final_mark(self, piece: PieceView) -> cython.bint:
+        return self.final_marks.size and self.final_marks.find_key(piece.key) >= 0
+
     def word_has(self, word: PieceView, trait: cython.int) -> cython.bint:
         return is_word(word) and self.has(cased_key(word), trait)
 

@@ -3,6 +3,7 @@
 import unicodedata
 from binascii import a2b_base64, b2a_base64
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -119,25 +120,14 @@ class Conventions:
         if len(self.final_marks) > MAX_MARKS:
             raise ValueError(f"the tokenizer has more than {MAX_MARKS} final marks")
         for context, edits in self.edits.items():
-            if (
-                not isinstance(edits, list)
-                or not 0 < len(edits) <= MAX_EDITS
-                or not all(
-                    isinstance(edit, str)
-                    and edit.count(" ") == 1
-                    and is_usable(edit.replace(" ", "_"), ("_",))
-                    for edit in edits
-                )
-            ):
+            sized = isinstance(edits, list) and 0 < len(edits) <= MAX_EDITS
+            if not (sized and all(map(_is_edit, edits))):
                 raise ValueError(f"the tokenizer's edits for {context!r:.50} are malformed")
-        for name in ("weights", "classes"):
+        for name in TABLES:
             size = len(getattr(self, name))
-            if not 2 <= size <= MAX_TABLE_BYTES or size & (size - 1):
+            misshapen = size % 4 if name == "traits" else size < 2 or size & (size - 1)
+            if misshapen or size > MAX_TABLE_BYTES:
                 raise ValueError(f"the tokenizer's {name} have an impossible size, {size} bytes")
-        if len(self.traits) > MAX_TABLE_BYTES or len(self.traits) % 4:
-            raise ValueError(
-                f"the tokenizer's traits have an impossible size, {len(self.traits)} bytes"
-            )
         if len(self.multiwords) + len(self.endings) > MAX_RULES:
             raise ValueError(f"the tokenizer has more than {MAX_RULES:,} rules")
         for form, words in self.multiwords:
@@ -182,6 +172,7 @@ SETTINGS = {"edits": dict} | {
 }
 
 
+@lru_cache(maxsize=1 << 14)
 def script_of(character: str) -> str:
     """The first word of the character's name, such as LATIN or CJK."""
     name = unicodedata.name(unicodedata.normalize("NFKC", character)[0], "")
@@ -194,6 +185,11 @@ def is_usable(form: str, words: tuple[str, ...]) -> bool:
         isinstance(part, str) and len(part) <= MAX_FORM_LENGTH and part.split() == [part]
         for part in (form, *words)
     )
+
+
+def _is_edit(edit: object) -> bool:
+    is_pair = isinstance(edit, str) and edit.count(" ") == 1
+    return is_pair and is_usable(str(edit).replace(" ", "_"), ("_",))
 
 
 def align(form: str, words: tuple[str, ...]) -> list[tuple[int, int]] | None:

@@ -1,6 +1,7 @@
 """Turning a corpus back into the running text that it was made from."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -94,13 +95,13 @@ def vary_final_stops(corpus: IndexedCorpus) -> IndexedCorpus:
     return replace(corpus, word_ids=ids, tag_ids=tags)
 
 
-def guess_spacing(corpus: IndexedCorpus, counts: NDArray[np.intp]) -> Flags:
+def guess_spacing(corpus: IndexedCorpus) -> Flags:
     """Whether each word is joined to the next, for a corpus that does not say."""
     leans_left, leans_right = np.zeros((2, len(corpus.words)), np.bool_)
     for number, word in enumerate(corpus.words):
         if word and not word.isalnum():
             leans_left[number], leans_right[number] = _leaning(word)
-    enclitics, proclitics = _clitics(corpus, counts)
+    enclitics, proclitics = _clitics(corpus)
     leans_left[enclitics] = leans_right[proclitics] = True
     left, right = leans_left[corpus.word_ids], leans_right[corpus.word_ids]
     for quote in {'"', "'"}.intersection(corpus.words):
@@ -127,34 +128,31 @@ def _leaning(word: str) -> tuple[bool, bool]:
     return category in ("Pe", "Pf") or word[0] in ".,;:!?%'…।؟،", False
 
 
-def _clitics(corpus: IndexedCorpus, counts: NDArray[np.intp]) -> tuple[list[int], list[int]]:
+def _clitics(corpus: IndexedCorpus) -> tuple[list[int], list[int]]:
     """Short words with an apostrophe that stand alone more often than inside others.
 
     Returns those like 's and n't, and those like l'.
     """
+    counts = np.bincount(corpus.word_ids, minlength=len(corpus.words))
     marked = {
         number: word.replace("’", "'")
         for number, word in enumerate(corpus.words)
         if ("'" in word or "’" in word) and counts[number]
     }
     openers = set(corpus.word_ids[corpus.bounds[:-1][np.diff(corpus.bounds) > 0]].tolist())
-    heads: dict[str, int] = {}
-    tails: dict[str, int] = {}
+    heads, tails = Counter[str](), Counter[str]()
     for number, word in marked.items():
         for size in range(2, min(len(word), 7)):
-            head, tail = word[:size].lower(), word[-size:].lower()
-            heads[head] = heads.get(head, 0) + counts[number]
-            tails[tail] = tails.get(tail, 0) + counts[number]
+            heads[word[:size].lower()] += counts[number]
+            tails[word[-size:].lower()] += counts[number]
     enclitics, proclitics = [], []
     for number, word in marked.items():
         left, _, right = word.partition("'")
         if not (left + right).isalpha():
             continue
         if not right:
-            if len(left) <= 2 and counts[number] > heads.get(word.lower(), 0):
+            if len(left) <= 2 and counts[number] > heads[word.lower()]:
                 proclitics.append(number)
-        elif (
-            len(word) <= 3 and counts[number] > tails.get(word.lower(), 0) and number not in openers
-        ):
+        elif len(word) <= 3 and counts[number] > tails[word.lower()] and number not in openers:
             enclitics.append(number)
     return enclitics, proclitics

@@ -17,6 +17,7 @@ from unicodedata import normalize
 from tagger.tokenizer.conventions import MAX_EDITS, Rule
 
 NO_EDIT = " "
+ACCENTS = frozenset(map(chr, range(0x300, 0x370)))
 # An edit is kept for a context if it has this share of it.
 MIN_SHARE = 0.15
 # A corpus with fewer respelled forms than this has only typos, or forms that rules list whole.
@@ -32,7 +33,7 @@ class Vocabulary(Protocol):
 def _contexts(parts: Sequence[str], index: int) -> tuple[list[str], list[str], list[str]]:
     """Those for a part's start, end and accents, each from the widest to the narrowest."""
     before, part, after = ["^", *parts, "$"][index : index + 3]
-    accents = "".join(sorted({c for c in part if "\u0300" <= c <= "\u036f"}))
+    accents = "".join(sorted(ACCENTS.intersection(part)))
     start = [f"start {index > 0}", part[:1], before[-1:], part[:2], part]
     end = [f"end {after != '$'}", after[:1], after, part[-1:], part[-2:], part[-3:], part]
     inside = [f"accents {after != '$'} {accents}", part[-1:], part[-3:], part]
@@ -47,13 +48,9 @@ def _edited(part: str, start: str, end: str, accents: str) -> str:
     if part.lower() != old_start + kept.lower() + old_end:
         return ""
     word = new_start + kept.replace(accents.strip(), "") + new_end
-    return (
-        word.upper()
-        if part.isupper() and len(part) > 1
-        else word.capitalize()
-        if part.istitle()
-        else word
-    )
+    if part.isupper() and len(part) > 1:
+        return word.upper()
+    return word.capitalize() if part.istitle() else word
 
 
 def respeller(
@@ -114,7 +111,7 @@ def infixed_forms(readings: Collection[Rule]) -> list[Rule]:
 
 
 def _edits_between(part: str, word: str) -> Iterator[str]:
-    lost = {c for c in part if "\u0300" <= c <= "\u036f"}.difference(word)
+    lost = ACCENTS.intersection(part).difference(word)
     accent = min(lost) if lost and part.replace(min(lost), "") == word else ""
     part = part.replace(accent, "")
     i, j, size = 0, 0, len(part)
@@ -140,8 +137,6 @@ def learn_edits(tokens: Iterable[tuple[Sequence[str], Sequence[str]]]) -> dict[s
                     counts[context][edit] += 1
     kept = {"": [NO_EDIT]}
     for context, seen in counts.items():
-        common = seen.most_common(MAX_EDITS)
-        kept[context] = [edit for edit, count in common if count >= MIN_SHARE * seen.total()] or [
-            NO_EDIT
-        ]
+        common, least = seen.most_common(MAX_EDITS), MIN_SHARE * seen.total()
+        kept[context] = [edit for edit, count in common if count >= least] or [NO_EDIT]
     return {context: kept[context] for context in counts if kept[context] != kept[wider[context]]}

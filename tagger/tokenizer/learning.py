@@ -1,7 +1,7 @@
 """Learning a corpus's conventions: write it out as text, and split that with the answers known."""
 
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -74,16 +74,14 @@ def learn_conventions(corpus: IndexedCorpus, listed: Iterable[Form] = ()) -> Con
     unknown = corpus.spacing_unknown
     if corpus.joined is None or (unknown is not None and unknown.all()):
         corpus = vary_final_stops(corpus)
-        corpus = replace(corpus, joined=guess_spacing(corpus, _counts(corpus)))
+        corpus = replace(corpus, joined=guess_spacing(corpus))
     elif unknown is not None:
-        guessed = guess_spacing(corpus, _counts(corpus))
-        corpus = replace(corpus, joined=np.where(unknown, guessed, corpus.joined))
+        corpus = replace(corpus, joined=np.where(unknown, guess_spacing(corpus), corpus.joined))
     scripts, unspaced = _split_scripts(corpus)
-    if not scripts:
-        return _learn(corpus)
-    dictionary = _dictionary(listed)
-    if unspaced or _segmenter_helps(corpus, scripts, dictionary):
-        return _learn(corpus, scripts, dictionary)
+    if scripts:
+        dictionary = _dictionary(listed)
+        if unspaced or _segmenter_helps(corpus, scripts, dictionary):
+            return _learn(corpus, scripts, dictionary)
     return _learn(corpus)
 
 
@@ -91,7 +89,7 @@ def _learn(
     corpus: IndexedCorpus, scripts: Sequence[str] = (), dictionary: Dictionary | None = None
 ) -> Conventions:
     """The conventions, with a segmenter for `scripts` if there are any."""
-    joined, counts = corpus.joined, _counts(corpus)
+    joined, counts = corpus.joined, np.bincount(corpus.word_ids, minlength=len(corpus.words))
     assert joined is not None
     multiwords = [*corpus.multiwords, *_unmarked_multiwords(corpus, joined)]
     tokens = _readings(corpus, multiwords)
@@ -141,10 +139,6 @@ def _learn(
     return traits.conventions()
 
 
-def _counts(corpus: IndexedCorpus) -> NDArray[np.intp]:
-    return np.bincount(corpus.word_ids, minlength=len(corpus.words))
-
-
 def _readings(corpus: IndexedCorpus, multiwords: Sequence[Multiword]) -> list[Rule]:
     words = [corpus.words[number] for number in corpus.word_ids.tolist()] if multiwords else []
     return [(form, tuple(words[first:stop])) for first, stop, form in multiwords]
@@ -162,16 +156,11 @@ def _split_scripts(corpus: IndexedCorpus) -> tuple[list[str], bool]:
     touching[corpus.bounds[1:] - 1] = False
     places = np.flatnonzero(touching)
     pairs = Counter(zip(*(corpus.word_ids[places + step].tolist() for step in (0, 1)), strict=True))
-    letters = Counter(
-        corpus.words[right][0]
-        for (left, right), count in pairs.items()
-        if count == 1
-        and _is_letter(corpus.words[left][-1:])
-        and _is_letter(corpus.words[right][:1])
-    )
     scripts: Counter[str] = Counter()
-    for letter, count in letters.items():
-        scripts[script_of(letter)] += count
+    for (left, right), count in pairs.items():
+        last, first = corpus.words[left][-1:], corpus.words[right][:1]
+        if count == 1 and _is_letter(last) and _is_letter(first):
+            scripts[script_of(first)] += 1
     least = max(MIN_NEW_SPLITS, len(corpus.word_ids) / NEW_SPLIT_RATE)
     starts, ends = unspaced_edges(corpus)
     if UNSPACED_RATE * np.count_nonzero(touching[:-1] & ends[:-1] & starts[1:]) > len(touching):
@@ -279,9 +268,8 @@ def _with_units(
     after_numbers = (corpus.words[number] for number in followers.tolist())
     split = Counter(word.lower() for word in after_numbers if word.isalpha())
     suffixes = [suffix for suffix, count in kept.items() if count > max(1, split[suffix])]
-    splits_units = sum(count > kept[unit] for unit, count in split.items()) >= max(
-        MIN_UNITS, 2 * len(suffixes)
-    )
+    units = sum(count > kept[unit] for unit, count in split.items())
+    splits_units = units >= max(MIN_UNITS, 2 * len(suffixes))
     return with_number_suffixes(replace(conventions, splits_units=splits_units), suffixes)
 
 
@@ -360,7 +348,7 @@ def _rules(
             unsplit[word] -= count
     unsplit = +unsplit
 
-    stems: defaultdict[Rule, int] = defaultdict(int)
+    stems: Counter[Rule] = Counter()
     for form, words in readings:
         if len(words) > 1 and form.startswith(words[0]) and align(form, words):
             stems[form[len(words[0]) :], words[1:]] += 1
@@ -370,7 +358,7 @@ def _rules(
     vocabulary = "\n".join(unsplit) + "\n"
     endings: dict[str, tuple[str, ...]] = {}
     lookalikes: Counter[str] = Counter()
-    for (ending, words), count in Counter(stems).most_common(MAX_RULES_KEPT):
+    for (ending, words), count in stems.most_common(MAX_RULES_KEPT):
         lookalikes[ending] = vocabulary.count(ending + "\n")
         enough = not all(map(_is_letter, ending)) or (count >= MIN_STEMS and not segmented)
         if enough and count >= MIN_SHARE * (count + lookalikes[ending]):

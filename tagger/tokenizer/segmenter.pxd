@@ -21,4 +21,5 @@ cdef class Segmenter:
     cdef void _find_words(self, Cell* cells, int count) noexcept nogil
     cdef void _score(self, Cell* cells, int count) noexcept nogil
     cdef void _viterbi(self, Cell* cells, int count) noexcept nogil
+    cdef inline long long _path(self, Cell* cells, int count, int end, int length) noexcept nogil
     cdef inline bint _may_cut(self, const Cell* cell) noexcept nogil

@@ -138,6 +138,7 @@ class Segmenter:
 
     def _find_features(self, cells: cython.pointer[Cell], count: cython.int) -> None:
         index: cython.int
+        size: cython.int
         bigram: uint64_t = 0
         before: uint64_t = 0
         shift: cython.int = self.shift
@@ -149,8 +150,8 @@ class Segmenter:
             cell.ngrams[0] = _row(1, 0, cell.letter.code, shift)
             # Waiting for the tables would be most of the work, so they are asked for early.
             self._expect(cell.letter.code)
-            prefetch(cython.address(self.weights[cell.ngrams[1], 0]))
-            prefetch(cython.address(self.weights[cell.ngrams[2], 0]))
+            for size in range(3):
+                prefetch(cython.address(self.weights[cell.ngrams[size], 0]))
             cell.lengths = 0
             memset(cell.longest, 0, 6)
         self._find_words(cells, count)
@@ -211,48 +212,51 @@ class Segmenter:
         """Set `starts_word` by the best split.
 
         The last word before each place is one letter, a known word, or the best new word.
-        Scores count from that of a middle, so a new word's needs only its first and last letters.
         """
-        rows = cython.declare(uint32_t[WORD_FEATURES])
         opening: cython.int = 0
         end: cython.int
-        feature: cython.int
         cells.best = 0
         for end in range(1, count + 1):
-            cell, last = cells + end, cells + end - 1
+            cell = cells + end
             if end > 2 and _opening_score(cell - 2) > _opening_score(cells + opening):
                 opening = end - 2
             cell.best, cell.previous, cell.starts_word = IMPOSSIBLE, 0, False
             if end < count and not self._may_cut(cell):
                 continue
-            lengths: uint32_t = cell.lengths | 2
-            length: cython.int = 0
-            # A score and its word's start in one number, so that choosing takes no branch.
-            best: cython.longlong = cython.cast(cython.longlong, IMPOSSIBLE) * 256
-            while length < end - opening or lengths >> length + 1:
+            best: cython.longlong = self._path(cells, count, end, 1)
+            best = max(best, self._path(cells, count, end, end - opening))
+            others: uint32_t = cell.lengths & ~(1 << min(end - opening, LONGEST_WORD + 1))
+            length: cython.int = 2
+            while others >> length:
+                if others >> length & 1:
+                    best = max(best, self._path(cells, count, end, length))
                 length += 1
-                if length > LONGEST_WORD or not lengths >> length:
-                    length = end - opening
-                    lengths = 0
-                elif not lengths >> length & 1 and length != end - opening:
-                    continue
-                first = cell - length
-                score: cython.int = -last.scores[MIDDLE] + (
-                    first.best + last.scores[SINGLE]
-                    if length == 1
-                    else _opening_score(first) + last.scores[END]
-                )
-                known: uint32_t = _word_features(first, length, self.shift, rows)
-                if known & Known.TERM and (length == count or first.letter.script & UNSPACED):
-                    score += TERM_SCORE * (length - 1)
-                for feature in range(WORD_FEATURES):
-                    score += self.weights[rows[feature], SINGLE]
-                best = max(best, cython.cast(cython.longlong, score) * 256 + end - length)
             cell.best, cell.previous = best >> 8, best & 255
         end = count
         while end:
             cells[end].starts_word, end = True, cells[end].previous
         cells.starts_word = True
+
+    def _path(
+        self, cells: cython.pointer[Cell], count: cython.int, end: cython.int, length: cython.int
+    ) -> cython.longlong:
+        """The score of the best split up to `end` with a last word of this length.
+
+        The word's start is in the lowest byte, so that choosing a path takes no branch. Scores
+        count from that of a middle, so a word's needs only its first and last letters.
+        """
+        first, last = cells + end - length, cells + end - 1
+        score: cython.longlong = first.best + last.scores[SINGLE] - last.scores[MIDDLE]
+        if length > 1:
+            score = _opening_score(first) + last.scores[END] - last.scores[MIDDLE]
+        rows = cython.declare(uint32_t[WORD_FEATURES])
+        known: uint32_t = _word_features(first, length, self.shift, rows)
+        if known & Known.TERM and (length == count or first.letter.script & UNSPACED):
+            score += TERM_SCORE * (length - 1)
+        feature: cython.int
+        for feature in range(WORD_FEATURES):
+            score += self.weights[rows[feature], SINGLE]
+        return score * 256 + end - length
 
 
 @cython.cfunc

@@ -47,7 +47,6 @@ from cython.cimports.tagger.tokenizer.structs import (
     is_word,
     mix,
     outline,
-    piece_at,
 )
 
 # A corpus does not say which of its sentences ended at a blank line, so it overstates how often
@@ -97,19 +96,15 @@ class SentenceReader:
             self._read_ahead()
             following: cython.pointer[Piece] = self.pieces + self.count
             # Most gaps lie before a word in lower case, and after another word.
-            plain: cython.bint = (
-                self.ahead and following.kind == LOWER and following.gap == ONE_SPACE
-            )
+            plain: cython.bint = following.gap == ONE_SPACE and following.kind == LOWER
             plain = plain and is_word(following - 1) and not self.classifier.unmarked_ends
             if self.ahead and not plain and self._ends(0):
                 break
             if self.count >= MAX_SENTENCE_PIECES:
                 break
             # In a script without spaces, a line break is none either.
-            wrapped: cython.bint = (
-                self.cursor.unspaced and self.ahead and following.gap == LINE_BREAK
-            )
-            if wrapped and (following.unspaced or (following - 1).unspaced):
+            wrapped: cython.bint = self.cursor.unspaced and following.gap == LINE_BREAK
+            if wrapped and self.ahead and (following.unspaced or (following - 1).unspaced):
                 following.gap, following.broken = NO_GAP, True
         return self.count
 
@@ -190,18 +185,11 @@ class SentenceReader:
         ):
             return True
         training: cython.bint = self.classifier.training
-        if (
-            end - first < 7
-            and not training
-            and not is_word(last)
-            and is_list_marker(pieces + first, end - first)
-        ):
+        if not training and not is_word(last) and is_list_marker(pieces + first, end - first):
             return False
         if not following.gap or (self.cursor.unspaced and (last.unspaced or following.unspaced)):
             return self._ends_unspaced(first)
-        final: cython.bint = (
-            self.classifier.final_marks.size and self.classifier.final_marks.find_key(last.key) >= 0
-        )
+        final: cython.bint = self.classifier.is_final_mark(last)
         unmarked: cython.bint = self.classifier.unmarked_ends
         if following.kind == LOWER and last.kind != TERMINAL and not (final or unmarked):
             return False
@@ -232,7 +220,7 @@ class SentenceReader:
         word = pieces + at
         before = pieces + (at - 1 if at > first else -1)
         earlier = pieces + (at - 2 if at - 1 > first else -1)
-        second = piece_at(pieces, self.count + self.ahead, self.count + 1)
+        second = following + 1 if self.ahead > 1 else pieces - 1
         coming = second if self.ahead > 1 and not is_word(following) else following
         length: cython.int = min(end - first, HORIZON)
         opening = pieces + (first if length < HORIZON else -1)
@@ -240,9 +228,8 @@ class SentenceReader:
         edge: uint64_t = mix(outline(last) if not is_word(last) else 0, following.kind)
         word_class: uint64_t = mix(self.classifier.word_class(word.key), word.kind)
         coming_class: uint64_t = mix(self.classifier.word_class(coming.key), coming.kind)
-        dotted_class: uint64_t = (
-            self.classifier.word_class(mix(word.key, ord("."))) if stopped else 0
-        )
+        before_class: uint64_t = self.classifier.word_class(before.key)
+        dotted_class: uint64_t = stopped * self.classifier.word_class(mix(word.key, ord(".")))
         features = cython.declare(
             uint64_t[18],
             [
@@ -263,10 +250,7 @@ class SentenceReader:
                 mix(word_class, edge),
                 mix(coming_class, last.kind),
                 mix(mix(word_class, coming_class), is_word(last)),
-                mix(
-                    mix(word_class, self.classifier.word_class(before.key)),
-                    mix(before.kind, last.kind),
-                ),
+                mix(mix(word_class, before_class), mix(before.kind, last.kind)),
             ],
         )
         return self.classifier.decide(STARTS_SENTENCE, following.start, rule, features, 18)

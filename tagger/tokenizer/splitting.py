@@ -250,12 +250,16 @@ class Splitting:
                     with cython.gil:
                         self._make_room(needed + self.room // 2)
                 first: cython.Py_ssize_t = self.words
+                divisible: cython.bint = token.length + token.compound > 1 and not token.fixed
                 rule: cython.int = self.rules.find(text, token)
                 if rule >= 0:
                     if self.rules.applies(self.classifier, rule, text, token):
                         self._add_parts(token, rule)
-                elif self.segmenter is not None and token.length + token.compound > 1:
-                    self._segment(token)
+                elif self.segmenter is not None and divisible:
+                    if token.unspaced:
+                        self._add_segments(token)
+                    else:
+                        self._add_unless_whole(token)
                 if self.words == first:
                     self._add_word(
                         token, token.start, token.end, token.first_character, token.end_character
@@ -306,13 +310,8 @@ class Splitting:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _segment(self, token: PieceView) -> cython.void:
-        """Add the words that the segmenter finds, or none if the token is known to be one word."""
-        if token.fixed or (not token.unspaced and self.segmenter.stays_whole(token.key)):
-            return
-        if token.unspaced:
-            self._add_segments(token)
-            return
+    def _add_unless_whole(self, token: PieceView) -> cython.void:
+        """Like `_add_segments`, but add nothing for a token that is known to be one word."""
         # Unlike its key, this tells apart all the ways of writing the token.
         spelling: uint64_t = 1
         at: cython.int
@@ -320,10 +319,12 @@ class Splitting:
             spelling = mix(spelling + self.reader.cursor.text[at], 0)
         memory = cython.address(self.segmenter.found_whole[spelling >> 48])
         first: cython.Py_ssize_t = self.words
-        if memory[0] != spelling:
+        if memory[0] == spelling:
+            return
+        if not self.segmenter.stays_whole(token.key):
             self._add_segments(token)
-            if self.words == first + 1 and self.ends[first] == token.end:
-                memory[0] = spelling
+        if self.words == first or self.ends[first] == token.end:
+            memory[0] = spelling
 
     @cython.cfunc
     @cython.nogil

@@ -163,11 +163,6 @@ cdef inline uint64_t scramble(uint64_t key) noexcept nogil:
     return mix(key ^ key >> 29, 0)
 
 
-cdef inline const Piece* piece_at(const Piece* pieces, int count, int index) noexcept nogil:
-    """A sentence's buffer keeps a blank piece at -1, which stands for all that lies outside it."""
-    return pieces + (index if 0 <= index < count else -1)
-
-
 cdef inline void pad(Piece* pieces, int count) noexcept nogil:
     """Put blank pieces on either side of `pieces[:count]`."""
     cdef int index

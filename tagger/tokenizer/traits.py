@@ -37,7 +37,6 @@ from cython.cimports.tagger.tokenizer.structs import (
     is_word,
     joined_key,
     mix,
-    piece_at,
 )
 from numpy.typing import NDArray
 
@@ -144,7 +143,9 @@ class TraitLearner:
     @cython.exceptval(check=False)
     def _count(self, pieces: PieceView, count: cython.int, index: cython.int) -> cython.void:
         word, before = pieces + index, pieces + index - 1
-        after, later = piece_at(pieces, count, index + 1), piece_at(pieces, count, index + 2)
+        # The blank piece before the sentence stands for what has not been read.
+        after = word + 1 if index + 1 < count else pieces - 1
+        later = word + 2 if index + 2 < count else pieces - 1
         # Not the end of 3rd, we'll or a.org.
         inside: cython.bint = is_word(before) or (is_one_of(before, "'.") and not before.gap)
         if word.broken or (inside and not word.gap and not is_initialism(word)):
