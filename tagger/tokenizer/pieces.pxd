@@ -3,6 +3,8 @@ from libc.stdint cimport uint32_t, uint64_t
 from tagger.tokenizer.structs cimport Cursor, Letter, Piece
 
 cdef inline uint32_t _code_at(const unsigned char* text, int position, int size) noexcept nogil
+cdef inline uint32_t _han_at(const unsigned char* text, int position, int size) noexcept nogil
+cdef inline uint32_t _three_bytes(const unsigned char* text, int position, int size) noexcept nogil
 cdef uint32_t _decode(const unsigned char* text, int position, int size) noexcept nogil
 cdef void _skip_gap(Cursor* cursor, Piece* first) noexcept nogil
 cdef void _read_word(Cursor* cursor, int limit, uint32_t first, Piece* piece) noexcept nogil

@@ -173,12 +173,23 @@ def _code_at(text: cython.p_const_uchar, position: cython.int, size: cython.int)
     if lead < 0x80:
         return lead
     # A short cut for the scripts of Asia.
-    if lead >> 4 == 14 and position + 2 < size:
-        second: uint32_t = text[position + 1] ^ 0x80
-        third: uint32_t = text[position + 2] ^ 0x80
-        if second | third < 64 and _described[(lead & 15) << 12 | second << 6 | third]:
-            return (lead & 15) << 12 | second << 6 | third
-    return _decode(text, position, size)
+    code: uint32_t = _three_bytes(text, position, size)
+    return code if code and _described[code] else _decode(text, position, size)
+
+
+def _han_at(text: cython.p_const_uchar, position: cython.int, size: cython.int) -> uint32_t:
+    """The code of a common Chinese character, or 0. These are too many to look up quickly."""
+    code: uint32_t = _three_bytes(text, position, size)
+    return code if FIRST_HAN <= code <= LAST_HAN else 0
+
+
+def _three_bytes(text: cython.p_const_uchar, position: cython.int, size: cython.int) -> uint32_t:
+    """The code of a character of three bytes, or 0."""
+    if position + 2 >= size or text[position] >> 4 != 14:
+        return 0
+    second: uint32_t = text[position + 1] ^ 0x80
+    third: uint32_t = text[position + 2] ^ 0x80
+    return (text[position] & 15) << 12 | second << 6 | third if second | third < 64 else 0
 
 
 def _decode(text: cython.p_const_uchar, position: cython.int, size: cython.int) -> uint32_t:
@@ -322,6 +333,9 @@ def _read_word(
     marks: cython.int = 0
     capitals: cython.int = 0
     flags: uint32_t = 0
+    code: uint32_t
+    while first & 31 == CASELESS and (code := _han_at(cursor.text, position, limit)):
+        key, length, position, flags = mix(key, code), length + 1, position + 3, VOWEL
     while position < limit:
         letter: uint32_t = _peek(cursor.text, position, cursor.size)
         if kinds >> (letter & 31) & 1:
@@ -440,12 +454,20 @@ def read_chunk(cursor: cython.pointer[Cursor], pieces: cython.pointer[Piece]) ->
 
 def read_letter(cursor: cython.pointer[Cursor], letter: cython.pointer[Letter]) -> cython.bint:
     """Read the next letter of a token, if it has one. Line breaks and their hyphens are passed."""
+    code: uint32_t = _han_at(cursor.text, cursor.position, cursor.size)
+    start: cython.int = cursor.position
+    end: cython.int = start + 3
+    # A short cut for Chinese. These bytes begin characters that are never part of another.
+    if code and (end == cursor.size or 0xE4 <= cursor.text[end] <= 0xE9):
+        at: cython.int = cursor.character
+        letter[0] = Letter(code, _scripts[FIRST_HAN], 0, start, end, at, at + 1)
+        cursor.position, cursor.character = end, at + 1
+        return True
     letter.script = 0
     while cursor.position < cursor.size:
-        code: uint32_t = _code_at(cursor.text, cursor.position, cursor.size)
+        code = _code_at(cursor.text, cursor.position, cursor.size)
         described: uint32_t = _described[code]
-        start: cython.int = cursor.position
-        end: cython.int = start + _width(described)
+        start, end = cursor.position, cursor.position + _width(described)
         passed: cython.bint = described & 31 >= SPACE or (
             code == ord("-") and end < cursor.size and cursor.text[end] <= ord(" ")
         )
@@ -462,9 +484,6 @@ def read_letter(cursor: cython.pointer[Cursor], letter: cython.pointer[Letter]) 
         cursor.position, cursor.character = end, cursor.character + 1
         if not passed:
             letter.end, letter.end_character = end, cursor.character
-        # These bytes begin ideographs, which are never part of the letter before them.
-        if letter.script and end < cursor.size and 0xE4 <= cursor.text[end] <= 0xE9:
-            break
     return letter.script != 0
 
 

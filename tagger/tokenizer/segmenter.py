@@ -110,7 +110,10 @@ class Segmenter:
         hashed: uint64_t = scramble(key)
         slot: cython.Py_ssize_t = _home(hashed, self.words.shape[0])
         last: cython.Py_ssize_t = slot + PROBES
-        while slot < last and self.words[slot] and (self.words[slot] ^ hashed) & CHECK:
+        # Most searches end within two steps, and those take no branch.
+        slot += _is_another(self.words[slot], hashed)
+        slot += _is_another(self.words[slot], hashed)
+        while slot < last and _is_another(self.words[slot], hashed):
             slot += 1
         return slot
 
@@ -152,8 +155,7 @@ class Segmenter:
             self._expect(cell.letter.code)
             for size in range(3):
                 prefetch(cython.address(self.weights[cell.ngrams[size], 0]))
-            cell.lengths = 0
-            memset(cell.longest, 0, 6)
+            cell.lengths = cell.longest = 0
         self._find_words(cells, count)
         for index in range(count):
             _letter_features(cells + index, shift)
@@ -179,13 +181,13 @@ class Segmenter:
                 if self.terms.size:
                     entry |= Known.GOES_ON * (self.terms.find_key(key) >= 0)
                     entry |= Known.TERM * (self.terms.find_key(~key) >= 0)
-                if entry & (Known.LISTED | Known.SEEN | Known.TERM):
-                    _note_word(cells + start, length, entry)
-                if entry & Known.GOES_ON and start + length < count:
-                    key = mix(key, cells[start + length].letter.code)
-                    self._expect(key)
-                    starts[still_open], keys[still_open] = start, key
-                    still_open += 1
+                _note_word(cells + start, length, entry)
+                # No processor can predict which go on, so this takes no branch.
+                goes_on: cython.int = (entry & Known.GOES_ON != 0) & (start + length < count)
+                key = mix(key, cells[start + length].letter.code) * goes_on
+                self._expect(key)
+                starts[still_open], keys[still_open] = start, key
+                still_open += goes_on
 
     def _score(self, cells: cython.pointer[Cell], count: cython.int) -> None:
         """A row's four bytes are added two at a time. Making them positive lifts all alike."""
@@ -271,8 +273,8 @@ def _home(hashed: uint64_t, size: cython.Py_ssize_t) -> cython.Py_ssize_t:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _lengthen(longest: cython.p_uchar, listed: cython.uchar, seen: cython.uchar) -> cython.void:
-    longest[0], longest[3] = max(longest[0], listed), max(longest[3], seen)
+def _is_another(entry: uint32_t, hashed: uint32_t) -> cython.int:
+    return min(entry, (entry ^ hashed) & CHECK) != 0
 
 
 @cython.cfunc
@@ -281,15 +283,19 @@ def _lengthen(longest: cython.p_uchar, listed: cython.uchar, seen: cython.uchar)
 @cython.exceptval(check=False)
 def _note_word(first: cython.pointer[Cell], length: cython.int, entry: uint32_t) -> cython.void:
     after = first + length
-    after.lengths |= 1 << length
+    is_word: uint32_t = entry & (Known.LISTED | Known.SEEN | Known.TERM) != 0
+    after.lengths |= is_word << length
     after.known[length] = entry & ~(Known.ALWAYS_WHOLE | Known.GOES_ON)
-    listed: cython.uchar = min(length, 6) * (entry & Known.LISTED != 0)
-    seen: cython.uchar = min(length, 6) * (entry & Known.SEEN != 0)
-    _lengthen(first.longest, listed, seen)
-    _lengthen((after - 1).longest + 2, listed, seen)
+    # Words come from the shortest up, so this one is the longest so far in each of its sources.
+    sources: uint32_t = (entry & Known.LISTED != 0) | (entry & Known.SEEN != 0) << 9
+    field: uint32_t = 7 * sources
+    size: uint32_t = min(length, 6) * sources
+    last = after - 1
+    first.longest = first.longest & ~field | size
+    last.longest = last.longest & ~(field << 6) | size << 6
     index: cython.int
     for index in range(1, length - 1):
-        _lengthen(first[index].longest + 1, listed, seen)
+        first[index].longest = first[index].longest & ~(field << 3) | size << 3
 
 
 @cython.cfunc
@@ -325,9 +331,8 @@ def _letter_features(cell: cython.pointer[Cell], shift: cython.int) -> cython.vo
         cell.rows[3 + at] = (cell + at).ngrams[2] + at
     for at in range(4):
         cell.rows[6 + at] = (cell + at - 1).ngrams[1] + at
-    longest: cython.p_uchar = cell.longest
-    listed: uint64_t = longest[0] | longest[1] << 3 | longest[2] << 6
-    seen: uint64_t = longest[3] | longest[4] << 3 | longest[5] << 6
+    listed: uint64_t = cell.longest & 511
+    seen: uint64_t = cell.longest >> 9
     near: uint64_t = scripts << 12 >> 25
     cell.rows[10] = _row(4, 0, scripts, shift)
     cell.rows[11] = _row(5, 0, near, shift)

@@ -50,7 +50,7 @@ INT32, INT64, BOOL = np.dtype(np.int32), np.dtype(np.int64), np.dtype(np.bool_)
 
 
 class Tokenizer:
-    """Splits UTF-8 text the way a corpus did. It never changes, so threads may share it."""
+    """Splits UTF-8 text the way a corpus did. Threads may share it."""
 
     def __init__(self, conventions: Conventions, terms: Spans | None = None) -> None:
         """`terms` are the words of a user's lexicon, for a segmenter to keep whole."""

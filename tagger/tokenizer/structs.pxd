@@ -125,9 +125,9 @@ cdef struct Cell:
     uint32_t ngrams[3]  # The first rows of weights for the one, two and three letters that end here.
     uint32_t rows[FEATURES]  # The rows of the weights that its features have.
     int scores[4]  # For each label.
-    # The longest word that begins at it, runs through it and ends with it: of the dictionary, and
-    # then of the corpus.
-    unsigned char longest[6]
+    # In three bits each, the longest word that begins at it, runs through it and ends with it: of
+    # the dictionary, and then of the corpus.
+    uint32_t longest
     uint32_t lengths  # As bits: the lengths of the known words that end here.
     uint16_t known[LONGEST_WORD + 1]  # What is known of each of those.
     int best  # The score of the best split of the letters before this one.

@@ -215,3 +215,12 @@ def test_a_term_does_not_split_a_token_with_spaces_around_it(spanish):
     tokenizer = Tokenizer(spanish, Spans.of(["mirándome", "pa"]))
     words = tokenizer.tokenize("mirándome papiro mirándolo".encode()).words.strings()
     assert words == ["mirándome", "papiro", "mirando", "lo"]
+
+
+def test_what_a_tokenizer_has_split_before_changes_nothing(spanish):
+    words = ["mirándolo", "MIRÁNDOLO", "mirandolo", "papiro", "Papiro", "pa-\npiro", "mirándome"]
+    used = Tokenizer(spanish)
+    for word in words * 2:
+        fresh, again = (each.tokenize(word.encode()) for each in (Tokenizer(spanish), used))
+        assert again.words.strings() == fresh.words.strings()
+        assert again.offsets.tolist() == fresh.offsets.tolist()
