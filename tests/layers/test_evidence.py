@@ -122,6 +122,11 @@ def test_typos_teach_no_rule():
     assert lemmas(tagger, *((word, "NOUN") for word in words)) == [f"{KNOWN[0]}s", *words[1:]]
 
 
+def test_a_corpus_of_nothing_but_typos_is_learned():
+    tagger = Tagger.train(corpus([[("teh", "the", "DET", "Typo=Yes")]] * 2))
+    assert lemmas(tagger, ("teh", "DET")) == ["the"]
+
+
 def test_marks_numbers_and_addresses_are_their_own_lemmas():
     plurals = [[(f"{stem.title()}s", stem, "NOUN"), (f"{stem}0", stem, "NOUN")] for stem in KNOWN]
     tagger = Tagger.train(corpus(plurals))

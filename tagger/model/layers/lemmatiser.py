@@ -482,9 +482,7 @@ class RuleChooser:
         """Whether such an edit goes with the word's analysis: an infinitive needs none."""
         edits: cython.bint = _edits(cython.address(guess.rule))
         self._add(Feature.ANALYSIS_SUFFIX, both(self.analysis * 2 + edits, self.form.suffixes[1]))
-        self._add(Feature.ANALYSIS_CUT, both(self.analysis, guess.rule.cut))
         self._add(Feature.ANALYSIS_RULE_SEEN, both(self.analysis * 2 + edits, guess.count > 0))
-        self._add(Feature.ANALYSIS_EDIT, both(self.analysis, guess.edit))
         self._add(Feature.ANALYSIS_EDITS, both(self.analysis, edits))
         self._add(Feature.ANALYSIS_LISTING, both(self.analysis * 2 + edits, listing))
 

@@ -51,7 +51,8 @@ NEW_COUNT = cython.declare(cython.int, 3)
 # An analysis that a word has in fewer than one of so many uses is taken for noise.
 NOISE_RATIO = cython.declare(cython.int, 200)
 # How many words to the left and to the right can be heard.
-LEFT_REACH = cython.declare(cython.int, 7)
+LEFT_REACH = cython.declare(cython.int, 14)
+FORMAT_2_LEFT_REACH = cython.declare(cython.int, 7)
 RIGHT_REACH = cython.declare(cython.int, 3)
 # An analysis is shortlisted if the best one's log-odds against it are less than this.
 BEAM = cython.declare(cython.int, 3)
@@ -282,7 +283,8 @@ class Analyser:
         if known.count < NEW_COUNT:
             self._describe_inside(self.ids[i])
         self._describe_neighbours(i, known)
-        self._describe_far(i, max(i - LEFT_REACH, self.first) - 1, -1)
+        reach: cython.int = LEFT_REACH if self.choice.unit else FORMAT_2_LEFT_REACH
+        self._describe_far(i, max(i - reach, self.first) - 1, -1)
         self._describe_far(i, min(i + RIGHT_REACH + 1, self.stop), 1)
 
     def _add_candidates(self, form: cython.pointer[cython.const[Form]], known: Known) -> None:

@@ -114,10 +114,8 @@ def lemma_weights(
         for i in np.flatnonzero(typos & (np.bincount(words, typos)[words] < COMMON_TYPO)).tolist():
             usable[i] &= corpus.words[corpus.word_ids[i]] not in dictionary
     usable &= gold | ~typos
-    teaching = usable & gold & ~typos
-    if not teaching.any():
-        usable = teaching = labelled
-    return np.where(gold, GOLD_WEIGHT, 1.0) * usable, teaching
+    weights = np.where(gold, GOLD_WEIGHT, 1.0) * (usable if usable.any() else labelled)
+    return weights, gold & ~typos
 
 
 class LemmaTrainer:
@@ -133,9 +131,8 @@ class LemmaTrainer:
         self.forms, self.tokens = forms, np.flatnonzero(weights)
         self.weights, self.dotless_i = weights[self.tokens], forms.compiled.dotless_i
         self.families, self.casings = forms.families, forms.casings
-        self.lemma_families, self.lemma_casings = families_of(
-            Spans.of(lemmas.values), self.dotless_i
-        )
+        spelled = Spans.of(lemmas.values)
+        self.lemma_families, self.lemma_casings = families_of(spelled, self.dotless_i)
         self.numbers = {UNCHANGED: 0}
         uses = tally(forms.ids[self.tokens], lemmas.ids[self.tokens], weights=self.weights)
         samples = self.tokens[uses.places]
@@ -151,6 +148,7 @@ class LemmaTrainer:
         self.lemma_ids, self.totals = lemma_ids[usual], uses.totals[usual]
         # Of the words that differ only in case, the guesses count one.
         self.teaching = (np.bincount(uses.ids, teaching[self.tokens]) > 0)[usual]
+        self.teaching |= not self.teaching.any()
         self.counted = self.teaching & (
             ranks(forms.caseless[self.words], self.totals * self.teaching) == 0
         )
