@@ -42,7 +42,7 @@ from cython.cimports.tagger.native import (
 from tagger.model.layers.parameters import LemmatiserWeights
 
 # A guess waits for the word's analysis unless its log-odds against every other are at least this.
-SURE_LEAD = cython.declare(cython.int, 1)
+SURE_LEAD = cython.declare(cython.int, 2)
 # An edit that the dictionary gives for the word counts as a rule that training saw so often.
 LISTED_COUNT = cython.declare(cython.int, 3)
 # The Latin, Greek and Cyrillic alphabets lie below this code point.
