@@ -53,8 +53,8 @@ cdef struct Guess:
     unsigned long long lemma, edit
     # How many words of the tag have this rule, and how many have any that cuts the same letters.
     int count, uses
-    # A sum of `Route`s, and the word class of the last entry that gave one.
-    int routes, word_class
+    # A sum of `Route`s, and a bit for each word class in which the word itself has this lemma.
+    int routes, word_classes
     # Whether the corpus has its lemma with the tag, or the dictionary has it as a lemma.
     bint real
 

@@ -44,7 +44,7 @@ from tagger.model.layers.parameters import LemmatiserWeights
 # A guess waits for the word's analysis unless its log-odds against every other are at least this.
 SURE_LEAD = cython.declare(cython.int, 2)
 # An edit that the dictionary gives for the word counts as a rule that training saw so often.
-LISTED_COUNT = cython.declare(cython.int, 3)
+LISTED_COUNT = cython.declare(cython.int, 30)
 # The Latin, Greek and Cyrillic alphabets lie below this code point.
 ACCENTED_LETTERS = 0x500
 # The last part of a compound has at least so many letters, and so has what comes before it.
@@ -299,9 +299,10 @@ class RuleChooser:
             guess = self._add_guess(Rule(LOWER, 0, length - stem, added, added, stop), 0, 0)
             if guess == cython.NULL:
                 return
-            guess.routes, guess.word_class = guess.routes | route, entry.paradigm.word_class
+            guess.routes |= route
             if route == Route.OF_WORD:
                 guess.count = max(guess.count, LISTED_COUNT)
+                guess.word_classes |= 1 << (entry.paradigm.word_class & 15)
             # The corpus may go further than the dictionary, as from a participle to its verb.
             if entry.edit and route == Route.OF_WORD:
                 self._add_listed(self.model.dictionary.find(guess.lemma), 0, Route.OF_LEMMA)
@@ -472,10 +473,8 @@ class RuleChooser:
         self._add(
             Feature.ROUTE_LENGTH, both(guess.routes * 2 + (guess.count > 0), length * 2 + edits)
         )
-        if guess.routes:
-            self._add(
-                Feature.ROUTE_CLASS, both(guess.routes * 2 + edits, both(tag, guess.word_class))
-            )
+        if guess.word_classes:
+            self._add(Feature.ROUTE_CLASS, both(edits, both(tag, guess.word_classes)))
         return summary
 
     def _describe_analysis(self, guess: cython.pointer[Guess], listing: cython.int) -> None:

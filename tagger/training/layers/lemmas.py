@@ -19,7 +19,7 @@ from tagger.training.layers.edit_rules import EditRule
 from tagger.training.layers.regression import Regression, blank_weights, learn_lemmas
 from tagger.training.layers.tallies import CorpusForms, entries_of, ranks, tally
 
-PASSES, RATE = 5, 0.08
+PASSES, RATE = 6, 0.08
 CELLS_PER_WORD, MIN_CELLS, MAX_CELLS = 128, 1 << 16, 1 << 19
 # The guesses are learned from the words seen at most this often, since new words resemble them.
 RARE_COUNT = 10
