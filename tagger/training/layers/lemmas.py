@@ -19,8 +19,8 @@ from tagger.training.layers.edit_rules import EditRule
 from tagger.training.layers.regression import Regression, blank_weights, learn_lemmas
 from tagger.training.layers.tallies import CorpusForms, entries_of, ranks, tally
 
-PASSES, RATE = 5, 0.08
-CELLS_PER_WORD, MIN_CELLS, MAX_CELLS = 32, 1 << 16, 1 << 19
+PASSES, RATE = 6, 0.08
+CELLS_PER_WORD, MIN_CELLS, MAX_CELLS = 128, 1 << 16, 1 << 19
 # The guesses are learned from the words seen at most this often, since new words resemble them.
 RARE_COUNT = 10
 MAX_EDIT_EXAMPLES, MAX_CASE_EXAMPLES = 60_000, 8_000
@@ -114,10 +114,8 @@ def lemma_weights(
         for i in np.flatnonzero(typos & (np.bincount(words, typos)[words] < COMMON_TYPO)).tolist():
             usable[i] &= corpus.words[corpus.word_ids[i]] not in dictionary
     usable &= gold | ~typos
-    teaching = usable & gold & ~typos
-    if not teaching.any():
-        usable = teaching = labelled
-    return np.where(gold, GOLD_WEIGHT, 1.0) * usable, teaching
+    weights = np.where(gold, GOLD_WEIGHT, 1.0) * (usable if usable.any() else labelled)
+    return weights, gold & ~typos
 
 
 class LemmaTrainer:
@@ -133,9 +131,8 @@ class LemmaTrainer:
         self.forms, self.tokens = forms, np.flatnonzero(weights)
         self.weights, self.dotless_i = weights[self.tokens], forms.compiled.dotless_i
         self.families, self.casings = forms.families, forms.casings
-        self.lemma_families, self.lemma_casings = families_of(
-            Spans.of(lemmas.values), self.dotless_i
-        )
+        spelled = Spans.of(lemmas.values)
+        self.lemma_families, self.lemma_casings = families_of(spelled, self.dotless_i)
         self.numbers = {UNCHANGED: 0}
         uses = tally(forms.ids[self.tokens], lemmas.ids[self.tokens], weights=self.weights)
         samples = self.tokens[uses.places]
@@ -151,6 +148,7 @@ class LemmaTrainer:
         self.lemma_ids, self.totals = lemma_ids[usual], uses.totals[usual]
         # Of the words that differ only in case, the guesses count one.
         self.teaching = (np.bincount(uses.ids, teaching[self.tokens]) > 0)[usual]
+        self.teaching |= not self.teaching.any()
         self.counted = self.teaching & (
             ranks(forms.caseless[self.words], self.totals * self.teaching) == 0
         )
