@@ -12,6 +12,8 @@ cdef class BoundaryClassifier:
     cdef bint has_traits
     cdef bint guesses_reporting_verbs
     cdef bint splits_units
+    cdef bint spaced_words
+    cdef bint spaced_numbers
     cdef int edition
     cdef bint unmarked_ends
     cdef bint opening_apostrophes
@@ -27,5 +29,6 @@ cdef class BoundaryClassifier:
     ) noexcept nogil
     cdef uint64_t word_class(self, uint64_t key) noexcept nogil
     cdef bint has(self, uint64_t key, int trait) noexcept nogil
+    cdef bint is_final_mark(self, const Piece* piece) noexcept nogil
     cdef bint word_has(self, const Piece* word, int trait) noexcept nogil
     cdef bint is_abbreviation(self, const Piece* word) noexcept nogil

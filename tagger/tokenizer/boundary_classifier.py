@@ -78,6 +78,8 @@ class BoundaryClassifier:
         self.guesses_reporting_verbs = self.has_traits and not conventions.reporting_verbs_known
         self.splits_units, self.edition = conventions.splits_units, conventions.edition
         self.unmarked_ends, self.clitic_class = conventions.unmarked_ends, conventions.clitic_class
+        self.spaced_words = conventions.spaced_words
+        self.spaced_numbers = conventions.spaced_numbers
         self.opening_apostrophes = conventions.opening_apostrophes
         self.closing_apostrophes = conventions.closing_apostrophes
         self.final_marks = _key_table(conventions.final_marks)
@@ -116,6 +118,9 @@ class BoundaryClassifier:
             low += half if self.traits[low + half] <= code else 0
             size -= half
         return size > 0 and self.traits[low] == code
+
+    def is_final_mark(self, piece: PieceView) -> cython.bint:
+        return self.final_marks.size and self.final_marks.find_key(piece.key) >= 0
 
     def word_has(self, word: PieceView, trait: cython.int) -> cython.bint:
         return is_word(word) and self.has(cased_key(word), trait)

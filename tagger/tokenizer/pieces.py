@@ -160,10 +160,8 @@ def _describe_commonest() -> None:
         _describe(code)
     # These differ only in their codes.
     for code in range(FIRST_HAN, LAST_HAN + 1):
-        _described[code], _scripts[code] = (
-            _described[FIRST_HAN] & 255 | code << 8,
-            _scripts[FIRST_HAN],
-        )
+        _described[code] = _described[FIRST_HAN] & 255 | code << 8
+        _scripts[code] = _scripts[FIRST_HAN]
 
 
 _describe_commonest()
@@ -175,12 +173,23 @@ def _code_at(text: cython.p_const_uchar, position: cython.int, size: cython.int)
     if lead < 0x80:
         return lead
     # A short cut for the scripts of Asia.
-    if lead >> 4 == 14 and position + 2 < size:
-        second: uint32_t = text[position + 1] ^ 0x80
-        third: uint32_t = text[position + 2] ^ 0x80
-        if second | third < 64 and _described[(lead & 15) << 12 | second << 6 | third]:
-            return (lead & 15) << 12 | second << 6 | third
-    return _decode(text, position, size)
+    code: uint32_t = _three_bytes(text, position, size)
+    return code if code and _described[code] else _decode(text, position, size)
+
+
+def _han_at(text: cython.p_const_uchar, position: cython.int, size: cython.int) -> uint32_t:
+    """The code of a common Chinese character, or 0. These are too many to look up quickly."""
+    code: uint32_t = _three_bytes(text, position, size)
+    return code if FIRST_HAN <= code <= LAST_HAN else 0
+
+
+def _three_bytes(text: cython.p_const_uchar, position: cython.int, size: cython.int) -> uint32_t:
+    """The code of a character of three bytes, or 0."""
+    if position + 2 >= size or text[position] >> 4 != 14:
+        return 0
+    second: uint32_t = text[position + 1] ^ 0x80
+    third: uint32_t = text[position + 2] ^ 0x80
+    return (text[position] & 15) << 12 | second << 6 | third if second | third < 64 else 0
 
 
 def _decode(text: cython.p_const_uchar, position: cython.int, size: cython.int) -> uint32_t:
@@ -218,17 +227,20 @@ def _unescape(entity: cython.p_const_uchar, size: cython.int) -> uint32_t:
 
 
 @cython.cfunc
+@cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
 def _entity(text: cython.p_const_uchar, position: cython.p_int, size: cython.int) -> uint32_t:
     """Describe the character of an entity like `&amp;` and move past it, or else return 0."""
     start: cython.int = position[0]
+    if text[start] != ord("&"):
+        return 0
     end: cython.int = start + 1
     while end < min(size - 1, start + MAX_ENTITY_BYTES) and text[end] < 128:
         if _described[text[end]] & 31 > DIGITS and text[end] != ord("#"):
             break
         end += 1
-    if end >= size or text[end] != ord(";") or text[start] != ord("&"):
+    if end >= size or text[end] != ord(";"):
         return 0
     letter: uint32_t = _unescape(text + start, end + 1 - start)
     position[0] = end + 1 if letter else start
@@ -321,6 +333,9 @@ def _read_word(
     marks: cython.int = 0
     capitals: cython.int = 0
     flags: uint32_t = 0
+    code: uint32_t
+    while first & 31 == CASELESS and (code := _han_at(cursor.text, position, limit)):
+        key, length, position, flags = mix(key, code), length + 1, position + 3, VOWEL
     while position < limit:
         letter: uint32_t = _peek(cursor.text, position, cursor.size)
         if kinds >> (letter & 31) & 1:
@@ -420,21 +435,12 @@ def read_chunk(cursor: cython.pointer[Cursor], pieces: cython.pointer[Piece]) ->
         if LOWER <= letter & 31 <= DIGITS or (piece.unspaced and letter & 31 == MARK and not count):
             _read_word(cursor, limit, letter, piece)
             # A backtick between letters is an apostrophe.
-            if (
-                count > 1
-                and (piece - 1).key == ord("`")
-                and is_letters(piece - 2)
-                and is_letters(piece)
-            ):
-                (piece - 1).key = ord("'")
-                (piece - 1).shape = (piece - 1).shape & 255 | ord("'") << 8
+            mark = piece - 1
+            if count > 1 and mark.key == ord("`") and is_letters(mark - 1) and is_letters(piece):
+                mark.key, mark.shape = ord("'"), mark.shape & 255 | ord("'") << 8
         else:
             start: cython.int = cursor.position
-            entity: uint32_t = (
-                _entity(cursor.text, cython.address(cursor.position), limit)
-                if code == ord("&")
-                else 0
-            )
+            entity: uint32_t = _entity(cursor.text, cython.address(cursor.position), limit)
             piece.compound = entity != 0
             cursor.character += cursor.position - start if entity else 1
             cursor.position += 0 if entity else _width(letter)
@@ -448,12 +454,20 @@ def read_chunk(cursor: cython.pointer[Cursor], pieces: cython.pointer[Piece]) ->
 
 def read_letter(cursor: cython.pointer[Cursor], letter: cython.pointer[Letter]) -> cython.bint:
     """Read the next letter of a token, if it has one. Line breaks and their hyphens are passed."""
+    code: uint32_t = _han_at(cursor.text, cursor.position, cursor.size)
+    start: cython.int = cursor.position
+    end: cython.int = start + 3
+    # A short cut for Chinese. These bytes begin characters that are never part of another.
+    if code and (end == cursor.size or 0xE4 <= cursor.text[end] <= 0xE9):
+        at: cython.int = cursor.character
+        letter[0] = Letter(code, _scripts[FIRST_HAN], 0, start, end, at, at + 1)
+        cursor.position, cursor.character = end, at + 1
+        return True
     letter.script = 0
     while cursor.position < cursor.size:
-        code: uint32_t = _code_at(cursor.text, cursor.position, cursor.size)
+        code = _code_at(cursor.text, cursor.position, cursor.size)
         described: uint32_t = _described[code]
-        start: cython.int = cursor.position
-        end: cython.int = start + _width(described)
+        start, end = cursor.position, cursor.position + _width(described)
         passed: cython.bint = described & 31 >= SPACE or (
             code == ord("-") and end < cursor.size and cursor.text[end] <= ord(" ")
         )
@@ -477,9 +491,7 @@ def fingerprint(text: cython.p_const_uchar, start: cython.int, end: cython.int) 
     """The key that `text[start:end]` would have if it were one piece."""
     key: uint64_t = 0
     while start < end:
-        letter: uint32_t = (
-            _entity(text, cython.address(start), end) if text[start] == ord("&") else 0
-        )
+        letter: uint32_t = _entity(text, cython.address(start), end)
         if not letter:
             letter = _peek(text, start, end)
             start += _width(letter)
@@ -508,6 +520,19 @@ def step_back(text: cython.p_const_uchar, start: cython.int, end: cython.int) ->
         if text[position] & 0xC0 != 0x80 and not _attaches(_peek(text, position, end)):
             break
     return position
+
+
+def letters_back(text: cython.p_const_uchar, piece: PieceView, count: cython.int) -> cython.int:
+    """Where the last `count` letters of a piece begin."""
+    position: cython.int = piece.end
+    _: cython.int
+    for _ in range(count):
+        position = step_back(text, piece.start, position)
+    return position
+
+
+def last_letters(text: cython.p_const_uchar, piece: PieceView, count: cython.int) -> uint64_t:
+    return fingerprint(text, letters_back(text, piece, count), piece.end)
 
 
 def keys_of(words: Sequence[str]) -> NDArray[np.uint64]:

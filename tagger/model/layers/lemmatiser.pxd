@@ -32,8 +32,8 @@ cdef enum Feature:
     LEMMA_CASE, LEMMA_CASE_TAG, LISTED_CASE, LISTED_CASE_TAG
     LISTING, LISTING_TAG, LISTING_EDIT, LISTING_KNOWN, LISTING_LENGTH, STANDING, ROUTE_CLASS
     ROUTE_LENGTH, WORD_CLASS, PARADIGM, PARADIGM_SIZE, PARADIGM_EDIT, PARADIGM_EDIT_EDIT
-    ANALYSIS_EDIT, ANALYSIS_EDITS, ANALYSIS_LISTING
-    ANALYSIS_SUFFIX, ANALYSIS_CUT, ANALYSIS_RULE_SEEN
+    ANALYSIS_EDITS, ANALYSIS_LISTING
+    ANALYSIS_SUFFIX, ANALYSIS_RULE_SEEN
 
 
 cdef struct Rule:
@@ -53,8 +53,8 @@ cdef struct Guess:
     unsigned long long lemma, edit
     # How many words of the tag have this rule, and how many have any that cuts the same letters.
     int count, uses
-    # A sum of `Route`s, and the word class of the last entry that gave one.
-    int routes, word_class
+    # A sum of `Route`s, and a bit for each word class in which the word itself has this lemma.
+    int routes, word_classes
     # Whether the corpus has its lemma with the tag, or the dictionary has it as a lemma.
     bint real
 
