@@ -97,7 +97,8 @@ def plain_models(text: TrainingText, plain: Parameters) -> tuple[Parameters, Par
     values, ids = universal.layers["xpos"]
     fine = text.labelled._replace(corpus=replace(universal, tags=values, tag_ids=ids))
     penn = estimate_hmm(text._replace(labelled=fine), en._replace(column="xpos"))
-    return en._replace(layers=estimate_layers(text, universal.layers, en.dictionary)), penn
+    # The teacher sees pieces and not letters, so lemmas come from the treebank and WordNet alone.
+    return en._replace(layers=estimate_layers(text, ["xpos", "feats"], en.dictionary)), penn
 
 
 def check_quantization(en: Parameters, trainer: StudentTrainer) -> None:
