@@ -8,6 +8,9 @@ import numpy as np
 
 from tagger.arrays import Doubles, Flags, Ints, Longs
 
+# The number of a tag, or of a layer's value, that a token lacks.
+UNLABELLED = -1
+
 
 @dataclass(frozen=True)
 class Spans:
@@ -104,3 +107,27 @@ def line_indices(data: bytes, positions: Any) -> Longs:
 def count_lines(data: bytes) -> int:
     """The number of line feeds; many times quicker than `bytes.count`."""
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))
+
+
+class IndexedLayer(NamedTuple):
+    """Token i has the value `values[ids[i]]`, unless that number is UNLABELLED."""
+
+    values: list[str]
+    ids: Ints
+
+
+@dataclass(frozen=True)
+class IndexedCorpus:
+    """A whole corpus as numbers, for training: token i is `words[word_ids[i]]`. See `Batch`."""
+
+    words: list[str]
+    tags: list[str]
+    word_ids: Ints
+    tag_ids: Ints
+    bounds: Longs
+    # None when the corpus does not record its spacing, as in Brown.
+    joined: Flags | None = None
+    multiwords: Sequence[Multiword] = ()
+    layers: Mapping[str, IndexedLayer] = field(default_factory=dict)
+    # Where files were joined and only some record their spacing: the tokens of the others.
+    spacing_unknown: Flags | None = None

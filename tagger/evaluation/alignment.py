@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.arrays import Flags, Ints, Longs
+from tagger.corpus.batch import UNLABELLED
 from tagger.corpus.documents import multiword_ranges, sentence_texts, written_tokens
-from tagger.corpus.indexed import UNLABELLED
 from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.splice import Picked, choose, table_of, weave
 from tagger.corpus.word_table import WordTable

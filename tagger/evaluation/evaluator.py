@@ -12,7 +12,7 @@ import numpy as np
 
 from tagger.arrays import Flags, Ints, Longs
 from tagger.constants import __version__
-from tagger.corpus.indexed import UNLABELLED
+from tagger.corpus.batch import UNLABELLED
 from tagger.evaluation.inputs import Numbering, TaggedText
 from tagger.evaluation.metrics.calibration import Calibration, calibrate
 from tagger.evaluation.metrics.clusters import Clustering, looks_induced, map_classes

@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 
 from tagger.arrays import Flags, Ints, Longs
-from tagger.corpus.batch import Batch, Spans
-from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
+from tagger.corpus.batch import UNLABELLED, Batch, IndexedCorpus, Spans
 from tagger.corpus.parsing import CorpusBatch
 from tagger.corpus.sentences import BATCH_WORDS, batches_of
 from tagger.corpus.splice import take

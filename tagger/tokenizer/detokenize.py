@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tagger.arrays import Flags
-from tagger.corpus.batch import Multiword, Spans
-from tagger.corpus.indexed import IndexedCorpus
+from tagger.corpus.batch import IndexedCorpus, Multiword, Spans
 from tagger.tokenizer.conventions import UNSPACED_SCRIPTS, script_of
 
 # The bits of `GoldText.answers`, as in structs.pxd.

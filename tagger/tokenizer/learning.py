@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tagger.arrays import Flags, Ints
-from tagger.corpus.batch import Multiword, Spans
-from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
+from tagger.corpus.batch import UNLABELLED, IndexedCorpus, Multiword, Spans
 from tagger.tokenizer.boundary_classifier import BoundaryTrainer, class_table
 from tagger.tokenizer.conventions import (
     MAX_MARKS,

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tagger.arrays import Ints, Longs
-from tagger.corpus.batch import Batch, Multiword, Spans
+from tagger.corpus.batch import UNLABELLED, Batch, IndexedCorpus, IndexedLayer, Multiword, Spans
 from tagger.corpus.findings import Findings
-from tagger.corpus.indexed import UNLABELLED, IndexedCorpus, IndexedLayer
 from tagger.corpus.parsing import Chunk, parse
 from tagger.corpus.sentences import batches_of
 from tagger.corpus.tag_column import TagColumn

@@ -10,8 +10,7 @@ transitions in `model/smoothing.py`, and emissions in `model/emissions.py`.
 import numpy as np
 
 from tagger.arrays import Ints, Longs
-from tagger.corpus.batch import Spans
-from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
+from tagger.corpus.batch import UNLABELLED, IndexedCorpus, Spans
 from tagger.corpus.word_table import WordTable
 from tagger.lattice.lattice import Columns, gather
 from tagger.model.counts import Counts, Trigrams, totals

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from tagger.arrays import Bytes, Flags, Floats, Ints, Longs
-from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
+from tagger.corpus.batch import UNLABELLED, IndexedCorpus
 from tagger.lattice.lattice import gather
 from tagger.model.model import Model, Parameters
 from tagger.model.rescorers.network.context import FIRST_REACH, WIDTH, Context

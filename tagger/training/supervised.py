@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
+from tagger.corpus.batch import UNLABELLED, IndexedCorpus
 from tagger.corpus.parsing import LAYERS
 from tagger.corpus.tag_column import TagColumn, check_column
 from tagger.errors import CorpusError, TaggerError

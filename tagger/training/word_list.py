@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
+from tagger.corpus.batch import UNLABELLED, IndexedCorpus
 from tagger.corpus.word_table import WordTable
 from tagger.errors import TaggerError
 from tagger.lattice.lattice import Columns

@@ -11,7 +11,7 @@ from safetensors.numpy import load_file, save_file
 
 from tagger import Tagger, TaggerError, evaluate, read_corpus
 from tagger.cli.app import run
-from tagger.corpus.indexed import IndexedCorpus, IndexedLayer
+from tagger.corpus.batch import IndexedCorpus, IndexedLayer
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")

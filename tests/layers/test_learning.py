@@ -7,8 +7,7 @@ import pytest
 from conllu import TokenList
 
 from tagger import Tagger, TaggerError, read_corpus
-from tagger.corpus.batch import Spans
-from tagger.corpus.indexed import UNLABELLED, IndexedCorpus, IndexedLayer
+from tagger.corpus.batch import UNLABELLED, IndexedCorpus, IndexedLayer, Spans
 from tagger.model.layers.annotator import Annotator
 from tagger.training.layers import train_layers
 

@@ -4,8 +4,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from tagger.corpus.batch import Multiword
-from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
+from tagger.corpus.batch import UNLABELLED, IndexedCorpus, Multiword
 from tagger.tokenizer import Tokenizer, learn_conventions
 
 # In these sentences ~ joins two words, _ is a space in a word, and du=de+le is a multiword token.

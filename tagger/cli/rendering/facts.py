@@ -73,7 +73,7 @@ def language_lines() -> Iterator[str]:
 
     row = "{:<5} {:<20} {:>9}  {:<16} {:<11} {:<37} {}".format
     yield row("code", "language", "words", "licence", "dictionary", "treebank", "status")
-    yield row("en", "English", "", "CC BY-SA 4.0", "WordNet", "UD_English-EWT", "bundled")
+    yield row("en", "English", "", "CC BY-SA 4.0", "", "UD_English-EWT", "bundled")
     for each in treebanks():
         words = sum(member.train_words for member in (each, *each.companions))
         source = public_dictionary(each.code)

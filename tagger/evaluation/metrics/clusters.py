@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tagger.arrays import Ints, Longs
-from tagger.corpus.indexed import UNLABELLED
+from tagger.corpus.batch import UNLABELLED
 
 
 @dataclass(frozen=True)

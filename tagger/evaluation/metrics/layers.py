@@ -10,8 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tagger.arrays import Flags, Ints
-from tagger.corpus.batch import Spans
-from tagger.corpus.indexed import UNLABELLED, IndexedLayer
+from tagger.corpus.batch import UNLABELLED, IndexedLayer, Spans
 from tagger.corpus.splice import distinct
 from tagger.evaluation.inputs import Numbering, TaggedText
 from tagger.evaluation.metrics.tags import CommonError, Score, find_errors

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tagger.arrays import Doubles, Ints, Longs
-from tagger.corpus.indexed import UNLABELLED
+from tagger.corpus.batch import UNLABELLED
 from tagger.evaluation.inputs import TaggedText
 
 COMMON_ERRORS = 12

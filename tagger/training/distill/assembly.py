@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tagger.arrays import Flags, Ints, Longs
-from tagger.corpus.batch import Spans
-from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
+from tagger.corpus.batch import UNLABELLED, IndexedCorpus, Spans
 from tagger.lattice.lattice import Columns
 from tagger.model.counts import totals
 from tagger.model.layers.forms import families_of, with_tags

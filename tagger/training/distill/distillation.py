@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tagger.corpus.batch import Batch, Spans
-from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
+from tagger.corpus.batch import UNLABELLED, Batch, IndexedCorpus, Spans
 from tagger.corpus.parsing import LAYERS
 from tagger.corpus.splice import take
 from tagger.corpus.tag_column import TagColumn, check_column

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from tagger.arrays import Ints, Longs
-from tagger.corpus.indexed import UNLABELLED, IndexedCorpus, IndexedLayer
+from tagger.corpus.batch import UNLABELLED, IndexedCorpus, IndexedLayer
 from tagger.files import StrPath
 from tagger.training.distill.encoders import identity
 from tagger.training.distill.optimization import Listener, Progress, Saved, fingerprint

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from tagger.arrays import Ints, Longs
-from tagger.corpus.indexed import UNLABELLED
+from tagger.corpus.batch import UNLABELLED
 from tagger.training.distill.encoders import load_encoder
 from tagger.training.distill.optimization import (
     Report,

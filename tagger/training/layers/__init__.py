@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tagger.arrays import Flags, Ints
-from tagger.corpus.batch import Spans
-from tagger.corpus.indexed import UNLABELLED, IndexedCorpus, IndexedLayer
+from tagger.corpus.batch import UNLABELLED, IndexedCorpus, IndexedLayer, Spans
 from tagger.corpus.tag_column import TagColumn, column_names
 from tagger.errors import CorpusError
 from tagger.model.layers.lemmatiser import Lemmatiser

@@ -7,8 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from tagger.arrays import Doubles, Flags, Ints, Longs
-from tagger.corpus.batch import Spans
-from tagger.corpus.indexed import UNLABELLED, IndexedCorpus, IndexedLayer
+from tagger.corpus.batch import UNLABELLED, IndexedCorpus, IndexedLayer, Spans
 from tagger.corpus.splice import take
 from tagger.model.layers.forms import families_of, with_tags
 from tagger.model.layers.lemmatiser import Lemmatiser

@@ -8,8 +8,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from tagger.arrays import Bytes, Doubles, Flags, Ints, Longs
-from tagger.corpus.batch import Spans
-from tagger.corpus.indexed import UNLABELLED, IndexedLayer
+from tagger.corpus.batch import UNLABELLED, IndexedLayer, Spans
 from tagger.model.layers.choice import ATTRIBUTES, LANES, TAG_PARTS
 from tagger.model.layers.forms import with_tags
 from tagger.model.layers.morphology import OPEN, Morphology

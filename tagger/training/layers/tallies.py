@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tagger.arrays import Doubles, Flags, Longs
-from tagger.corpus.batch import Spans
-from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
+from tagger.corpus.batch import UNLABELLED, IndexedCorpus, Spans
 from tagger.corpus.splice import take
 from tagger.model.layers.forms import Forms, families_of
 from tagger.model.layers.parameters import VALUE_MASK, Entries, Keys

@@ -10,8 +10,7 @@ from typing import IO, Any, NamedTuple, Protocol
 import numpy as np
 
 from tagger.arrays import Ints, Longs, grown
-from tagger.corpus.batch import Batch, Spans
-from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
+from tagger.corpus.batch import UNLABELLED, Batch, IndexedCorpus, Spans
 from tagger.corpus.sentences import batches_of
 from tagger.corpus.word_table import WordTable
 from tagger.errors import CorpusError

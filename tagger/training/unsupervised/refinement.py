@@ -14,8 +14,7 @@ import numpy as np
 
 from tagger.arrays import Doubles, Flags, Ints
 from tagger.constants import REFINEMENT_ROUNDS
-from tagger.corpus.batch import Spans
-from tagger.corpus.indexed import IndexedCorpus
+from tagger.corpus.batch import IndexedCorpus, Spans
 from tagger.errors import check_count
 from tagger.lattice.lattice import Columns
 from tagger.model.counts import ExpectedCounts, add_columns, totals, with_expected

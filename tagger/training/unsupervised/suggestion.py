@@ -16,8 +16,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from tagger.arrays import Doubles, Flags, Ints, Longs, grown
-from tagger.corpus.batch import Batch, Spans, Tagging
-from tagger.corpus.indexed import UNLABELLED, IndexedCorpus
+from tagger.corpus.batch import UNLABELLED, Batch, IndexedCorpus, Spans, Tagging
 from tagger.corpus.parsing import CorpusBatch, parse
 from tagger.corpus.splice import distinct, is_empty, take
 from tagger.corpus.tag_column import output_column
