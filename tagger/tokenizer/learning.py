@@ -244,11 +244,13 @@ def _mark_habits(corpus: IndexedCorpus, joined: Flags) -> dict[str, Any]:
     for first, stop, _ in corpus.multiwords:
         leans[first + 1 : stop] = True
     elided = np.append(joined[:-1] & letter[1:], False)
+    # In speech an elided word may stand alone, so a few such do not make the apostrophe a letter.
+    closing = (closes & spelled & ~elided).sum()
     clitics = np.bincount(corpus.tag_ids[hyphen & spelled & leans] - UNLABELLED, minlength=1)
     has_clitics = clitics.max() >= MIN_NEW_SPLITS and 2 * clitics.max() > clitics.sum()
     return {
         "opening_apostrophes": bool((opens & spelled & ~leans).sum() > quote.sum()),
-        "closing_apostrophes": bool((closes & spelled & ~elided).sum() > quote.sum()),
+        "closing_apostrophes": bool(closing > max(quote.sum(), (closes & elided).sum())),
         "clitic_class": int(clitics.argmax() % 255 + 1) if has_clitics else 0,
     }
 

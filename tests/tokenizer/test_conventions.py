@@ -149,6 +149,11 @@ def test_a_known_elision_comes_off_any_word(split, learn):
     assert split(conventions, "Lorsqu'on dort, l'on rit.") == ["Lorsqu' on dort , l'on rit ."]
 
 
+def test_a_speaker_s_broken_off_elisions_are_no_letters(learn):
+    conventions = learn(["Lorsqu'~il dort~, j'~y vais~."] * 20 + ["Et j' je dors~."] * 3)
+    assert not conventions.closing_apostrophes
+
+
 def test_short_pronouns_come_off_where_the_corpus_splits_some(split, learn, mixed):
     conventions = learn(["Que dit~-il du rendez-vous de celui-ci~?", "Que dites~-vous~?"] * 10)
     text = "Que veux-tu, celui-ci, un porte-monnaie, un arc-en-ciel, un chef-d'œuvre?"
