@@ -64,7 +64,10 @@ class Marks:
         """P(tag | group), for each group that has a known mark."""
         words, (bounds, tags, seen) = self._counts.words, self._counts.word_tags
         groups: dict[str, Doubles] = {}
-        for word in np.flatnonzero(words.ends - words.starts <= MAX_MARK_BYTES).tolist():
+        # Most words start with an ASCII letter or digit, and reading those would delay short jobs.
+        initials = np.frombuffer(words.data + b" ", "S1")[words.starts]
+        possible = ~np.char.isalnum(initials) & (words.ends - words.starts <= MAX_MARK_BYTES)
+        for word in np.flatnonzero(possible).tolist():
             text = words.data[words.starts[word] : words.ends[word]].decode(errors="replace")
             own = slice(bounds[word], bounds[word + 1])
             if text and all(map(_groups, text)) and seen[own].any():
